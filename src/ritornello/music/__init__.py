@@ -1,0 +1,1 @@
+"""Music as values: no files, no models."""

@@ -1,0 +1,197 @@
+"""`Piece`, the one type that crosses every layer. All times are in quarter notes."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from importlib import import_module
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ritornello.music.bars import EPSILON, Bars, Meter
+from ritornello.music.keys import Key
+from ritornello.music.notes import Floats, Notes
+
+RELEASE_OVERHANG = 0.125
+"""A release this little past a bar line does not open another bar."""
+
+
+class Tempo(NamedTuple):
+    start: float = 0.0
+    bpm: float = 120.0  # quarter notes a minute
+
+
+class KeyChange(NamedTuple):
+    start: float
+    key: Key
+
+
+class Section(NamedTuple):
+    """A named part of the form; a marker in a MIDI file."""
+
+    start: float
+    label: str
+
+
+class Pedal(NamedTuple):
+    """The sustain pedal is down from `start` to `end` on one track."""
+
+    start: float
+    end: float
+    track: int = 0
+
+
+class Event(NamedTuple):
+    """A MIDI message that is carried along unread: a controller, a bend, a lyric."""
+
+    start: float
+    message: bytes
+
+
+@dataclass(frozen=True)
+class Track:
+    """One part. `Notes.track` and `Pedal.track` index a piece's tracks."""
+
+    name: str = ""
+    program: int = 0
+    channel: int = 0
+    is_drum: bool = False
+    events: tuple[Event, ...] = ()
+
+
+PIANO_TRACKS = (Track("Piano right", channel=0), Track("Piano left", channel=1))
+"""The tracks of a composed piece, indexed by hand."""
+
+
+@dataclass(frozen=True, repr=False)
+class Piece:
+    """Immutable music. `meters` and `tempos` are in order and begin at time 0.
+
+    `notes` are the pitched notes; `drums` are carried but never learned. `remarks` say what
+    reading left out or mended. `origin` records how a piece was composed: seed and options.
+    """
+
+    notes: Notes
+    meters: tuple[Meter, ...] = (Meter(),)
+    tempos: tuple[Tempo, ...] = (Tempo(),)
+    keys: tuple[KeyChange, ...] = ()
+    pedals: tuple[Pedal, ...] = ()
+    tracks: tuple[Track, ...] = PIANO_TRACKS
+    drums: Notes = field(default_factory=Notes)
+    sections: tuple[Section, ...] = ()
+    title: str = field(default="", compare=False)
+    remarks: tuple[str, ...] = field(default=(), compare=False)
+    origin: Mapping[str, Any] = field(default_factory=dict, compare=False)
+
+    @cached_property
+    def end(self) -> float:
+        """When the last note or drum is released."""
+        return float(max(self.notes.end.max(initial=0), self.drums.end.max(initial=0)))
+
+    @cached_property
+    def bars(self) -> Bars:
+        last_start = max(self.notes.start.max(initial=0), self.drums.start.max(initial=0))
+        return Bars.covering(
+            self.meters, max(self.end - RELEASE_OVERHANG, last_start + 2 * EPSILON)
+        )
+
+    @property
+    def seconds(self) -> float:
+        return float(self.quarters_to_seconds(self.end))
+
+    @cached_property
+    def _clock(self) -> tuple[Floats, Floats, Floats]:
+        """Each tempo's start in quarters, its start in seconds, and its seconds per quarter."""
+        quarters, bpm = np.array(self.tempos, dtype=float).T
+        pace = 60 / bpm
+        return quarters, np.append(0, np.cumsum(np.diff(quarters) * pace[:-1])), pace
+
+    def quarters_to_seconds(self, quarters: ArrayLike) -> Floats:
+        starts, seconds, pace = self._clock
+        times = np.asarray(quarters, dtype=float)
+        tempo = np.maximum(np.searchsorted(starts, times, side="right") - 1, 0)
+        return seconds[tempo] + (times - starts[tempo]) * pace[tempo]
+
+    def seconds_to_quarters(self, seconds: ArrayLike) -> Floats:
+        quarters, starts, pace = self._clock
+        times = np.asarray(seconds, dtype=float)
+        tempo = np.maximum(np.searchsorted(starts, times, side="right") - 1, 0)
+        return quarters[tempo] + (times - starts[tempo]) / pace[tempo]
+
+    def replace(self, **fields: Any) -> "Piece":
+        return replace(self, **fields)
+
+    def excerpt(self, start: float, end: float) -> "Piece":
+        """The notes that begin in this span, cut at its end and moved to time 0.
+
+        A `start` inside a bar makes the rest of that bar a pickup.
+        """
+
+        def cut(notes: Notes) -> Notes:
+            kept = notes[(notes.start >= start - EPSILON) & (notes.start < end - EPSILON)]
+            return kept.replace(
+                start=np.maximum(kept.start - start, 0), end=np.minimum(kept.end, end) - start
+            )
+
+        meters = _in_force(self.meters, start, end)
+        bars = Bars.covering(self.meters, end)
+        bar = int(bars.index(start))
+        rest = float(bars.lines[bar + 1] - start)
+        if start > bars.lines[bar] + EPSILON and not any(
+            abs(m.start - rest) < EPSILON for m in meters
+        ):
+            meters = (meters[0], meters[0]._replace(start=rest), *meters[1:])
+        return self.replace(
+            notes=cut(self.notes),
+            drums=cut(self.drums),
+            meters=meters,
+            tempos=_in_force(self.tempos, start, end),
+            keys=_in_force(self.keys, start, end),
+            sections=_in_force(self.sections, start, end),
+            pedals=tuple(
+                Pedal(max(pedal.start - start, 0), min(pedal.end, end) - start, pedal.track)
+                for pedal in self.pedals
+                if pedal.end > start and pedal.start < end
+            ),
+            tracks=tuple(
+                replace(track, events=_carried(track.events, start, end)) for track in self.tracks
+            ),
+        )
+
+    def __repr__(self) -> str:
+        return f"Piece({self.title!r}, {len(self.notes)} notes, {self.bars.count} bars)"
+
+    # These three are named by convention on the type itself; the work lives in higher layers,
+    # which are loaded only when one is called.
+
+    def _repr_html_(self) -> str:
+        return str(import_module("ritornello.render.notebook").piece_to_html(self))
+
+    def to_pretty_midi(self) -> Any:
+        """This piece as a `pretty_midi.PrettyMIDI`."""
+        return import_module("ritornello.midi.pretty").piece_to_pretty_midi(self)
+
+    @staticmethod
+    def from_pretty_midi(music: Any) -> "Piece":
+        piece: Piece = import_module("ritornello.midi.pretty").pretty_midi_to_piece(music)
+        return piece
+
+
+_Change = TypeVar("_Change", Meter, Tempo, KeyChange, Section)
+
+
+def _in_force(changes: tuple[_Change, ...], start: float, end: float) -> tuple[_Change, ...]:
+    """The changes that hold during a span, timed from its start."""
+    before = [change for change in changes if change.start <= start + EPSILON]
+    inside = [change for change in changes if start + EPSILON < change.start < end]
+    return tuple(c._replace(start=max(c.start - start, 0.0)) for c in before[-1:] + inside)
+
+
+def _carried(events: tuple[Event, ...], start: float, end: float) -> tuple[Event, ...]:
+    """The events of a span, after the earlier settings that still shape its sound (not its words)."""
+    return tuple(
+        Event(max(event.start - start, 0.0), event.message)
+        for event in events
+        if event.start < end and (event.start >= start or event.message[0] != 0xFF)
+    )
