@@ -89,7 +89,7 @@ class Request:
         check_limits(count=count, **{name: given[name] for name in given.keys() & LIMITS})
         if given.get("difficulty", "easy") not in DIFFICULTIES:
             raise RitornelloError(
-                f'There is no difficulty "{given["difficulty"]}". Choose from {", ".join(DIFFICULTIES)}.'
+                f'No difficulty "{given["difficulty"]}". Choose from {", ".join(DIFFICULTIES)}.'
             )
         if "key" in given:
             given["key"] = Key.parse(given["key"])

@@ -30,7 +30,7 @@ class Meter(NamedTuple):
         meter = cls(0.0, int(found[1]), int(found[2])) if found else None
         if meter is None or not 0.75 <= meter.quarters <= 16:
             raise RitornelloError(
-                f'"{text}" is not a usable meter. Write one like 3/4 or 6/8, from 3/16 to 16/4 long.'
+                f'"{text}" is no usable meter. Write one like 3/4 or 6/8, from 3/16 to 16/4 long.'
             )
         return meter
 

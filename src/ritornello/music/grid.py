@@ -30,7 +30,7 @@ def on_keyboard(notes: Notes) -> Notes:
 
 
 def one_per_key(notes: Notes) -> Notes:
-    """Merge voices: of notes struck together on a key the longest stays, and a strike ends a hold."""
+    """Merge voices: of notes struck together on a key the longest stays; a strike ends a hold."""
     order = np.lexsort((-notes.end, notes.start, notes.pitch))
     pitch, start = notes.pitch[order], notes.start[order]
     first = np.ones(len(notes), dtype=bool)

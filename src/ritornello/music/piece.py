@@ -189,7 +189,7 @@ def _in_force(changes: tuple[_Change, ...], start: float, end: float) -> tuple[_
 
 
 def _carried(events: tuple[Event, ...], start: float, end: float) -> tuple[Event, ...]:
-    """The events of a span, after the earlier settings that still shape its sound (not its words)."""
+    """The events of a span, after the earlier ones that still shape its sound (not its words)."""
     return tuple(
         Event(max(event.start - start, 0.0), event.message)
         for event in events
