@@ -1,0 +1,227 @@
+"""The longest passage that a piece shares with a collection, in any transposition.
+
+A passage is a run of consecutive onsets with the same pitches and the same spacing. Each onset
+becomes one code: the shape of its chord above its lowest note, and the move that led to it (the
+time since the last onset and the step of the lowest note). Codes do not change with the key, so a
+shared passage is a shared run of codes, whose first move is free. Runs are compared by a rolling
+hash, and the longest is found by bisection on its length.
+"""
+
+import json
+import zlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ritornello.errors import RitornelloError
+from ritornello.music.grid import quarters_to_steps
+from ritornello.music.notes import Ints
+from ritornello.music.piece import Piece
+
+STEPS_PER_QUARTER = 24
+MOST_ONSETS = 50_000_000
+
+Codes = NDArray[np.uint32]
+Hashes = NDArray[np.uint64]
+
+_LONGEST_GAP = 511
+_BASE = 0x9E3779B97F4A7C15
+_SIEVE_ONSETS, _SIEVE_BITS = 5, 20
+
+
+class Passage(NamedTuple):
+    """A shared passage of `onsets` onsets; none if that is 0. Bar numbers are inclusive."""
+
+    onsets: int = 0
+    source: str = ""
+    source_bars: tuple[int, int] = (0, 0)
+    bars: tuple[int, int] = (0, 0)
+    span: tuple[float, float] = (0.0, 0.0)
+    """Its first and last onset in the piece that was asked about, in quarter notes."""
+
+    def __str__(self) -> str:
+        if not self.onsets:
+            return "none"
+        return (
+            f"{self.onsets} onset{'s' * (self.onsets > 1)}, {name_bars(*self.bars)}, "
+            f"as in {name_bars(*self.source_bars)} of {self.source}"
+        )
+
+
+def name_bars(first: int, last: int) -> str:
+    return f"bar {first}" if first == last else f"bars {first}-{last}"
+
+
+@dataclass(frozen=True, eq=False)
+class PassageIndex:
+    """Named pieces, end to end: a code and a bar number per onset, and each piece's onset count."""
+
+    names: tuple[str, ...]
+    sizes: Ints
+    codes: Codes
+    bars: Ints
+
+    def __post_init__(self) -> None:
+        if len(self.codes) > MOST_ONSETS:
+            raise RitornelloError(
+                f"This music has over {MOST_ONSETS:,} onsets, too many to search. Use fewer files."
+            )
+
+    @classmethod
+    def of(cls, pieces: Sequence[Piece], names: Sequence[str] | None = None) -> "PassageIndex":
+        """Index pieces under these names, or else under their titles."""
+        encoded = [_encode(piece) for piece in pieces]
+        return cls(
+            tuple(piece.title for piece in pieces) if names is None else tuple(names),
+            np.array([len(onsets.codes) for onsets in encoded], dtype=np.int64),
+            np.concatenate([np.empty(0, np.uint32), *(onsets.codes for onsets in encoded)]),
+            np.concatenate([np.empty(0, np.int32), *(onsets.bars for onsets in encoded)]),
+        )
+
+    def __add__(self, other: "PassageIndex") -> "PassageIndex":
+        return PassageIndex(
+            self.names + other.names,
+            np.append(self.sizes, other.sizes),
+            np.append(self.codes, other.codes),
+            np.append(self.bars, other.bars),
+        )
+
+    def longest(self, piece: Piece) -> Passage:
+        """The longest passage of `piece` that is also in the index; of equals, the first there."""
+        onsets = _encode(piece)
+        asked = _Runs(onsets.codes)
+        places = self._sifted(asked)
+        length, place, at = self._bisect(asked, places, _SIEVE_ONSETS, len(onsets.codes))
+        if not length:
+            everywhere = np.arange(len(self.codes))
+            length, place, at = self._bisect(asked, everywhere, 1, _SIEVE_ONSETS - 1)
+        if not length:
+            return Passage()
+        last = at + length - 1
+        return Passage(
+            length,
+            self.names[np.searchsorted(np.cumsum(self.sizes), place, side="right")],
+            (int(self.bars[place]), int(self.bars[place + length - 1])),
+            (int(onsets.bars[at]), int(onsets.bars[last])),
+            (float(onsets.starts[at]), float(onsets.starts[last])),
+        )
+
+    def to_arrays(self) -> dict[str, NDArray[Any]]:
+        return {
+            "names": _packed(json.dumps(self.names).encode()),
+            "sizes": self.sizes,
+            "codes": _packed(self.codes.astype("<u4").tobytes()),
+            "bars": _packed(np.diff(self.bars, prepend=0).astype("<i4").tobytes()),
+        }
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> "PassageIndex":
+        """Undo `to_arrays`. Raises KeyError, TypeError or ValueError if the arrays are damaged."""
+        names = tuple(map(str, json.loads(_unpacked(arrays["names"]))))
+        sizes = arrays["sizes"].astype(np.int64)
+        codes = np.frombuffer(_unpacked(arrays["codes"]), "<u4")
+        bars = np.frombuffer(_unpacked(arrays["bars"]), "<i4").cumsum(dtype=np.int32)
+        if sizes.shape != (len(names),) or not np.abs(sizes).sum() == len(codes) == len(bars):
+            raise ValueError("the passage index does not add up")
+        return cls(names, np.abs(sizes), codes, bars)
+
+    @cached_property
+    def _runs(self) -> "_Runs":
+        return _Runs(self.codes)
+
+    @cached_property
+    def _buckets(self) -> Ints:
+        return self._runs.buckets()
+
+    def _sifted(self, asked: "_Runs") -> Ints:
+        """A few places, among them every one where a shared run of `_SIEVE_ONSETS` begins."""
+        wanted = np.zeros(1 << _SIEVE_BITS, dtype=bool)
+        wanted[asked.buckets()] = True
+        return np.flatnonzero(wanted[self._buckets])
+
+    def _bisect(self, asked: "_Runs", places: Ints, low: int, high: int) -> tuple[int, int, int]:
+        """The longest shared run within these lengths: its length, place here and place there."""
+        best = (0, 0, 0)
+        while low <= high:
+            length = min((low + high) // 2, 2 * best[0] or low)
+            fitting = places[places + length <= len(self.codes)]
+            here, there = self._runs.hashes(length, fitting), asked.hashes(length)
+            shared = np.isin(here, there)
+            if shared.any():
+                places, low = fitting[shared], length + 1
+                best = (length, int(places[0]), int(np.argmax(there == here[shared][0])))
+            else:
+                high = length - 1
+        return best
+
+
+class _Onsets(NamedTuple):
+    codes: Codes
+    bars: Ints
+    starts: NDArray[np.floating[Any]]
+
+
+def _encode(piece: Piece) -> _Onsets:
+    """Codes of 16 bits of shape, 9 of gap and 7 of step. Only a first onset has the gap 0."""
+    steps = quarters_to_steps(piece.notes.start, STEPS_PER_QUARTER)
+    steps, pitch = np.divmod(np.unique(steps * 128 + piece.notes.pitch), 128)
+    times, first, onset = np.unique(steps, return_index=True, return_inverse=True)
+    bass = pitch[first]
+    shape = np.add.reduceat(_scrambled(pitch - bass[onset]), first) >> 48
+    gap = np.minimum(np.diff(times, prepend=times[:1]), _LONGEST_GAP)
+    move = gap << 7 | np.diff(bass, prepend=bass[:1]) % 128
+    starts = times / STEPS_PER_QUARTER
+    bars = piece.bars.index(starts) + 1 - piece.bars.has_pickup
+    return _Onsets(
+        (shape.astype(np.int64) << 16 | move).astype(np.uint32), bars.astype("i4"), starts
+    )
+
+
+def _scrambled(values: NDArray[np.integer[Any]]) -> Hashes:
+    """Spread whole numbers over 64 bits, so that sums of different sets differ."""
+    mixed = (values.astype(np.uint64) + 1) * np.uint64(_BASE)
+    return (mixed ^ mixed >> 29) * np.uint64(_BASE)
+
+
+class _Runs:
+    """Polynomial hashes, modulo 2**64, of any run of codes in constant time."""
+
+    def __init__(self, codes: Codes) -> None:
+        def powers(base: int) -> Hashes:
+            return np.full(len(codes), base, dtype=np.uint64).cumprod()
+
+        self._codes = codes
+        self._sums = (_scrambled(codes) * powers(_BASE)).cumsum()
+        self._unshift = powers(pow(_BASE, -1, 2**64))
+
+    def hashes(self, length: int, places: Ints | None = None) -> Hashes:
+        """One hash per run of `length` that begins at `places`, by default everywhere."""
+        first: Ints | slice = slice(max(len(self._codes) - length + 1, 0))
+        last: Ints | slice = slice(length - 1, None)
+        if places is not None:
+            first, last = places, places + length - 1
+        rest = (self._sums[last] - self._sums[first]) * self._unshift[first]
+        hashes: Hashes = rest + (self._codes[first] >> 16)
+        return hashes
+
+    def buckets(self) -> Ints:
+        return (self.hashes(_SIEVE_ONSETS) >> (64 - _SIEVE_BITS)).view(np.int64)
+
+
+def _packed(data: bytes) -> NDArray[np.uint8]:
+    return np.frombuffer(zlib.compress(data), np.uint8)
+
+
+def _unpacked(array: NDArray[Any]) -> bytes:
+    unpacker = zlib.decompressobj()
+    try:
+        data = unpacker.decompress(array.tobytes(), 4 * MOST_ONSETS)
+    except zlib.error as error:
+        raise ValueError("the passage index cannot be unpacked") from error
+    if not unpacker.eof:
+        raise ValueError("the passage index is cut short or too large")
+    return data
