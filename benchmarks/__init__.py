@@ -1,0 +1,1 @@
+"""Timings and quality figures. Run one as `python -m benchmarks.NAME`."""

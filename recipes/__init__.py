@@ -1,0 +1,1 @@
+"""Experiments and training runs. Run one as `python -m recipes.NAME`."""

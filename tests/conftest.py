@@ -1,0 +1,22 @@
+import os
+from pathlib import Path
+
+import pytest
+
+
+@pytest.fixture(scope="session")
+def data_folder():
+    """The folder of real music, which is no part of the repository."""
+    default = Path(__file__).resolve().parents[2] / "shared" / "data"
+    folder = Path(os.environ.get("RITORNELLO_DATA") or default)
+    if not folder.is_dir():
+        pytest.skip(f"no data in {folder}; set RITORNELLO_DATA")
+    return folder
+
+
+@pytest.fixture(autouse=True)
+def cache(tmp_path_factory, monkeypatch):
+    """Keep every test out of the user's cache, and out of every other test's."""
+    folder = tmp_path_factory.mktemp("cache")
+    monkeypatch.setenv("RITORNELLO_CACHE", str(folder))
+    return folder
