@@ -24,13 +24,15 @@ from ritornello.music.piece import Piece
 
 STEPS_PER_QUARTER = 24
 MOST_ONSETS = 50_000_000
+USUAL_ONSETS = 14
+"""Nineteen in twenty held-out real pieces share no more with the corpus (docs/measures.md)."""
 
 Codes = NDArray[np.uint32]
 Hashes = NDArray[np.uint64]
 
 _LONGEST_GAP = 511
 _BASE = 0x9E3779B97F4A7C15
-_SIEVE_ONSETS, _SIEVE_BITS = 5, 20
+_SIEVE_ONSETS, _SIEVE_BITS = (6, 4, 2, 1), 20
 
 
 class Passage(NamedTuple):
@@ -94,12 +96,11 @@ class PassageIndex:
         """The longest passage of `piece` that is also in the index; of equals, the first there."""
         onsets = _encode(piece)
         asked = _Runs(onsets.codes)
-        places = self._sifted(asked)
-        length, place, at = self._bisect(asked, places, _SIEVE_ONSETS, len(onsets.codes))
-        if not length:
-            everywhere = np.arange(len(self.codes))
-            length, place, at = self._bisect(asked, everywhere, 1, _SIEVE_ONSETS - 1)
-        if not length:
+        for shortest in _SIEVE_ONSETS:
+            length, place, at = self._bisect(asked, shortest, len(onsets.codes))
+            if length:
+                break
+        else:
             return Passage()
         last = at + length - 1
         return Passage(
@@ -133,24 +134,19 @@ class PassageIndex:
     def _runs(self) -> "_Runs":
         return _Runs(self.codes)
 
-    @cached_property
-    def _buckets(self) -> Ints:
-        return self._runs.buckets()
-
-    def _sifted(self, asked: "_Runs") -> Ints:
-        """A few places, among them every one where a shared run of `_SIEVE_ONSETS` begins."""
-        wanted = np.zeros(1 << _SIEVE_BITS, dtype=bool)
-        wanted[asked.buckets()] = True
-        return np.flatnonzero(wanted[self._buckets])
-
-    def _bisect(self, asked: "_Runs", places: Ints, low: int, high: int) -> tuple[int, int, int]:
+    def _bisect(self, asked: "_Runs", low: int, high: int) -> tuple[int, int, int]:
         """The longest shared run within these lengths: its length, place here and place there."""
+        # A table of the asked runs' buckets rules out nearly every place at one look each.
+        wanted = np.zeros(1 << _SIEVE_BITS, dtype=bool)
+        wanted[asked.buckets(low)] = True
+        places = np.flatnonzero(wanted[self._runs.buckets(low)])
         best = (0, 0, 0)
         while low <= high:
             length = min((low + high) // 2, 2 * best[0] or low)
             fitting = places[places + length <= len(self.codes)]
             here, there = self._runs.hashes(length, fitting), asked.hashes(length)
-            shared = np.isin(here, there)
+            ordered = np.sort(there)
+            shared = ordered.take(np.searchsorted(ordered, here), mode="clip") == here
             if shared.any():
                 places, low = fitting[shared], length + 1
                 best = (length, int(places[0]), int(np.argmax(there == here[shared][0])))
@@ -195,6 +191,7 @@ class _Runs:
             return np.full(len(codes), base, dtype=np.uint64).cumprod()
 
         self._codes = codes
+        self._buckets: dict[int, Ints] = {}
         self._sums = (_scrambled(codes) * powers(_BASE)).cumsum()
         self._unshift = powers(pow(_BASE, -1, 2**64))
 
@@ -208,8 +205,12 @@ class _Runs:
         hashes: Hashes = rest + (self._codes[first] >> 16)
         return hashes
 
-    def buckets(self) -> Ints:
-        return (self.hashes(_SIEVE_ONSETS) >> (64 - _SIEVE_BITS)).view(np.int64)
+    def buckets(self, length: int) -> Ints:
+        """A short hash of every run of `length`, kept for the next search."""
+        if length not in self._buckets:
+            spread = self.hashes(length) * np.uint64(_BASE)
+            self._buckets[length] = (spread >> (64 - _SIEVE_BITS)).view(np.int64)
+        return self._buckets[length]
 
 
 def _packed(data: bytes) -> NDArray[np.uint8]:
