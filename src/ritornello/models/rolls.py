@@ -10,10 +10,24 @@ import numpy as np
 
 from ritornello.music.bars import Bars, Meter
 from ritornello.music.grid import SCORING_STEPS_PER_QUARTER, quarters_to_steps
-from ritornello.music.notes import KEY_COUNT, LOWEST_KEY, Bools, Floats, Ints, Notes
+from ritornello.music.hands import estimate_hands
+from ritornello.music.keys import MAJOR_SCALE, Key
+from ritornello.music.measures import piece_key
+from ritornello.music.notes import (
+    DEFAULT_VELOCITY,
+    KEY_COUNT,
+    LEFT,
+    LOWEST_KEY,
+    Bools,
+    Floats,
+    Ints,
+    Notes,
+)
+from ritornello.music.piece import KeyChange, Piece, Tempo
 
 STEPS_PER_QUARTER = SCORING_STEPS_PER_QUARTER
 PLAYED, STRUCK = 0, 1
+PITCHES = LOWEST_KEY + np.arange(KEY_COUNT)
 
 
 def to_steps(quarters: float) -> int:
@@ -85,6 +99,56 @@ def key_bits_to_note_bits(notes: Notes, key_bits: Floats) -> Floats:
     note, step = held_cells(start, end)
     owner[step, key[note]] = note
     return np.bincount(owner.ravel(), key_bits.ravel(), minlength=len(notes)).astype(float)
+
+
+def lines_after(opening: Piece, bars: int) -> Floats:
+    """The `bars + 1` bar lines of a continuation."""
+    written, longest = opening.bars, max(meter.quarters for meter in opening.meters)
+    lines = Bars.covering(opening.meters, written.lines[-1] + (bars + 1) * longest).lines
+    return lines[len(written) : len(written) + bars + 1]
+
+
+def key_leaning(key: Key) -> Floats:
+    """[88]: what to add to each key's log probability to keep a sampler in `key`."""
+    degree = (PITCHES - key.tonic) % 12
+    if not key.minor:
+        return np.where(np.isin(degree, MAJOR_SCALE), 0, -2.5)
+    # A freely used natural seventh would slide into the relative major.
+    return np.select([np.isin(degree, (0, 2, 3, 5, 7, 8, 11)), degree == 10], [0, -1.5], -2.5)
+
+
+def final_chord(before: Notes, key: Key, start: float, end: float) -> Notes:
+    """The tonic chord, with its outer notes near where the music `before` has arrived."""
+    last = before.pitch[-12:] if len(before) else np.array([48, 72])
+
+    def tonic_near(pitch: float) -> int:
+        return key.tonic + 12 * round((pitch - key.tonic) / 12)
+
+    bass = tonic_near(np.clip(last.min(), 36, 54))
+    top = max(tonic_near(min(last.max(), 90)), bass + 24)
+    return Notes([bass, bass + 12, top - 8 - key.minor, top - 5, top], start, end)
+
+
+def performed(notes: Notes, meters: Sequence[Meter]) -> Notes:
+    """Give sampled notes hands, and a touch: accents on the beat, and swells over four bars."""
+    bars = Bars.covering(meters, notes.end.max(initial=0))
+    bar, place = bars.index(notes.start), bars.position(notes.start)
+    quarters, beat = np.array([(meter.quarters, meter.beat) for meter in bars.meters])[bar].T
+    hand = estimate_hands(notes)
+    touch = (
+        4 * (place == 0)
+        + 5 * (place % beat == 0)
+        - 10 * (hand == LEFT)
+        + 0.25 * (notes.pitch - 66)
+        - 8 * np.cos((bar - bars.has_pickup + place / quarters) * np.pi / 2)
+    )
+    return notes.replace(velocity=np.round(DEFAULT_VELOCITY + touch), hand=hand, track=hand)
+
+
+def composed_piece(notes: Notes, meter: Meter, tempo: float, key: Key | None = None) -> Piece:
+    """Sampled notes as a piece to play. Without `key`, the signature is the one that fits best."""
+    piece = Piece(performed(notes, (meter,)), (meter,), (Tempo(0.0, tempo),))
+    return piece.replace(keys=(KeyChange(0.0, key or piece_key(piece)),))
 
 
 def _cells(notes: Notes) -> tuple[Ints, Ints, Ints]:
