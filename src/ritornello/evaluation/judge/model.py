@@ -1,0 +1,80 @@
+"""A trained judge, and its file."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import torch
+
+from ritornello.errors import RitornelloError
+from ritornello.evaluation.excerpts import EXCERPT_BARS, first_bars
+from ritornello.evaluation.judge.calibration import Calibration
+from ritornello.evaluation.judge.hearing import cut_excerpts, hear
+from ritornello.evaluation.judge.network import JudgeNetwork
+from ritornello.files import PathLike
+from ritornello.models.base import Arrays
+from ritornello.models.storage import Card, damaged, read_model, write_model
+from ritornello.models.training.learner import load_weights, to_tensors
+from ritornello.music.notes import Floats, Ints
+from ritornello.music.piece import Piece
+
+FAMILY = "judge"
+_EXCERPTS_AT_ONCE = 32
+
+
+class Rating(NamedTuple):
+    score: float
+    """The probability that the piece is real, if real and composed were equally likely."""
+    evidence: Floats
+    """Per bar index, the log-odds of being real; NaN where there was too little to hear."""
+
+
+class Judge:
+    """`card.settings` holds the calibration; `card.training` the figures on held-out pieces."""
+
+    def __init__(self, card: Card, weights: Arrays) -> None:
+        self.card, self.weights = card, weights
+        self.calibration = Calibration(**{name: float(v) for name, v in card.settings.items()})
+        self.network = JudgeNetwork().eval()
+        load_weights(self.network, weights)
+
+    @classmethod
+    def load(cls, path: PathLike) -> "Judge":
+        card, weights = read_model(path)
+        if card.family != FAMILY:
+            raise RitornelloError(f"{path} is a {card.family} model, not a judge. Give a judge.")
+        try:
+            judge = cls(card, weights)
+        except (AttributeError, KeyError, RuntimeError, TypeError, ValueError) as error:
+            raise damaged(path) from error
+        sound = all(np.isfinite(values).all() for values in (judge.calibration, *weights.values()))
+        if not sound or judge.calibration.likeness < 0:
+            raise damaged(path)
+        return judge
+
+    def save(self, path: PathLike) -> None:
+        write_model(path, self.card, self.weights)
+
+    def rate(self, piece: Piece) -> Rating | None:
+        """Hear the piece in excerpts that overlap by half. None if it holds no excerpt."""
+        firsts = first_bars(piece, EXCERPT_BARS // 2)
+        if not firsts:
+            return None
+        evidence = weigh(self.network, cut_excerpts(piece, firsts))
+        bar = (np.array(firsts)[:, None] + np.arange(EXCERPT_BARS)).ravel()
+        times_heard = np.bincount(bar, minlength=len(piece.bars))
+        sums = np.bincount(bar, evidence.ravel(), len(piece.bars))
+        of_bars = sums / np.where(times_heard, times_heard, np.nan)
+        excerpts = np.count_nonzero(times_heard) / EXCERPT_BARS
+        score = self.calibration.probability(np.nanmean(of_bars), excerpts)
+        return Rating(float(score), self.calibration.log_odds(of_bars, 1))
+
+
+@torch.no_grad()
+def weigh(network: JudgeNetwork, excerpts: Sequence[Ints]) -> Floats:
+    """Each bar's evidence of being real, [excerpts, 8]."""
+    parts = []
+    for first in range(0, len(excerpts), _EXCERPTS_AT_ONCE):
+        heard = hear(excerpts[first : first + _EXCERPTS_AT_ONCE])
+        parts.append(network(**to_tensors(heard._asdict(), network.position.device)))
+    return torch.cat(parts).cpu().numpy()
