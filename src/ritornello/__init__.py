@@ -1,1 +1,53 @@
-"""Ritornello learns a style from MIDI files and composes piano pieces in it."""
+"""Give it a folder of MIDI, and a minute later it composes whole piano pieces in that style."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from ritornello.errors import RitornelloError, RitornelloWarning
+
+if TYPE_CHECKING:
+    from ritornello.api import (
+        Corpus,
+        Key,
+        Meter,
+        Model,
+        Notes,
+        Piece,
+        evaluate,
+        judge,
+        load,
+        read,
+        read_music,
+        train,
+        write,
+    )
+
+__version__ = "0.1.0"
+__all__ = [
+    "Corpus",
+    "Key",
+    "Meter",
+    "Model",
+    "Notes",
+    "Piece",
+    "RitornelloError",
+    "RitornelloWarning",
+    "evaluate",
+    "judge",
+    "load",
+    "read",
+    "read_music",
+    "train",
+    "write",
+]
+
+
+def __getattr__(name: str) -> Any:
+    """The API is loaded on first use, so that `ritornello --help` need not wait for NumPy."""
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.api"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

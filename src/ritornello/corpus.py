@@ -64,7 +64,7 @@ class Corpus:
             notes = piece.notes
             columns = (notes.pitch, notes.start, notes.end, notes.velocity, notes.hand, notes.track)
             sizes = (len(notes), len(piece.tempos), len(piece.pedals))
-            names = [track.name for track in piece.tracks]
+            names = [piece.title, *(track.name for track in piece.tracks)]
             digest.update(ascii((sizes, styles, names, piece.meters, piece.keys)).encode())
             for values in (*columns, np.array(piece.tempos), np.array(piece.pedals)):
                 digest.update(values.tobytes())
@@ -115,6 +115,11 @@ def find_sources(music: Music) -> tuple[list[Source], list[Skipped]]:
         else:
             raise RitornelloError(f"There is no file or folder {item}. Check the name.")
     return sources, skipped
+
+
+def source_paths(music: Music) -> list[Path]:
+    """The files that would be read."""
+    return [source.music for source in find_sources(music)[0] if isinstance(source.music, Path)]
 
 
 def select_tracks(piece: Piece, tracks: TrackChoice) -> Piece:

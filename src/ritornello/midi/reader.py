@@ -90,7 +90,9 @@ def bytes_to_piece(data: bytes, title: str = "") -> Piece:
     if messages.broken:
         remarks.append("The file is cut short or damaged; every whole note before that is kept.")
     if len(drums):
-        remarks.append(f"{len(drums):,} drum notes are not pitches and are left out of the notes.")
+        remarks.append(
+            f"Its drums ({len(drums):,} strokes) are left out of all but MIDI and sound."
+        )
     names = (body for row, body in conductor.of_kind(codes.NAME) if messages.chunk[row] == 0)
     return Piece(
         notes=assign_hands(notes, tracks),

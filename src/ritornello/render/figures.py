@@ -1,9 +1,9 @@
 """What every picture shares: its colours, and how it is made and saved."""
 
+import os
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import BinaryIO
 
 import matplotlib
@@ -24,8 +24,8 @@ def figure_in(target: PathLike | BinaryIO, width: float, height: float) -> Itera
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
         figure = Figure(figsize=(width, height), dpi=100, layout="constrained")
         yield figure
-        if isinstance(target, str) or hasattr(target, "__fspath__"):
-            with replacing(Path(target)) as scratch:
+        if isinstance(target, str | os.PathLike):
+            with replacing(target) as scratch:
                 figure.savefig(scratch)
         else:
             figure.savefig(target, format="png")

@@ -1,6 +1,8 @@
 """Piano rolls: a colour for each hand, paler for softer notes."""
 
+import io
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import BinaryIO
 
 import numpy as np
@@ -78,8 +80,14 @@ def save_rolls(
         grid[-1].set_xlabel("Bar")
 
 
+def piece_to_png(piece: Piece) -> bytes:
+    file = io.BytesIO()
+    save_rolls([piece], file)
+    return file.getvalue()
+
+
 def _rows(piece: Piece) -> Sequence[tuple[float, float] | None]:
     lines = piece.bars.lines
     count = min(-(-piece.bars.count // _BARS_PER_ROW), _MOST_ROWS) or 1
     cuts = lines[np.linspace(0, len(lines) - 1, count + 1).round().astype(int)].tolist()
-    return list(zip(cuts[:-1], cuts[1:], strict=True))
+    return list(pairwise(cuts))

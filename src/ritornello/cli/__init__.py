@@ -1,0 +1,56 @@
+"""The command line. Its modules import the library inside their functions, so `--help` is fast."""
+
+from collections.abc import Sequence
+from importlib import import_module
+from typing import Annotated
+
+import typer
+
+from ritornello import __version__
+from ritornello.cli.console import plain_failures, say
+
+COMMANDS = {
+    "compose": "compose",
+    "train": "train",
+    "extend": "partner",
+    "infill": "partner",
+    "harmonize": "partner",
+    "convert": "convert",
+    "inspect": "inspect",
+    "evaluate": "evaluate",
+}
+"""Each command is the function of its name in this module of `cli`."""
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Run one command and exit."""
+    app = typer.Typer(
+        no_args_is_help=True,
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    )
+    app.callback()(_ritornello)
+    for name, module in COMMANDS.items():
+        app.command(name)(getattr(import_module(f"{__name__}.{module}"), name))
+    with plain_failures():
+        app(args=arguments, prog_name="ritornello")
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        say(f"ritornello {__version__}")
+        raise typer.Exit
+
+
+def _ritornello(
+    version: Annotated[
+        bool,
+        typer.Option("--version", help="Show the version.", callback=_show_version, is_eager=True),
+    ] = False,
+) -> None:
+    """Give it a folder of MIDI, and a minute later it composes piano pieces in that style.
+
+    Try: ritornello compose -o piece.wav
+    """

@@ -1,0 +1,125 @@
+"""`ritornello evaluate`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+import ritornello as rt
+from ritornello.cli import options
+from ritornello.cli.console import count_of, print_json, print_table, say, showing_progress, tell
+from ritornello.cli.outputs import check_target
+
+if TYPE_CHECKING:
+    from ritornello.evaluation.likelihood import Interval, Likelihood
+    from ritornello.evaluation.report import Report
+
+
+def evaluate(
+    music: options.Music,
+    model: options.ModelFile = None,
+    samples: Annotated[
+        int | None,
+        Option(metavar="N", help="Pieces to compose for the report; 0 skips it. [default: 20]"),
+    ] = None,
+    bars: Annotated[
+        int | None, Option(metavar="N", help="Bars of each piece to compare. [default: 64]")
+    ] = None,
+    seed: options.Seed = 0,
+    against: Annotated[
+        list[Path] | None,
+        Option(metavar="MUSIC", help="Where to seek copied passages; may be repeated."),
+    ] = None,
+    tracks: options.Tracks = None,
+    reverse: Annotated[bool, Option("--reverse", help="Score the music played backward.")] = False,
+    per_piece: Annotated[bool, Option("--per-piece", help="List each piece's bits.")] = False,
+    per_note: Annotated[bool, Option("--per-note", help="List each note's bits.")] = False,
+    chart: Annotated[Path | None, Option(metavar="PNG", help="Draw the report here.")] = None,
+    as_json: options.Json = False,
+    force: options.Force = False,
+) -> None:
+    """Measure a model against some music.
+
+    How well it predicts MUSIC, and how its own pieces compare with it.
+    """
+    if samples == 0 and (chart or against or bars is not None):
+        raise rt.RitornelloError(
+            "--chart, --against and --bars are about composed pieces. Leave out --samples 0."
+        )
+    if chart:
+        check_target(chart, force=force, inputs=[model], endings=[".png", ".svg", ".pdf"])
+    with showing_progress() as progress:
+        result = rt.evaluate(
+            rt.load(model),
+            music,
+            samples=samples,
+            bars=bars,
+            seed=seed or 0,
+            against=against or None,
+            tracks=tracks,
+            reverse=reverse,
+            progress=progress,
+        )
+    if as_json:
+        print_json(result.to_dict(per_note=per_note))
+    else:
+        _print_likelihood(result.likelihood, per_piece, per_note)
+        if result.report:
+            _print_report(result.report, len(result.samples), result.seed)
+    if chart and result.report:
+        from ritornello.evaluation.charts import save_report_chart
+
+        save_report_chart(result.report, chart)
+        tell(f"Wrote {chart}")
+
+
+def _print_likelihood(likelihood: "Likelihood", per_piece: bool, per_note: bool) -> None:
+    pieces = likelihood.pieces
+    if per_note:
+        print_table(
+            [
+                (piece.name, pitch, f"{start:g}", f"{end:g}", f"{bits:.3f}")
+                for piece in pieces
+                for pitch, start, end, bits in zip(
+                    piece.notes.pitch, piece.notes.start, piece.notes.end, piece.bits, strict=True
+                )
+            ],
+            ["Piece", "Pitch", "Start", "End", "Bits"],
+        )
+        say()
+    if per_piece:
+        print_table(
+            [
+                (
+                    p.name,
+                    len(p.notes),
+                    f"{p.bits_per_note:.3f}",
+                    f"{p.bits_per_note_first_time:.3f}",
+                )
+                for p in pieces
+            ],
+            ["Piece", "Notes", "Bits per note", "First-time"],
+        )
+        say()
+    say(f"{count_of(len(pieces), 'piece')}, {count_of(likelihood.notes, 'note')}; lower is better")
+    print_table(
+        [
+            ("Bits per note", _figure(likelihood.bits_per_note, likelihood.interval)),
+            (
+                f"In first-time bars ({likelihood.first_time_share:.0%} of notes)",
+                _figure(likelihood.bits_per_note_first_time, likelihood.interval_first_time),
+            ),
+        ]
+    )
+
+
+def _figure(bits: float, interval: "Interval | None") -> str:
+    spread = f" (95% interval {interval[0]:.3f} to {interval[1]:.3f})" if interval else ""
+    return f"{bits:.3f}{spread}"
+
+
+def _print_report(report: "Report", samples: int, seed: int) -> None:
+    say(f"\n{count_of(samples, 'unpicked piece')} of {report.bars} bars, from seed {seed}")
+    print_table(report.rows(), ["Median (15th to 85th percentile)", "Composed", "Real"])
+    if report.longest_passage is not None:
+        say(f"Longest passage shared with the training music: {report.longest_passage}")
