@@ -1,0 +1,1 @@
+"""The biaxial LSTM: a roll of sixteenths, predicted along time and then along pitch."""

@@ -1,0 +1,148 @@
+"""The biaxial family behind the shared interface."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from typing import Self
+
+import numpy as np
+
+from ritornello.errors import RitornelloError
+from ritornello.models import rolls
+from ritornello.models.base import Arrays, Model
+from ritornello.models.biaxial.frames import Frames
+from ritornello.models.biaxial.learning import cell_nats, fit, rebuild
+from ritornello.models.biaxial.network import Biaxial
+from ritornello.models.biaxial.sampling import Task, sample
+from ritornello.models.biaxial.settings import DEFAULT_PRESET, Settings
+from ritornello.models.options import Lesson, Request
+from ritornello.models.storage import Card
+from ritornello.models.training import Outcome, hold_out
+from ritornello.models.training.hardware import choose_device, cpu_threads
+from ritornello.models.training.learner import weights_of
+from ritornello.music.bars import Meter
+from ritornello.music.grid import for_scoring
+from ritornello.music.keys import Key
+from ritornello.music.measures import piece_key
+from ritornello.music.notes import KEY_COUNT, Floats, Notes
+from ritornello.music.piece import Piece
+from ritornello.progress import Update
+
+DEFAULT_TEMPERATURE = 0.9
+_TAKES_AT_ONCE, _TAKES_AT_ONCE_ON_GPU = 32, 512
+_STEPS_AT_ONCE = 2**19
+
+
+class BiaxialModel(Model):
+    family = "biaxial"
+    honours = frozenset({"key", "meter", "tempo", "close"})
+
+    def __init__(self, card: Card, network: Biaxial) -> None:
+        super().__init__(card)
+        self.network = network
+
+    @classmethod
+    def learn(cls, lesson: Lesson) -> Self:
+        preset = lesson.preset or DEFAULT_PRESET
+        settings = Settings.of(preset, lesson.settings)
+        if not lesson.pieces or not all(len(p.notes) for p in (*lesson.pieces, *lesson.valid)):
+            raise RitornelloError("A piece has no notes to learn. Give music with pitched notes.")
+        split = hold_out(lesson)
+        trained_on = {
+            "pieces": len(lesson.pieces),
+            "notes": sum(len(piece.notes) for piece in lesson.pieces),
+            **_habits(lesson.pieces),
+        }
+
+        def finish(outcome: Outcome) -> Self:
+            training = {"preset": preset, "loss": "bits per note", **outcome.figures}
+            card = Card(cls.family, asdict(settings), trained_on, training)
+            return cls(card, rebuild(settings, outcome.weights))
+
+        train, valid = ([Frames.of_piece(for_scoring(p)) for p in part] for part in split[:2])
+        return fit(settings, train, valid, lesson, finish)
+
+    @classmethod
+    def from_arrays(cls, card: Card, arrays: Arrays) -> Self:
+        try:
+            settings = Settings.of(None, dict(card.settings))
+            Request.parse(1, {name: card.trained_on[name] for name in ("meter", "tempo")})
+        except (RitornelloError, AttributeError) as error:
+            raise ValueError(error) from error
+        return cls(card, rebuild(settings, arrays))
+
+    def to_arrays(self) -> Arrays:
+        return weights_of(self.network)
+
+    def to(self, device: str) -> Self:
+        """Compose and score on this device from now on. A GPU pays only with many takes at once."""
+        self.network.to(choose_device(device))
+        return self
+
+    def note_bits(self, pieces: Sequence[Piece]) -> list[Floats]:
+        with cpu_threads(1):  # Threads gain little at these sizes, and crawl on a busy machine.
+            costs = (cell_nats(self.network, Frames.of_piece(piece)) for piece in pieces)
+            return [
+                rolls.key_bits_to_note_bits(piece.notes, nats / math.log(2))
+                for piece, nats in zip(pieces, costs, strict=True)
+            ]
+
+    def _compose(self, request: Request) -> list[Piece]:
+        meter = request.meter or Meter.parse(self.card.trained_on["meter"])
+        tempo = request.tempo or self.card.trained_on["tempo"]
+        lines = meter.quarters * np.arange(request.bars + 1)
+        empty = Piece(Notes(), (meter,))
+        takes = self._takes(empty, lines, request, request.key, close=request.bars > 1)
+        return [rolls.composed_piece(notes, meter, tempo, request.key) for notes in takes]
+
+    def _continue(self, opening: Piece, request: Request) -> list[Notes]:
+        lines = rolls.lines_after(opening, request.bars)
+        takes = self._takes(for_scoring(opening), lines, request, None, close=bool(request.close))
+        return [rolls.performed(notes, opening.meters) for notes in takes]
+
+    def _takes(
+        self, opening: Piece, lines: Floats, request: Request, key: Key | None, *, close: bool
+    ) -> Iterator[Notes]:
+        """Per seed, the notes of the bars between `lines`; to close, the last is a tonic chord."""
+        first, stop = rolls.to_steps(lines[0]), rolls.to_steps(lines[-1])
+        clock = rolls.steps_in_bar(opening.meters, stop)
+        leaning = rolls.key_leaning(key) if key else np.zeros(KEY_COUNT)
+        temperature = request.temperature or DEFAULT_TEMPERATURE
+        task = Task(Frames.of_piece(opening, first), clock, temperature, leaning)
+        on_cpu, seeds = self.network.device.type == "cpu", request.seeds
+        most = _TAKES_AT_ONCE if on_cpu else _TAKES_AT_ONCE_ON_GPU
+        group = max(1, min(most, _STEPS_AT_ONCE // stop))
+        for done in range(0, len(seeds), group):
+            some, steps = seeds[done : done + group], []
+            with cpu_threads(1):
+                for step in sample(self.network, task, some):
+                    steps.append(step)
+                    if len(steps) % 16 == 0:
+                        share = len(steps) / (stop - first)
+                        request.progress(Update("Composing", done + len(some) * share, len(seeds)))
+            for roll in np.stack(steps, axis=1):
+                notes = rolls.roll_to_notes(roll).shifted(lines[0])
+                end = lines[-2] if close else lines[-1]
+                notes = notes[notes.start < end]
+                notes = notes.replace(end=np.minimum(notes.end, end))
+                if close:
+                    whole = opening.replace(notes=opening.notes + notes)
+                    notes += rolls.final_chord(whole.notes, key or piece_key(whole), *lines[-2:])
+                yield notes
+
+
+def _habits(pieces: Sequence[Piece]) -> dict[str, str | float]:
+    """The meter and tempo that a new piece has unless others are asked for."""
+    meters: Counter[str] = Counter()
+    for piece in pieces:
+        meters.update(str(m) for m in piece.bars.meters if _can_be_asked_for(m))
+    tempo = np.median([60 * piece.end / piece.seconds for piece in pieces if piece.end] or 120)
+    return {
+        "meter": max(meters, key=meters.__getitem__, default="4/4"),
+        "tempo": round(np.clip(tempo, 40, 200)),
+    }
+
+
+def _can_be_asked_for(meter: Meter) -> bool:
+    return meter.denominator <= 8 and 1.5 <= meter.quarters <= 6

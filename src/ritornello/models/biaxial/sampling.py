@@ -1,0 +1,99 @@
+"""Drawing new steps from the network that training uses, for many seeds at once.
+
+Key by key would take 88 small passes a step. Instead a step's random numbers are drawn first, the
+whole step is guessed, and the pitch pass is run on the guess to give a new one, until it stops
+changing. Each key depends only on those below it, so the lowest wrong key is put right by every
+pass, and the result is exactly what key-by-key sampling would draw. It takes two or three passes.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ritornello.models.biaxial.bits import pack, unpack
+from ritornello.models.biaxial.frames import Frames, look_back
+from ritornello.models.biaxial.guard import Guard
+from ritornello.models.biaxial.network import Biaxial, State
+from ritornello.models.biaxial.recall import HORIZON
+from ritornello.models.rolls import PLAYED, STRUCK
+from ritornello.models.training.learner import Tensors, to_tensors
+from ritornello.music.notes import KEY_COUNT, Bools, Floats, Ints
+
+_OPENING_CHUNK = 64
+
+
+@dataclass(frozen=True)
+class Task:
+    """Go on from `opening`, which may be empty, to the end of `clock` (`rolls.steps_in_bar`)."""
+
+    opening: Frames
+    clock: Ints
+    temperature: float = 1.0
+    leaning: Floats = field(default_factory=lambda: np.zeros(KEY_COUNT))
+    """[88]: added to the logits to play."""
+    guarded: bool = True
+
+
+@torch.inference_mode()
+def sample(network: Biaxial, task: Task, seeds: Sequence[int]) -> Iterator[Bools]:
+    """Yield each new step, [seeds, 88, 2]."""
+    device, first, takes = network.device, len(task.opening), len(seeds)
+    keys, rngs = torch.arange(KEY_COUNT, device=device), [np.random.default_rng(s) for s in seeds]
+    packed = np.zeros((takes, 4, len(task.clock)), np.int64)
+    packed[..., :first] = task.opening.packed
+    pieces = [Frames(take, task.clock) for take in packed]
+    ends_bar = np.append(task.clock[1:, 0] == 0, True)
+    guard, recent = Guard(takes), max(0, first - HORIZON)
+    for step, heard in enumerate(unpack(task.opening.packed[:, recent:]), recent):
+        guard.hear(np.tile(heard[:, STRUCK], (takes, 1)), ends_bar[step])
+    state = _listen(network, task.opening, keys, takes)
+
+    for step in range(first, len(task.clock)):
+        known = look_back([(frames, step) for frames in pieces], 1, network.recalls)
+        if task.guarded and network.recalls:
+            guard.withhold(known)
+        # A logit above its logistic threshold has exactly the logit's probability.
+        thresholds = task.temperature * np.stack([r.logistic(size=(KEY_COUNT, 2)) for r in rngs])
+        thresholds[..., PLAYED] -= task.leaning + task.guarded * guard.leaning()
+        thresholds[..., STRUCK][~known["may_hold"][:, 0]] = -np.inf
+        given = to_tensors(known | {"thresholds": thresholds[:, None].astype(np.float32)}, device)
+        summary, state = network.along_time(given, keys, state)
+        drawn = _settle(network, summary, keys, given)[:, 0].cpu().numpy()
+        if step == first:  # The opening's notes keep their lengths.
+            drawn[..., PLAYED] &= drawn[..., STRUCK]
+        packed[..., step] = pack(drawn[:, None])[..., 0]
+        guard.hear(drawn[..., STRUCK], ends_bar[step])
+        yield drawn
+
+
+def _listen(network: Biaxial, opening: Frames, keys: Tensor, takes: int) -> State:
+    """The time layers' memory after the opening, once for each take."""
+    state: State = ()
+    for first in range(0, len(opening), _OPENING_CHUNK):
+        known = look_back(
+            [(opening, first)], min(_OPENING_CHUNK, len(opening) - first), network.recalls
+        )
+        state = network.along_time(to_tensors(known, network.device), keys, state)[1]
+    return [(output.repeat(1, takes, 1), cell.repeat(1, takes, 1)) for output, cell in state]
+
+
+def _settle(network: Biaxial, summary: Tensors, keys: Tensor, given: Tensors) -> Tensor:
+    """The step [takes, 1, 88, 2] whose own logits, against the thresholds, give it again."""
+    thresholds, held = given["thresholds"], given["may_hold"]
+    guess = torch.stack([held, torch.zeros_like(held)], -1)
+    settled, takes = torch.empty_like(guess), torch.arange(len(guess), device=guess.device)
+    for _ in range(KEY_COUNT):
+        drawn = network.along_pitch(summary, keys, guess.float()) > thresholds
+        drawn[..., STRUCK] &= drawn[..., PLAYED]
+        settled[takes] = drawn
+        moving = (drawn != guess).flatten(1).any(1).nonzero()[:, 0]
+        if not len(moving):
+            break
+        guess = drawn
+        if len(moving) < len(takes):
+            takes, guess, thresholds = takes[moving], guess[moving], thresholds[moving]
+            summary = {name: tensor[moving] for name, tensor in summary.items()}
+    return settled
