@@ -1,0 +1,99 @@
+"""Noticing playing with no click, and finding its beat."""
+
+import numpy as np
+
+from ritornello.errors import RitornelloError
+from ritornello.music.bars import Meter
+from ritornello.music.beat.click import has_no_click
+from ritornello.music.beat.network import LOG_PERIODS, Hearing, hear
+from ritornello.music.beat.onsets import Onsets
+from ritornello.music.beat.retime import retime
+from ritornello.music.beat.steady import steadied
+from ritornello.music.beat.subdivide import subdivide
+from ritornello.music.beat.tracking import likely_meters, track
+from ritornello.music.notes import Floats
+from ritornello.music.piece import Piece
+
+__all__ = ["has_no_click", "on_beat"]
+
+LONGEST_HOURS = 3
+_SLOWEST_HINT, _FASTEST_HINT = 10, 500
+_HINT_SPREAD = 0.1  # in the log of the tempo
+_LONGEST_GAP_SECONDS = 6.0
+_CLOSING_BEATS = 16
+
+
+def on_beat(piece: Piece, *, tempo: float | None = None, meter: Meter | str | None = None) -> Piece:
+    """The same notes at the same seconds, under the tempos, meter and pickup they were played in.
+
+    A piece that keeps to its own grid is returned as it is. `tempo`, in quarter notes a minute,
+    is roughly how fast it was played.
+    """
+    if not has_no_click(piece):
+        return piece
+    if tempo is not None and not _SLOWEST_HINT <= tempo <= _FASTEST_HINT:
+        raise RitornelloError(
+            f"A tempo of {tempo:g} is no help in finding the beat. "
+            f"Give one from {_SLOWEST_HINT} to {_FASTEST_HINT} quarter notes a minute."
+        )
+    notes = piece.notes + piece.drums
+    start, end = piece.quarters_to_seconds([notes.start, notes.end])
+    onsets = Onsets.of(start, end, notes.pitch, notes.velocity)
+    # Nobody counts through a long silence, and tracking one would cost as much as tracking music.
+    gaps = np.minimum(np.diff(onsets.seconds), _LONGEST_GAP_SECONDS)
+    if gaps.sum() > LONGEST_HOURS * 3600:
+        raise RitornelloError(
+            f"This is over {LONGEST_HOURS} hours of playing with no click. "
+            "Cut the recording into its pieces."
+        )
+    closed_up = np.append(0, np.cumsum(gaps))
+    given = Meter.parse(meter) if isinstance(meter, str) else meter
+    return _fitted(piece, onsets, closed_up, tempo, given and given._replace(start=0.0))
+
+
+def _fitted(
+    piece: Piece, onsets: Onsets, seconds: Floats, tempo: float | None, meter: Meter | None
+) -> Piece:
+    hearing = hear(onsets._replace(seconds=seconds))
+    meters = [(meter, 0.0)] if meter else likely_meters(hearing)
+    stretch = 1.0
+    if tempo is not None:
+        meters = [choice for choice in meters if choice[0].beat == meters[0][0].beat]
+        period = 60 * meters[0][0].beat / tempo
+        # A beat outside the tracker's range is tracked in slow motion, or sped up.
+        stretch = float(np.clip(period, 0.35, 1.4)) / period
+        hearing = _expecting(hearing, period * stretch)
+    pulse = track(seconds * stretch, hearing, meters)
+    steady = steadied(seconds * stretch, hearing, pulse)
+    beats, first_place, meter = steady or pulse
+    beats = beats / stretch
+    periods = np.diff(beats)
+    bpm = 60 * meter.beat / float(np.median(periods[-_CLOSING_BEATS:]))
+    if steady and np.allclose(np.diff(seconds), np.diff(onsets.seconds)):
+        times, places = beats + onsets.seconds[0], np.arange(len(beats), dtype=float)
+        times, places = _from_time_zero(times, places, float(onsets.seconds[0]))
+    else:
+        places = subdivide(seconds, hearing, beats, meter)
+        times, places = _anchors(onsets, places)
+    return retime(piece, times, (places + first_place) * meter.beat, meter, bpm)
+
+
+def _expecting(hearing: Hearing, period: float) -> Hearing:
+    """What was heard, with the user's word on the tempo in place of the network's."""
+    away = np.abs(LOG_PERIODS - np.log(period)) / _HINT_SPREAD
+    return hearing._replace(period=np.broadcast_to(-0.5 * away**2, hearing.period.shape))
+
+
+def _from_time_zero(times: Floats, places: Floats, first_onset: float) -> tuple[Floats, Floats]:
+    """Steady beats, begun at the subdivision of the first onset, as earlier ones may not exist."""
+    place = round(12 * (first_onset - times[0]) / (times[1] - times[0])) / 12
+    later = places > place
+    time = times[0] + place * (times[1] - times[0])
+    return np.append(max(time, 0), times[later]), np.append(place, places[later])
+
+
+def _anchors(onsets: Onsets, places: Floats) -> tuple[Floats, Floats]:
+    """One time for each place: that of its weightiest onset, not of an ornament to it."""
+    order = np.lexsort((-onsets.count * np.sqrt(onsets.longest), places))
+    distinct, first = np.unique(places[order], return_index=True)
+    return onsets.seconds[order[first]], distinct

@@ -1,0 +1,87 @@
+"""How long each played note is written: a finger's release is not a rest."""
+
+import math
+from bisect import bisect_left, bisect_right
+
+import numpy as np
+
+from ritornello.music.notes import Floats, Ints
+from ritornello.render.score.starts import Starts
+from ritornello.render.score.timeline import QUARTER, Timeline
+
+# What it costs to end a note at each kind of place, against the log of the change in its length.
+_AT_NEXT_NOTE = 0.0
+_AT_BAR_LINE = 0.15
+_AT_BEAT = 0.3
+_AT_HALF_BEAT = 0.55
+_ELSEWHERE = 0.95
+_FIDDLY_REST = 0.5  # more, if a rest then begins there
+_OVER_A_NOTE = 0.15  # it needs a second voice
+_EXACT = 0.45  # off, if the file ends it just there
+_SHORTENING = 1.2
+_PER_QUARTER = 0.2
+_LOOK_AHEAD = 2 * QUARTER
+
+
+def place_ends(starts: Starts, played: Floats, end: Floats, timeline: Timeline) -> Ints:
+    """The written end of each of a staff's notes, given how long it sounds and when it ends."""
+    onsets = np.unique(starts.tick).tolist()
+    places, prices = _places(starts, timeline)
+    written = []
+    for tick, length, release in zip(
+        starts.tick.tolist(),
+        _alike_in_chords(starts.tick, played).tolist(),
+        end.tolist(),
+        strict=True,
+    ):
+        index = bisect_right(onsets, tick)
+        following = onsets[index] if index < len(onsets) else timeline.end
+        low = max(bisect_right(places, tick), bisect_left(places, tick + length - _LOOK_AHEAD))
+        high = bisect_right(places, tick + length + min(3 * length, _LOOK_AHEAD)) + 1
+        best, least = following, math.inf
+        for place, price in zip(places[low:high], prices[low:high], strict=True):
+            change = math.log((place - tick) / length)
+            cost = max(change, -_SHORTENING * change)
+            cost += _PER_QUARTER * abs(place - tick - length) / QUARTER
+            if place == following:
+                cost += _AT_NEXT_NOTE
+            else:
+                is_exact = abs(place - release) < 5 and (
+                    place > following or place - tick >= QUARTER / 2
+                )
+                cost += price + _OVER_A_NOTE * (place > following) - _EXACT * is_exact
+                cost += _FIDDLY_REST * (place < following and price == _ELSEWHERE)
+            if cost < least:
+                best, least = place, cost
+        written.append(best)
+    return np.array(written)
+
+
+def _places(starts: Starts, timeline: Timeline) -> tuple[list[int], list[float]]:
+    """Every tick at which a note may end without muddling its cell's grid, and its price."""
+    prices = {}
+    cells = timeline.cells.tolist()
+    for cell, following, (step, _) in zip(cells, cells[1:], starts.steps.tolist(), strict=False):
+        is_duple = QUARTER // step in (1, 2, 4, 8, 16)
+        step = min(step, QUARTER // 4) if is_duple else step
+        prices |= dict.fromkeys(range(cell, following, step), _ELSEWHERE)
+        coarse = QUARTER // 2 if is_duple else QUARTER // 3
+        if coarse % step == 0:
+            prices |= dict.fromkeys(range(cell, following, coarse), _AT_HALF_BEAT)
+    prices = dict.fromkeys(starts.tick.tolist(), _ELSEWHERE) | prices
+    for bar in timeline.bars:
+        prices |= dict.fromkeys(bar.beats, _AT_BEAT)
+        prices[bar.start] = prices[bar.end] = _AT_BAR_LINE
+    places = sorted(prices)
+    return places, [prices[place] for place in places]
+
+
+def _alike_in_chords(tick: Ints, played: Floats) -> Floats:
+    """Give the notes of a chord that were held about as long the same length."""
+    order = np.lexsort((played, tick))
+    length = played[order]
+    differs = (np.diff(tick[order]) > 0) | (length[1:] > 1.3 * length[:-1])
+    group = np.append(0, np.cumsum(differs))
+    alike = np.empty_like(played)
+    alike[order] = (np.bincount(group, length) / np.bincount(group))[group]
+    return alike

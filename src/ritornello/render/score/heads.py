@@ -1,0 +1,90 @@
+"""From played notes to written ones."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ritornello.music.grid import one_per_key
+from ritornello.music.notes import Floats, Notes
+from ritornello.music.piece import Piece
+from ritornello.render.score.ends import place_ends
+from ritornello.render.score.starts import place_starts
+from ritornello.render.score.timeline import QUARTER, Timeline
+
+_WRITTEN_STEP = QUARTER // 24
+_STACCATO_SHARE, _STACCATO_SECONDS = 0.56, 0.25
+
+
+@dataclass(eq=False)
+class Head:
+    """One written note, in ticks. On the page it may be several, tied."""
+
+    pitch: int
+    start: int
+    end: int
+    velocity: int
+    is_staccato: bool = False
+    is_rolled: bool = False
+    graces: list["Head"] = field(default_factory=list)
+    fifths: int = 0  # its name, on the line of fifths: F is -1, C is 0, F sharp is 6
+
+
+def _on_step(ticks: Floats, step: int) -> Floats:
+    near: Floats = np.abs((ticks + step / 2) % step - step / 2) < 4
+    return near
+
+
+def is_written(notes: Notes, timeline: Timeline) -> bool:
+    """Whether every note already begins and ends where notation can put it."""
+    start, end = timeline.ticks([notes.start, notes.end])
+    starts_fit = _on_step(start, QUARTER // 8) + _on_step(start, QUARTER // 12)
+    return bool(starts_fit.all() and _on_step(end, _WRITTEN_STEP).all() and (end - start > 8).all())
+
+
+def exact_heads(notes: Notes, timeline: Timeline) -> list[Head]:
+    """A staff's notes just as they are."""
+    notes = one_per_key(notes)
+    ticks = np.round(timeline.ticks([notes.start, notes.end]) / _WRITTEN_STEP).astype(int)
+    start, end = (ticks * _WRITTEN_STEP).tolist()
+    return list(map(Head, notes.pitch.tolist(), start, end, notes.velocity.tolist()))
+
+
+def tidied_heads(notes: Notes, piece: Piece, pedals: Floats, timeline: Timeline) -> list[Head]:
+    """A staff's notes as their player would have read them. `pedals` is [presses, 2] in ticks."""
+    if not len(notes):
+        return []
+    notes = one_per_key(notes)
+    start, end = timeline.ticks([notes.start, notes.end])
+    seconds = piece.quarters_to_seconds([notes.start, notes.end])
+    is_typed = _on_step(start, QUARTER // 48).mean() > 0.6
+    starts = place_starts(start, end, seconds[0], timeline, QUARTER * (0.02 if is_typed else 0.05))
+
+    # Under the pedal a short note sounds on, and so is written up to the next one.
+    onsets = np.append(np.unique(starts.tick), timeline.end)
+    following = onsets[np.searchsorted(onsets, starts.tick, side="right")]
+    lifted = np.append(0, pedals[:, 1])[np.searchsorted(pedals[:, 0], end)]
+    sounded = np.maximum(end, np.minimum(lifted, following))
+    played = np.maximum(sounded - np.where(starts.is_rolled, starts.tick, start), QUARTER / 32)
+    ends = place_ends(starts, played, sounded, timeline)
+    length = ends - starts.tick
+    is_staccato = (played < _STACCATO_SHARE * length) & (length <= QUARTER)
+    is_staccato &= (seconds[1] - seconds[0] < _STACCATO_SECONDS) & (length >= QUARTER // 3)
+
+    columns = (notes.pitch, starts.tick, ends, notes.velocity, is_staccato, starts.is_rolled)
+    heads: list[Head] = []
+    graces: list[Head] = []
+    last_on_key: dict[int, Head] = {}
+    for head, is_grace in zip(
+        map(Head, *(column.tolist() for column in columns)), starts.is_grace, strict=True
+    ):
+        earlier = last_on_key.get(head.pitch)
+        if is_grace:
+            head.end = head.start
+            graces.append(head)
+        elif earlier is None or earlier.start < head.start:
+            if earlier:
+                earlier.end = min(earlier.end, head.start)
+            head.graces, graces = graces, []
+            heads.append(head)
+            last_on_key[head.pitch] = head
+    return sorted(heads, key=lambda head: (head.start, head.pitch))

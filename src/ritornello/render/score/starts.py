@@ -1,0 +1,100 @@
+"""Where each note is written to begin: one grid for each cell, rolled chords and grace notes."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ritornello.music.notes import Bools, Floats, Ints
+from ritornello.music.paths import cheapest_path
+from ritornello.render.score.timeline import QUARTER, Timeline
+
+# The parts to a quarter note that a grid allows, and how much harder it is to read, in nats.
+_GRIDS: dict[tuple[int, ...], float] = {
+    (1,): 0.0,
+    (2,): 0.3,
+    (4,): 1.0,
+    (3,): 1.5,
+    (8,): 2.5,
+    (6,): 2.6,
+    (4, 6): 4.6,
+    (5,): 4.8,
+    (7,): 5.8,
+    (8, 6): 6.0,
+    (10,): 6.5,
+    (12,): 6.5,
+    (16,): 7.0,
+    (8, 12): 8.5,
+    (24,): 14.0,
+}
+_CHANGE_OF_GRID = 0.15
+_GRACE = 2.7
+_FALSE_CHORD = 5.0  # two notes of a run written as one chord
+_GRACE_TICKS, _GRACE_SECONDS = 0.2 * QUARTER, 0.13
+_ROLL_TICKS, _ROLL_SECONDS = 0.2 * QUARTER, 0.075
+_TOGETHER_SECONDS = 0.028
+_AUDIBLE_ROLL_SECONDS = 0.06
+
+
+class Starts(NamedTuple):
+    """A row for each note, and the tick step of each cell's grid (or its two steps)."""
+
+    tick: Ints
+    is_grace: Bools
+    is_rolled: Bools
+    steps: Ints
+
+
+def place_starts(
+    start: Floats, end: Floats, seconds: Floats, timeline: Timeline, spread: float
+) -> Starts:
+    """Round one staff's sorted starts, in ticks. `spread` is how far off the grid they may be."""
+    chord = _chords(start, end, seconds)
+    first = np.flatnonzero(np.diff(chord, prepend=-1))
+    last = np.append(first[1:], len(chord)) - 1
+    is_rolled = (seconds[last] - seconds[first] > _AUDIBLE_ROLL_SECONDS) & (last - first > 1)
+    # A roll may begin on the beat or arrive on it.
+    edges = np.stack([start[first], start[last]])
+    off = np.abs((edges - timeline.cells[timeline.cell_of(edges)] + 210) % 420 - 210)
+    time = np.where(off[0] <= off[1], *edges)
+
+    gap = np.diff(time, append=np.inf)
+    could_grace = (gap < _GRACE_TICKS) & (np.diff(seconds[first], append=np.inf) < _GRACE_SECONDS)
+    could_grace &= np.maximum.reduceat(end, first) - time < 2.5 * gap
+    cell = timeline.cell_of(time)
+    sizes = np.diff(timeline.cells)
+    steps = np.array([[QUARTER // grid[0], QUARTER // grid[-1]] for grid in _GRIDS])
+    ticks = np.stack([_nearest(time, timeline.cells[cell], pair) for pair in steps])
+    misfit = _huber((ticks - time) / spread)
+    shared = np.diff(ticks, axis=1, append=-1) == 0
+    misfit = np.where(shared & could_grace, _GRACE, misfit + _FALSE_CHORD * shared)
+    costs = np.stack([np.bincount(cell, row, len(sizes)) for row in misfit], axis=1)
+    costs = costs + list(_GRIDS.values()) + 1e6 * (sizes[:, None, None] % steps).any(axis=2)
+    grid = cheapest_path(costs, _CHANGE_OF_GRID)
+    tick = np.minimum(ticks[grid[cell], np.arange(len(cell))], timeline.end - steps[grid[-1]].min())
+    is_grace = could_grace & (np.diff(tick, append=-1) == 0)
+    return Starts(tick[chord], is_grace[chord], is_rolled[chord], steps[grid])
+
+
+def _nearest(time: Floats, cell_start: Ints, steps: Ints) -> Ints:
+    options = cell_start + np.round((time - cell_start) / steps[:, None]) * steps[:, None]
+    away = np.abs(options - time)
+    return np.where(away[0] <= away[1], *options).astype(int)
+
+
+def _huber(errors: Floats) -> Floats:
+    size = np.abs(errors)
+    return np.where(size < 2, size**2 / 2, 2 * size - 2)
+
+
+def _chords(start: Floats, end: Floats, seconds: Floats) -> Ints:
+    """Number the chords: notes struck together, or in quick turn and all held on."""
+    opens, opened, released = [True], 0, end[0]
+    for index in range(1, len(start)):
+        gap, wait = start[index] - start[index - 1], seconds[index] - seconds[index - 1]
+        held = min(released, end[index]) - start[index]
+        is_together = wait < _TOGETHER_SECONDS and gap < _ROLL_TICKS and held > gap
+        is_roll = wait < _ROLL_SECONDS and gap < _ROLL_TICKS and held > 1.5 * gap
+        joins = (is_together or is_roll) and start[index] - start[opened] < 0.6 * QUARTER
+        opens.append(not joins)
+        opened, released = (opened, min(released, end[index])) if joins else (index, end[index])
+    return np.cumsum(opens) - 1

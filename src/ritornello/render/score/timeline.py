@@ -1,0 +1,112 @@
+"""The bars as they stand on the page, in whole ticks."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ritornello.music.bars import EPSILON, Meter
+from ritornello.music.notes import Floats, Ints
+from ritornello.music.piece import Piece
+
+QUARTER = 1680
+"""Ticks to the quarter note: 64ths, triplets, fives and sevens are all whole."""
+_THIRTY_SECOND = QUARTER // 8
+
+
+class Bar(NamedTuple):
+    number: int
+    start: int
+    end: int
+    downbeat: int  # before `start` in a pickup
+    meter: Meter
+
+    @property
+    def beat(self) -> int:
+        """The stretch that one beam spans."""
+        if self.meter.denominator <= 4:
+            return QUARTER
+        unit = 4 * QUARTER // self.meter.denominator
+        return unit * (3 if self.meter.numerator % 3 == 0 else 2)
+
+    @property
+    def beats(self) -> list[int]:
+        return [tick for tick in range(self.downbeat, self.end, self.beat) if tick >= self.start]
+
+    @property
+    def is_full(self) -> bool:
+        return self.end - self.start == round(self.meter.quarters * QUARTER)
+
+
+@dataclass(frozen=True, eq=False)
+class Timeline:
+    """`cells` cut the bars into quarter notes or less; each cell of a staff gets one grid."""
+
+    bars: tuple[Bar, ...]
+    lines: Ints
+    cells: Ints
+    _quarters: Floats
+
+    @classmethod
+    def of(cls, piece: Piece) -> "Timeline":
+        source, bars, tick = piece.bars, [], 0
+        quarters = source.lines.copy()
+        if source.has_pickup:
+            quarters[0] = _pickup_start(piece)
+        cells = []
+        for index, meter in enumerate(source.meters):
+            length = _THIRTY_SECOND * round((quarters[index + 1] - quarters[index]) * 8)
+            is_pickup = source.has_pickup and index == 0
+            downbeat = tick + length - round(meter.quarters * QUARTER) if is_pickup else tick
+            bars.append(Bar(index + 1 - source.has_pickup, tick, tick + length, downbeat, meter))
+            cells += _cells(bars[-1])
+            tick += length
+        return cls(
+            tuple(bar for bar in bars if bar.end > bar.start),
+            np.array([*(bar.start for bar in bars), tick]),
+            np.array([*cells, tick]),
+            quarters,
+        )
+
+    @property
+    def end(self) -> int:
+        return int(self.lines[-1])
+
+    def ticks(self, quarters: ArrayLike) -> Floats:
+        """Times of the piece as times on the page, not yet rounded."""
+        return np.interp(np.asarray(quarters, dtype=float), self._quarters, self.lines)
+
+    def quarters(self, ticks: ArrayLike) -> Floats:
+        return np.interp(np.asarray(ticks, dtype=float), self.lines, self._quarters)
+
+    def cell_of(self, ticks: ArrayLike) -> Ints:
+        found = np.searchsorted(self.cells, np.asarray(ticks) + EPSILON, side="right") - 1
+        return np.clip(found, 0, len(self.cells) - 2)
+
+    def bar_of(self, ticks: ArrayLike) -> Ints:
+        starts = [bar.start for bar in self.bars]
+        return np.maximum(np.searchsorted(starts, np.asarray(ticks) + EPSILON, side="right") - 1, 0)
+
+
+def _pickup_start(piece: Piece) -> float:
+    """Where the written pickup begins: whole silent beats are left out, half a triplet is not."""
+    line = float(piece.bars.lines[1])
+    before = max(line - piece.notes.start.min(initial=line), 0.0)
+    if before < 0.1:
+        return line
+    if abs(line * 8 - round(line * 8)) < 0.01 and line - before < 0.1:
+        return 0.0
+    step = 0.25 if abs(before * 4 - round(before * 4)) < 0.2 else 1.0
+    return line - min(step * float(np.ceil(before / step - 0.2)), piece.bars.meters[0].quarters)
+
+
+def _cells(bar: Bar) -> list[int]:
+    starts, tick = [], bar.start
+    while tick < bar.end:
+        size = max(min(QUARTER, 4 * QUARTER // bar.meter.denominator), _THIRTY_SECOND)
+        while size > _THIRTY_SECOND and ((tick - bar.downbeat) % size or tick + size > bar.end):
+            size //= 2
+        starts.append(tick)
+        tick += size
+    return starts

@@ -1,0 +1,111 @@
+"""Sharing a staff's notes between an upper and a lower voice, by beam search.
+
+What two voices cannot hold is tied from chord to chord, as an engraver would write a held
+arpeggio; or, in played music, let go where the voice moves on.
+"""
+
+from itertools import groupby, pairwise
+from typing import NamedTuple
+
+from ritornello.render.score.heads import Head
+from ritornello.render.score.timeline import QUARTER, Timeline
+
+_BEAM = 5
+_STILL_HELD = 3.0  # a note enters a voice that has not finished the last one
+_UNEVEN_CHORD = 3.0
+_CROSSING = 2.0
+_LOWER_VOICE = 0.12
+_ENTRY = 0.3  # a voice comes in after a rest
+_ENTRY_OFF_THE_BEAT = 0.5
+_PER_SEMITONE = 0.02
+
+
+class _Voice(NamedTuple):
+    end: int = 0
+    pitch: int | None = None
+
+
+class _Guess(NamedTuple):
+    cost: float
+    lower: _Voice
+    upper: _Voice
+    split: int  # how many notes of the latest chord are in the lower voice
+    before: "_Guess | None"
+
+
+def split_voices(heads: list[Head]) -> tuple[list[Head], list[Head]]:
+    """The upper and lower voices of heads sorted by start, then pitch."""
+    chords = [list(chord) for _, chord in groupby(heads, key=lambda head: head.start)]
+    guesses = [_Guess(0.0, _Voice(), _Voice(), 0, None)]
+    for chord in chords:
+        inner = [i for i in range(1, len(chord)) if chord[i].end != chord[i - 1].end]
+        best: dict[tuple[_Voice, _Voice], _Guess] = {}
+        for split in sorted({0, 1, *inner, len(chord) - 1, len(chord)}):
+            for guess in guesses:
+                lower, lower_cost = _enter(guess.lower, chord[:split], 0)
+                upper, upper_cost = _enter(guess.upper, chord[split:], -1)
+                cost = guess.cost + lower_cost + upper_cost + _LOWER_VOICE * bool(split)
+                if min(lower.end, upper.end) > chord[0].start:
+                    cost += _CROSSING * ((lower.pitch or 0) > (upper.pitch or 0))
+                if (lower, upper) not in best or cost < best[lower, upper].cost:
+                    best[lower, upper] = _Guess(cost, lower, upper, split, guess)
+        guesses = sorted(best.values(), key=lambda guess: guess.cost)[:_BEAM]
+    splits, last = [], guesses[0]
+    while last.before:
+        splits.append(last.split)
+        last = last.before
+    cuts = list(zip(chords, reversed(splits), strict=True))
+    return (
+        [head for chord, split in cuts for head in chord[split:]],
+        [head for chord, split in cuts for head in chord[:split]],
+    )
+
+
+def _enter(voice: _Voice, chord: list[Head], outer: int) -> tuple[_Voice, float]:
+    """A voice after it takes `chord`, whose `outer` note carries its line, and the cost."""
+    if not chord:
+        return voice, 0.0
+    start, ends = chord[0].start, {head.end for head in chord}
+    pitch = chord[outer].pitch
+    cost = _UNEVEN_CHORD * (len(ends) - 1)
+    if voice.end > start:
+        cost += _STILL_HELD + min((voice.end - start) / QUARTER, 2)
+    elif voice.end < start:
+        cost += _ENTRY_OFF_THE_BEAT if start % (QUARTER // 2) else _ENTRY
+    if voice.pitch is not None and start - voice.end < 2 * QUARTER:
+        cost += _PER_SEMITONE * min(abs(pitch - voice.pitch), 12)
+    return _Voice(max(voice.end, *ends), pitch), cost
+
+
+def join_voices(
+    upper: list[Head], lower: list[Head], timeline: Timeline
+) -> tuple[list[Head], list[Head]]:
+    """One voice for the bars in which the two only take turns or move as one."""
+    heads = sorted(upper + lower, key=lambda head: (head.start, head.pitch))
+    in_lower, needed = set(lower), set()
+    # Bars that are tied together are decided together, so that no tie changes voice.
+    passages: list[list[Head]] = []
+    reached = -1
+    for head, first, last in zip(heads, *timeline.bar_of(_extents(heads)).tolist(), strict=True):
+        if first > reached:
+            passages.append([])
+        passages[-1].append(head)
+        reached = max(reached, last)
+    for passage in passages:
+        spans = sorted({(head.start, head.end) for head in passage})
+        if any(end > start for (_, end), (start, _) in pairwise(spans)):
+            needed |= in_lower.intersection(passage)
+    return [h for h in heads if h not in needed], [h for h in heads if h in needed]
+
+
+def _extents(heads: list[Head]) -> list[list[int]]:
+    return [[head.start for head in heads], [head.end - 1 for head in heads]]
+
+
+def let_go(voice: list[Head]) -> None:
+    """End each chord of a voice as one, and no later than the next begins."""
+    chords = [list(chord) for _, chord in groupby(voice, key=lambda head: head.start)]
+    for chord, following in pairwise([*chords, []]):
+        end = max(head.end for head in chord)
+        for head in chord:
+            head.end = min(end, following[0].start) if following else end
