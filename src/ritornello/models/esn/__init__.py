@@ -1,0 +1,1 @@
+"""Echo state networks: a fixed reservoir, and a readout that is the only thing learned."""
