@@ -109,6 +109,8 @@ def _learn(
         stages.add(update.stage)
         progress(update)
 
+    if own := sum(bool(piece.origin) for piece in corpus.pieces):
+        tell(f"Note: this music includes {count_of(own, 'piece')} that Ritornello wrote.")
     model = rt.train(
         corpus, family=family, preset=preset, minutes=minutes, remember=True, progress=watch
     )

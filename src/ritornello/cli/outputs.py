@@ -60,7 +60,8 @@ class Destination:
     ) -> "Destination":
         """With no outputs, a free name is made from `stem`; with no stem either, none is."""
         from ritornello.models.options import check_limits
-        from ritornello.render import AUDIO_ENDINGS, check_form
+        from ritornello.render import check_form
+        from ritornello.render.audio import AUDIO_ENDINGS
 
         check_limits(count=count)
         named = list(dict.fromkeys(outputs or ([_free_name(stem, count)] if stem else [])))
@@ -77,7 +78,8 @@ class Destination:
 
     def deliver(self, takes: Sequence["Piece"]) -> None:
         """Write all that can be written, and say so, before any failure is raised."""
-        from ritornello.render import AUDIO_ENDINGS, write
+        from ritornello.render import write
+        from ritornello.render.audio import AUDIO_ENDINGS
 
         failures = []
         for piece, paths in zip(takes, self.paths, strict=True):

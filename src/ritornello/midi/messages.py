@@ -46,8 +46,14 @@ class Messages:
 def decode(tracks: Sequence[bytes], *, sequential: bool) -> Messages:
     """With `sequential`, the tracks are joined end to end as chunk 0."""
     bodies: list[bytes] = []
-    regular = [_regularise(track, bodies) for track in tracks]
-    data = np.frombuffer(b"".join(track for track, _ in regular), dtype=np.uint8)
+    parts: list[bytes] = []
+    sizes, broken = [], set()
+    for index, track in enumerate(tracks):
+        before = len(parts)
+        if not _regularise(track, parts, bodies):
+            broken.add(0 if sequential else index)
+        sizes.append(sum(map(len, parts[before:])))
+    data = np.frombuffer(b"".join(parts), dtype=np.uint8)
     low = np.flatnonzero(data < 0x80)
     if len(low) > 3 * MOST_MESSAGES:
         raise _too_many(MOST_MESSAGES)
@@ -68,7 +74,7 @@ def decode(tracks: Sequence[bytes], *, sequential: bool) -> Messages:
     tick = np.cumsum(delta)
     chunk = np.zeros_like(tick)
     if not sequential:
-        chunk = np.searchsorted(np.cumsum([len(track) for track, _ in regular]), second, "right")
+        chunk = np.searchsorted(np.cumsum(sizes), second, "right")
         tick -= (tick - delta)[np.searchsorted(chunk, np.arange(chunk.max(initial=-1) + 1))][chunk]
     with_body = np.flatnonzero((status == META) | (status == SYSEX) | (status == ESCAPE))
     return Messages(
@@ -78,16 +84,15 @@ def decode(tracks: Sequence[bytes], *, sequential: bool) -> Messages:
         data[first].astype(np.int64),
         data[second].astype(np.int64),
         dict(zip(with_body.tolist(), bodies, strict=True)),
-        frozenset(0 if sequential else i for i, (_, whole) in enumerate(regular) if not whole),
+        frozenset(broken),
     )
 
 
-def _regularise(track: bytes, bodies: list[bytes]) -> tuple[bytes, bool]:
-    """The track with two data bytes to every message, and whether all of it could be read."""
-    parts: list[bytes] = []
+def _regularise(track: bytes, parts: list[bytes], bodies: list[bytes]) -> bool:
+    """Add the track to `parts`, with two data bytes to every message. False if it breaks off."""
     at = data_bytes = 0  # how many data bytes the running status takes
     while at < len(track):
-        if len(parts) + len(bodies) > 2 * MOST_IRREGULAR:
+        if len(parts) > 2 * MOST_IRREGULAR or len(bodies) > MOST_IRREGULAR:
             raise _too_many(MOST_IRREGULAR)
         if data_bytes == 2 and (run := _RUN.match(track, at)):
             parts.append(run[0])
@@ -95,7 +100,7 @@ def _regularise(track: bytes, bodies: list[bytes]) -> tuple[bytes, bool]:
             continue
         delta = _NUMBER.match(track, at)
         if delta is None or (at := delta.end()) == len(track):
-            return b"".join(parts), False
+            return False
         status = track[at]
         if status in (META, SYSEX, ESCAPE):
             kind = track[at + 1] & 0x7F if status == META and at + 1 < len(track) else 0
@@ -104,7 +109,7 @@ def _regularise(track: bytes, bodies: list[bytes]) -> tuple[bytes, bool]:
                 break
             length = _NUMBER.match(track, at + 1 + (status == META))
             if length is None or (at := length.end() + _bytes_to_number(length[0])) > len(track):
-                return b"".join(parts), False
+                return False
             bodies.append(track[length.end() : at])
             parts.append(b"%b%c%c\0" % (delta[0], status, kind))
         elif status > SYSEX:
@@ -116,10 +121,10 @@ def _regularise(track: bytes, bodies: list[bytes]) -> tuple[bytes, bool]:
                 at += 1
             values = bytes(min(value, 0x7F) for value in track[at : at + data_bytes])
             if not values or len(values) < data_bytes:
-                return b"".join(parts), False
+                return False
             parts.append(track[delta.start() : at] + values.ljust(2, b"\0"))
             at += data_bytes
-    return b"".join(parts), True
+    return True
 
 
 def _bytes_to_number(septets: bytes) -> int:

@@ -62,4 +62,5 @@ def _next_silence(messages: Messages, lane: Ints, rows: Ints) -> Ints:
     places = np.append(np.sort(lane[silences] * count + silences), np.iinfo(np.int64).max)
     following = places[np.searchsorted(places, lane[rows] * count + rows)] - lane[rows] * count
     last = np.searchsorted(messages.chunk, messages.chunk[rows], side="right") - 1
-    return np.minimum(following, last)
+    silence: Ints = np.minimum(following, last)
+    return silence

@@ -1,5 +1,7 @@
 """Sorting a file's messages into parts: one for each channel of each track that has notes."""
 
+import re
+
 import numpy as np
 
 from ritornello.midi import codes
@@ -10,7 +12,10 @@ from ritornello.music.piece import Event, Pedal, Track
 
 _READ_ELSEWHERE = (codes.NAME, codes.MARKER, codes.END, codes.TEMPO, codes.METER, codes.KEY)
 _ABOUT_THE_FILE = (0x00, 0x20, 0x54)  # sequence number, channel prefix, SMPTE offset
-_GM2_DRUM_BANK = 120
+_GM2_DRUM_BANK, _XG_DRUM_BANK = 120, 127
+_XG_ON = re.compile(rb"\x43[\x10-\x1f]\x4c\0\0\x7e")
+_GS_RHYTHM_PART = re.compile(rb"\x41.\x42\x12\x40([\x10-\x1f])\x15(.)", re.DOTALL)
+_GS_CHANNELS = (9, *range(9), *range(10, 16))
 
 
 def assign_parts(messages: Messages, pressed: Ints) -> Ints:
@@ -64,36 +69,38 @@ def read_tracks(
     }
     first_press = np.full(len(events), len(part))
     np.minimum.at(first_press, part[pressed], pressed)
-    programs: dict[int, int] = {}
-    return tuple(
-        _track(
-            bytes_to_text(names.get(int(messages.chunk[row]), b"")),
-            int(messages.status[row] & 0x0F),
-            own,
-            float(conductor.times[row]),
-            programs,
+    drum_channels, drum_banks = _drum_settings(messages)
+    programs: dict[int, int] = {}  # a part that names no instrument has its channel's
+    tracks = []
+    for row, own in zip(first_press, events, strict=True):
+        channel = int(messages.status[row] & 0x0F)
+        set_up = [event.message for event in own if event.start <= conductor.times[row]]
+        choice, bank = codes.PROGRAM | channel, bytes([codes.CONTROL | channel, codes.BANK])
+        if chosen := [message[1] for message in set_up if message[0] == choice]:
+            programs[channel] = chosen[-1]
+        banks = [message[2] for message in set_up if message.startswith(bank)]
+        tracks.append(
+            Track(
+                bytes_to_text(names.get(int(messages.chunk[row]), b"")),
+                programs.get(channel, 0),
+                channel,
+                channel in drum_channels or (bool(banks) and banks[-1] in drum_banks),
+                # `program` stands for a choice at time 0. A later one may follow a reset.
+                tuple(event for event in own if event.start > 0 or event.message[0] != choice),
+            )
         )
-        for row, own in zip(first_press, events, strict=True)
-    )
+    return tuple(tracks)
 
 
-def _track(
-    name: str, channel: int, events: list[Event], first_note: float, programs: dict[int, int]
-) -> Track:
-    """`programs` remembers each channel's instrument for a later part that names none."""
-    is_drum = channel == codes.DRUM_CHANNEL
-    chosen = []
-    for index, (start, message) in enumerate(events):
-        if start > first_note:
-            break
-        if message[0] == codes.PROGRAM | channel:
-            programs[channel] = message[1]
-            chosen.append(index)
-        is_drum |= message == bytes([codes.CONTROL | channel, codes.BANK, _GM2_DRUM_BANK])
-    # `Track.program` stands for a choice at time 0. A later one may follow a reset, so it stays.
-    implied = {index for index in chosen if events[index].start == 0}
-    kept = tuple(event for index, event in enumerate(events) if index not in implied)
-    return Track(name, programs.get(channel, 0), channel, is_drum, kept)
+def _drum_settings(messages: Messages) -> tuple[set[int], set[int]]:
+    """The channels and the banks that hold drums. Roland and Yamaha each have their own way."""
+    channels, banks = {codes.DRUM_CHANNEL}, {_GM2_DRUM_BANK}
+    for row in np.flatnonzero(messages.status == codes.SYSEX).tolist():
+        if _XG_ON.match(messages.bodies[row]):
+            banks.add(_XG_DRUM_BANK)
+        elif (found := _GS_RHYTHM_PART.match(messages.bodies[row])) and ord(found[2]):
+            channels.add(_GS_CHANNELS[ord(found[1]) & 0x0F])
+    return channels, banks
 
 
 def read_pedals(

@@ -10,7 +10,7 @@ import numpy as np
 from ritornello.midi import codes
 from ritornello.midi.codes import meta_message, number_to_bytes
 from ritornello.music.notes import Floats, Notes
-from ritornello.music.piece import Event, Piece, Track
+from ritornello.music.piece import PIANO_TRACKS, Event, Piece, Track
 
 USUAL_TICKS = 480
 _MOST_TICKS = 0x7FFF
@@ -22,7 +22,8 @@ _Timed = list[tuple[int, int, bytes]]
 
 
 def piece_to_bytes(piece: Piece) -> bytes:
-    notes = piece.notes + piece.drums
+    by_hand = piece.tracks == PIANO_TRACKS
+    notes = (piece.notes.replace(track=piece.notes.hand) if by_hand else piece.notes) + piece.drums
     conducting = _conducting(piece)
     others = [event.start for track in piece.tracks for event in track.events]
     others += [event.start for event in conducting]

@@ -33,6 +33,6 @@ def reverse(piece: Piece) -> Piece:
 
 
 def _mirrored(changes: Sequence[_Change], end: float) -> tuple[_Change, ...]:
-    backward = [change for change in changes if change.start < end][::-1]
+    backward: list[_Change] = [change for change in changes if change.start < end][::-1]
     starts = [0.0, *(end - change.start for change in backward)]
     return tuple(c._replace(start=start) for c, start in zip(backward, starts, strict=False))

@@ -2,7 +2,6 @@
 
 import io
 from dataclasses import replace
-from importlib.metadata import distribution
 from pathlib import Path
 from typing import BinaryIO
 
@@ -52,6 +51,8 @@ def piece_to_audio(piece: Piece, ending: str, *, soundfont: PathLike | None = No
 
 def read_soundfont(path: PathLike | None) -> bytes:
     """Without a path, the General MIDI set that pretty_midi installs."""
+    from importlib.metadata import distribution
+
     chosen = path or str(distribution("pretty_midi").locate_file("pretty_midi/TimGM6mb.sf2"))
     try:
         data = Path(chosen).read_bytes() if Path(chosen).is_file() else b""

@@ -19,8 +19,8 @@ GREY = "#8a8f98"
 def figure_in(target: PathLike | BinaryIO, width: float, height: float) -> Iterator[Figure]:
     """Yield a figure of this many inches, and save it when the block ends. No window is opened."""
     # A title may be anyone's file name: "$" in it is no formula, and any script may occur.
-    style = {"text.parse_math": False, "axes.spines.top": False, "axes.spines.right": False}
-    with matplotlib.rc_context(style), warnings.catch_warnings():
+    with matplotlib.rc_context({"text.parse_math": False}), warnings.catch_warnings():
+        matplotlib.rc("axes.spines", top=False, right=False)
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
         figure = Figure(figsize=(width, height), dpi=100, layout="constrained")
         yield figure

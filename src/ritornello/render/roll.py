@@ -3,7 +3,7 @@
 import io
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -31,9 +31,8 @@ def draw_roll(axes: Axes, piece: Piece, span: tuple[float, float] | None = None)
     release = notes.end - np.minimum((end - start) / 1500, notes.length / 4)
     x = np.stack([notes.start, release, release, notes.start], axis=1)
     y = notes.pitch[:, None] + np.array([-0.5, -0.5, 0.5, 0.5])
-    axes.add_collection(
-        PolyCollection(np.stack([x, y], axis=2), facecolors=colours, linewidths=0, zorder=2)
-    )
+    corners: Any = np.stack([x, y], axis=2)  # [notes, 4, 2]
+    axes.add_collection(PolyCollection(corners, facecolors=colours, linewidths=0, zorder=2))
 
     shown = np.flatnonzero((bars.lines[:-1] >= start) & (bars.lines[:-1] < end))
     numbers = shown + 1 - bars.has_pickup
