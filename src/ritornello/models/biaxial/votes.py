@@ -18,7 +18,7 @@ from ritornello.models.biaxial import recall
 from ritornello.models.training.learner import Tensors
 from ritornello.music.notes import KEY_COUNT
 
-WHOLE_HEADS, KEY_HEADS, HIDDEN = 3, 3, 32
+WHOLE_HEADS, KEY_HEADS, HIDDEN = 3, 4, 48
 PLANES = 2 * WHOLE_HEADS
 OVERVIEW = HIDDEN
 ODDS = 2 * KEY_HEADS * 2
@@ -31,6 +31,7 @@ class Votes(nn.Module):
         super().__init__()
         self.read = nn.Linear(recall.MATCH_COUNT, HIDDEN)
         self.slots = nn.Embedding(recall.SLOTS, HIDDEN)
+        self.compare = nn.Linear(2 * HIDDEN, HIDDEN)
         self.trust = nn.Linear(HIDDEN, WHOLE_HEADS + 2 * KEY_HEADS)
         nn.init.zeros_(self.slots.weight)
         above = torch.arange(KEY_COUNT)[None] - torch.arange(KEY_COUNT)[:, None]
@@ -43,6 +44,8 @@ class Votes(nn.Module):
     def propose(self, known: Tensors, keys: Tensor) -> tuple[Tensor, Tensor, Tensors]:
         """Proposed steps [.., 88, PLANES], their match [.., OVERVIEW], and what `cast` needs."""
         hidden = torch.relu(self.read(known["matches"].log1p() - 1) + self.slots.weight)
+        rivals = hidden.mean(2, keepdim=True).expand_as(hidden)
+        hidden = hidden + torch.relu(self.compare(torch.cat([hidden, rivals], -1)))
         trust = (2 * self.trust(hidden)).float().transpose(2, 3).softmax(-1)  # [.., heads, slots]
         proposals = known["proposals"].float()  # [.., slots, 88]
         played, struck = proposals.clamp(max=1), (proposals - recall.HELD).relu_()
