@@ -8,6 +8,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 DATA = Path(os.environ.get("RITORNELLO_DATA") or ROOT.parent / "shared" / "data")
+MOZART = DATA / "corpus" / "piano-midi-de" / "Mozart"
 
 
 def corpus_index(split: str | None = None, source: str | None = None) -> list[dict[str, str]]:
