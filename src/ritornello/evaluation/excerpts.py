@@ -1,6 +1,6 @@
 """Where to cut real and composed pieces so that neither meter nor place tells them apart."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -14,6 +14,8 @@ from ritornello.progress import Progress, Update, silent
 
 EXCERPT_BARS = 8
 FEWEST_NOTES = 8
+RARE_METER = 0.05
+"""No piece is composed in a meter this much rarer than the commonest."""
 
 
 class Cut(NamedTuple):
@@ -78,23 +80,24 @@ def compose_like(
     progress: Progress = silent,
 ) -> list[Piece]:
     """`count` pieces from `seed` on, in the meters of `real` as often as they occur there."""
-    meters = [cut.meter for cut in list_cuts(real) if _can_ask(cut.meter)]
-    if not meters:
-        raise RitornelloError(
-            f"None of this music has {EXCERPT_BARS} bars in one meter. Give longer pieces."
-        )
-    drawn = np.random.default_rng(seed).choice(meters, count)
     pieces: list[Piece] = []
-    for meter, takes in zip(*np.unique(drawn, return_counts=True), strict=True):
+    for meter, takes in draw_meters(real, count, seed).items():
         progress(Update("Composing", len(pieces), count))
-        pieces += model.compose_many(
-            int(takes),
-            bars=bars,
-            seed=seed + len(pieces),
-            meter=str(meter) if "meter" in model.honours else None,
-        )
+        asked = meter if "meter" in model.honours else None
+        pieces += model.compose_many(takes, bars=bars, seed=seed + len(pieces), meter=asked)
     progress(Update("Composing", count, count))
     return pieces
+
+
+def draw_meters(real: Sequence[Piece], count: int, seed: int) -> dict[str, int]:
+    """How many of `count` pieces to write in each of the usual meters of `real`."""
+    found = Counter(cut.meter for cut in list_cuts(real) if _can_ask(cut.meter))
+    if not found:
+        raise RitornelloError(
+            f"None of this music has {EXCERPT_BARS} bars in one usual meter. Give longer pieces."
+        )
+    usual = [m for m in found.elements() if found[m] >= RARE_METER * max(found.values())]
+    return dict(Counter(np.random.default_rng(seed).choice(usual, count).tolist()))
 
 
 def _can_ask(meter: str) -> bool:

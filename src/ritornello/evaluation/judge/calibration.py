@@ -77,7 +77,7 @@ def area_interval(real: Sequence[Floats], composed: Sequence[Floats]) -> tuple[f
 
 
 def calibration_error(real: Floats, composed: Floats) -> float:
-    """The mean gap between stated probability and the share that is real, in fifths, at even odds."""
+    """The mean gap between stated probability and share of real, in five bins, at even odds."""
     stated = np.append(real, composed)
     weight = np.repeat([0.5 / len(real), 0.5 / len(composed)], [len(real), len(composed)])
     gap = (np.arange(len(stated)) < len(real)) - stated

@@ -17,7 +17,7 @@ from ritornello.models.training.chance import Dropout
 
 WIDTH = 48
 DISTANCES = (1, 2, 4, 8)
-DROPOUT = 0.1
+DROPOUT = 0.15
 
 
 class JudgeNetwork(nn.Module):
@@ -42,8 +42,11 @@ class JudgeNetwork(nn.Module):
     def forward(self, bar: Tensor, notes: Tensor, categories: Tensor, amounts: Tensor) -> Tensor:
         """Each bar's evidence of being real, [excerpts, 8], from the fields of `hearing.Heard`."""
         owner = bar // EXCERPT_BARS
-        x = self.categories(categories + CLASSES * torch.arange(CATEGORIES, device=bar.device))
-        x = self.dropout(x + self.amounts(amounts))  # [notes, width]
+        # Whole facts are dropped, which keeps the network from knowing pieces by their texture.
+        rows = categories + CLASSES * torch.arange(CATEGORIES, device=bar.device)
+        kept = self.dropout(amounts.new_ones(len(notes), CATEGORIES))[owner]
+        x = self.categories(rows, per_sample_weights=kept) + self.amounts(amounts)
+        x = self.dropout(x)  # [notes, width]
         for distance, norm, context in zip(DISTANCES, self.norms, self.contexts, strict=True):
             here = norm(x)
             before, after = (_neighbour(here, owner, shift) for shift in (distance, -distance))

@@ -31,12 +31,13 @@ from ritornello.music.piece import Piece
 from ritornello.progress import Progress, silent
 
 PAIRS_PER_STEP = 24
-MOST_PASSES = 16
+MOST_PASSES = 12
 BAR_LOSS_SHARE = 0.3
 """Each bar is also asked alone, so that its evidence speaks of that bar."""
 RECIPE = Recipe(
-    learning_rate=3e-3,
-    weight_decay=0.1,
+    optimizer="muon",
+    learning_rate=4e-3,
+    weight_decay=0.3,
     averaging=0.99,
     bfloat16=False,
     checks=MOST_PASSES,

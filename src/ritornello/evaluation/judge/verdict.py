@@ -37,6 +37,14 @@ class Verdict:
     remark: str = ""
 
     @property
+    def loops(self) -> bool:
+        return self.stuck_run > USUAL_STUCK_BARS
+
+    @property
+    def copies(self) -> bool:
+        return self.passage is not None and self.passage.onsets > USUAL_ONSETS
+
+    @property
     def fault(self) -> float:
         """How far the piece loops or copies beyond what real music does; 0 if it does neither."""
         shared = self.passage.onsets if self.passage else 0
@@ -48,7 +56,8 @@ class Verdict:
         return -self.fault, self.score or 0
 
     def to_dict(self) -> dict[str, Any]:
-        return {**vars(self), "passage": self.passage and self.passage._asdict()}
+        passage = self.passage and self.passage._asdict()
+        return {**vars(self), "passage": passage, "loops": self.loops, "copies": self.copies}
 
 
 def load_judge(path: PathLike | None = None) -> "Judge":
