@@ -58,7 +58,7 @@ class Plan:
         changes: Floats,
         rng: np.random.Generator,
     ) -> Self:
-        """An empty memory has no texture yet, so some bars are rehearsed before the piece begins."""
+        """An empty memory has no texture yet, so some bars are rehearsed first."""
         chords, back = harmony.draw_form(changes[int(key.minor)], max(bars, _REHEARSED_BARS), rng)
         bar = rolls.to_steps(meter.quarters)
         chords = np.append(chords[:_REHEARSED_BARS], chords[:bars]).repeat(bar)
@@ -103,6 +103,8 @@ class Plan:
         start = float(more[0])
         if (chord := self.chords[step]) != FREE:
             foreign = ~harmony.triads(self.key)[chord, rolls.PITCHES % 12]
+            if chord == harmony.DOMINANT:  # Its seventh keeps it from sounding like a new tonic.
+                foreign &= (rolls.PITCHES - self.key.tonic) % 12 != 5
             cost = (_OFF_BEAT if place % beat else _ON_BEAT) + _IN_BASS * (rolls.PITCHES < 60)
             keys += foreign * (rolls.key_leaning(self.key) + cost)
         if (source := self.sources[step]) != FREE:
