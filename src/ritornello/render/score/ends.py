@@ -17,25 +17,30 @@ _AT_HALF_BEAT = 0.55
 _ELSEWHERE = 0.95
 _FIDDLY_REST = 0.5  # more, if a rest then begins there
 _OVER_A_NOTE = 0.15  # it needs a second voice
+_FINGER_OVER_A_NOTE = 0.4  # and fingers linger
 _EXACT = 0.45  # off, if the file ends it just there
 _SHORTENING = 1.2
 _PER_QUARTER = 0.2
+_SHORTEST_DETACHED = QUARTER // 4
 _LOOK_AHEAD = 2 * QUARTER
 
 
-def place_ends(starts: Starts, played: Floats, end: Floats, timeline: Timeline) -> Ints:
-    """The written end of each of a staff's notes, given how long it sounds and when it ends."""
-    onsets = np.unique(starts.tick).tolist()
+def place_ends(
+    starts: Starts, played: Floats, end: Floats, timeline: Timeline, is_typed: bool
+) -> Ints:
+    """The written end of each of a staff's notes, given how long it sounds and when it ends.
+
+    Lengths that were typed in, not played, are taken more at their word.
+    """
     places, prices = _places(starts, timeline)
+    followers = next_onsets(starts, timeline)
+    lengths = _alike_in_chords(starts.tick, played, is_typed)
+    lengths = np.maximum(lengths, np.minimum(followers - starts.tick, _SHORTEST_DETACHED))
+    over_a_note = _OVER_A_NOTE if is_typed else _FINGER_OVER_A_NOTE
     written = []
-    for tick, length, release in zip(
-        starts.tick.tolist(),
-        _alike_in_chords(starts.tick, played).tolist(),
-        end.tolist(),
-        strict=True,
+    for tick, following, length, release in zip(
+        *(column.tolist() for column in (starts.tick, followers, lengths, end)), strict=True
     ):
-        index = bisect_right(onsets, tick)
-        following = onsets[index] if index < len(onsets) else timeline.end
         low = max(bisect_right(places, tick), bisect_left(places, tick + length - _LOOK_AHEAD))
         high = bisect_right(places, tick + length + min(3 * length, _LOOK_AHEAD)) + 1
         best, least = following, math.inf
@@ -49,12 +54,18 @@ def place_ends(starts: Starts, played: Floats, end: Floats, timeline: Timeline) 
                 is_exact = abs(place - release) < 5 and (
                     place > following or place - tick >= QUARTER / 2
                 )
-                cost += price + _OVER_A_NOTE * (place > following) - _EXACT * is_exact
+                cost += price + over_a_note * (place > following) - _EXACT * is_exact
                 cost += _FIDDLY_REST * (place < following and price == _ELSEWHERE)
             if cost < least:
                 best, least = place, cost
         written.append(best)
     return np.array(written)
+
+
+def next_onsets(starts: Starts, timeline: Timeline) -> Ints:
+    """For each note, when the staff is next struck."""
+    onsets = np.append(np.unique(starts.tick), timeline.end)
+    return onsets[np.searchsorted(onsets, starts.tick, side="right")]
 
 
 def _places(starts: Starts, timeline: Timeline) -> tuple[list[int], list[float]]:
@@ -76,11 +87,11 @@ def _places(starts: Starts, timeline: Timeline) -> tuple[list[int], list[float]]
     return places, [prices[place] for place in places]
 
 
-def _alike_in_chords(tick: Ints, played: Floats) -> Floats:
+def _alike_in_chords(tick: Ints, played: Floats, is_typed: bool) -> Floats:
     """Give the notes of a chord that were held about as long the same length."""
     order = np.lexsort((played, tick))
-    length = played[order]
-    differs = (np.diff(tick[order]) > 0) | (length[1:] > 1.3 * length[:-1])
+    length, slack = played[order], 0 if is_typed else QUARTER / 4
+    differs = (np.diff(tick[order]) > 0) | (length[1:] > 1.3 * length[:-1] + slack)
     group = np.append(0, np.cumsum(differs))
     alike = np.empty_like(played)
     alike[order] = (np.bincount(group, length) / np.bincount(group))[group]

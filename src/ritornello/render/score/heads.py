@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ritornello.music.grid import one_per_key
-from ritornello.music.notes import Floats, Notes
+from ritornello.music.notes import Bools, Floats, Notes
 from ritornello.music.piece import Piece
-from ritornello.render.score.ends import place_ends
+from ritornello.render.score.ends import next_onsets, place_ends
 from ritornello.render.score.starts import place_starts
 from ritornello.render.score.timeline import QUARTER, Timeline
 
@@ -29,15 +29,15 @@ class Head:
     fifths: int = 0  # its name, on the line of fifths: F is -1, C is 0, F sharp is 6
 
 
-def _on_step(ticks: Floats, step: int) -> Floats:
-    near: Floats = np.abs((ticks + step / 2) % step - step / 2) < 4
+def _on_step(ticks: Floats, step: int) -> Bools:
+    near: Bools = np.abs((ticks + step / 2) % step - step / 2) < 4
     return near
 
 
 def is_written(notes: Notes, timeline: Timeline) -> bool:
     """Whether every note already begins and ends where notation can put it."""
     start, end = timeline.ticks([notes.start, notes.end])
-    starts_fit = _on_step(start, QUARTER // 8) + _on_step(start, QUARTER // 12)
+    starts_fit = _on_step(start, QUARTER // 8) | _on_step(start, QUARTER // 12)
     return bool(starts_fit.all() and _on_step(end, _WRITTEN_STEP).all() and (end - start > 8).all())
 
 
@@ -56,16 +56,14 @@ def tidied_heads(notes: Notes, piece: Piece, pedals: Floats, timeline: Timeline)
     notes = one_per_key(notes)
     start, end = timeline.ticks([notes.start, notes.end])
     seconds = piece.quarters_to_seconds([notes.start, notes.end])
-    is_typed = _on_step(start, QUARTER // 48).mean() > 0.6
+    is_typed = bool(np.mean(_on_step(start, QUARTER // 48) | _on_step(start, QUARTER // 5)) > 0.75)
     starts = place_starts(start, end, seconds[0], timeline, QUARTER * (0.02 if is_typed else 0.05))
 
     # Under the pedal a short note sounds on, and so is written up to the next one.
-    onsets = np.append(np.unique(starts.tick), timeline.end)
-    following = onsets[np.searchsorted(onsets, starts.tick, side="right")]
     lifted = np.append(0, pedals[:, 1])[np.searchsorted(pedals[:, 0], end)]
-    sounded = np.maximum(end, np.minimum(lifted, following))
+    sounded = np.maximum(end, np.minimum(lifted, next_onsets(starts, timeline)))
     played = np.maximum(sounded - np.where(starts.is_rolled, starts.tick, start), QUARTER / 32)
-    ends = place_ends(starts, played, sounded, timeline)
+    ends = place_ends(starts, played, sounded, timeline, is_typed)
     length = ends - starts.tick
     is_staccato = (played < _STACCATO_SHARE * length) & (length <= QUARTER)
     is_staccato &= (seconds[1] - seconds[0] < _STACCATO_SECONDS) & (length >= QUARTER // 3)
@@ -73,18 +71,15 @@ def tidied_heads(notes: Notes, piece: Piece, pedals: Floats, timeline: Timeline)
     columns = (notes.pitch, starts.tick, ends, notes.velocity, is_staccato, starts.is_rolled)
     heads: list[Head] = []
     graces: list[Head] = []
-    last_on_key: dict[int, Head] = {}
+    struck: set[tuple[int, int]] = set()
     for head, is_grace in zip(
         map(Head, *(column.tolist() for column in columns)), starts.is_grace, strict=True
     ):
-        earlier = last_on_key.get(head.pitch)
         if is_grace:
             head.end = head.start
             graces.append(head)
-        elif earlier is None or earlier.start < head.start:
-            if earlier:
-                earlier.end = min(earlier.end, head.start)
+        elif (head.pitch, head.start) not in struck:
             head.graces, graces = graces, []
             heads.append(head)
-            last_on_key[head.pitch] = head
+            struck.add((head.pitch, head.start))
     return sorted(heads, key=lambda head: (head.start, head.pitch))

@@ -68,8 +68,7 @@ def _staff(
 ) -> Staff:
     voices = split_voices(heads)
     if not is_exact:
-        for voice in voices:
-            let_go(voice)
+        let_go(voices)
     bars = lay_out(join_voices(*voices, timeline), timeline)
     struck: list[list[Head]] = [[] for _ in bars]
     for head, bar in zip(heads, timeline.bar_of([head.start for head in heads]), strict=True):

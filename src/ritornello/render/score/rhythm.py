@@ -80,7 +80,8 @@ def _is_familiar(
 ) -> bool:
     """Whether a span over several branches reads well as one symbol."""
     if start in edges and end in edges:
-        return not is_rest or tuplet is not None
+        opens_beat = start == edges[0] and end - start <= QUARTER
+        return not is_rest or opens_beat or tuplet is not None
     branch = edges[1] - edges[0]
     halves = {(left + right) / 2 for left, right in pairwise(edges)}
     if _written(branch, tuplet) not in _LENGTHS or not {start, end} <= {*edges, *halves}:

@@ -8,7 +8,8 @@ from bisect import bisect_left, bisect_right
 
 import numpy as np
 
-from ritornello.music.keys import MAJOR_SCALE, Key, estimate_key
+from ritornello.music.keys import MAJOR_SCALE, Key
+from ritornello.music.measures import piece_key
 from ritornello.music.notes import Floats, Ints
 from ritornello.music.paths import cheapest_path
 from ritornello.music.piece import Piece
@@ -18,7 +19,7 @@ from ritornello.render.score.timeline import QUARTER, Timeline
 _SIGNATURES = np.arange(-6, 7)
 _SCALES = np.array([np.isin((np.arange(12) - 7 * n) % 12, MAJOR_SCALE) for n in _SIGNATURES])
 _NEW_SIGNATURE = 3.0  # bars' worth of nothing but accidentals
-_HOME_BONUS = 0.05
+_HOME_BONUS = 0.07
 _DEFAULT_MISFIT = 0.05
 _CONTEXT_NOTES = 12
 _KEY_PULL = 0.3
@@ -30,10 +31,12 @@ _DOUBLE_SIGN = 1.5
 def bar_keys(piece: Piece, timeline: Timeline) -> list[Key]:
     """Each bar's key: the file's own, unless it has none or only a sequencer's default C major."""
     notes = piece.notes
+    if not len(notes):
+        return [Key()] * len(timeline.bars)
     counts = np.zeros((len(timeline.bars), 12))
     np.add.at(counts, (timeline.bar_of(timeline.ticks(notes.start)), notes.pitch % 12), 1)
     foreign = counts @ ~_SCALES.T / np.maximum(counts.sum(axis=1, keepdims=True), 1)
-    home = estimate_key(notes)
+    home = piece_key(piece)
     overall = foreign.mean(axis=0)
     is_default = not piece.origin and all(change.key == Key() for change in piece.keys)
     if piece.keys and not (is_default and overall[6] - overall.min() > _DEFAULT_MISFIT):
@@ -41,8 +44,8 @@ def bar_keys(piece: Piece, timeline: Timeline) -> list[Key]:
         middles = [(bar.start + bar.end) / 2 for bar in timeline.bars]
         return [piece.keys[max(i - 1, 0)].key for i in np.searchsorted(changes, middles)]
     costs = foreign - _HOME_BONUS * (home.sharps == _SIGNATURES) + 1e-4 * np.abs(_SIGNATURES)
-    found = _SIGNATURES[cheapest_path(costs, _NEW_SIGNATURE)].tolist() if len(notes) else None
-    return [home if sharps == home.sharps else Key(sharps) for sharps in found or [0] * len(costs)]
+    found = _SIGNATURES[cheapest_path(costs, _NEW_SIGNATURE)].tolist()
+    return [home if sharps == home.sharps else Key(sharps) for sharps in found]
 
 
 def spell(staves: list[list[Head]], keys: list[Key], timeline: Timeline) -> None:

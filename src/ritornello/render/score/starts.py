@@ -27,7 +27,7 @@ _GRIDS: dict[tuple[int, ...], float] = {
     (24,): 14.0,
 }
 _CHANGE_OF_GRID = 0.15
-_GRACE = 2.7
+_GRACE, _CRUSHED_GRACE, _CRUSHED_SECONDS = 2.7, 1.8, 0.055
 _FALSE_CHORD = 5.0  # two notes of a run written as one chord
 _GRACE_TICKS, _GRACE_SECONDS = 0.2 * QUARTER, 0.13
 _ROLL_TICKS, _ROLL_SECONDS = 0.2 * QUARTER, 0.075
@@ -58,7 +58,8 @@ def place_starts(
     time = np.where(off[0] <= off[1], *edges)
 
     gap = np.diff(time, append=np.inf)
-    could_grace = (gap < _GRACE_TICKS) & (np.diff(seconds[first], append=np.inf) < _GRACE_SECONDS)
+    wait = np.diff(seconds[first], append=np.inf)
+    could_grace = (gap < _GRACE_TICKS) & (wait < _GRACE_SECONDS)
     could_grace &= np.maximum.reduceat(end, first) - time < 2.5 * gap
     cell = timeline.cell_of(time)
     sizes = np.diff(timeline.cells)
@@ -66,7 +67,8 @@ def place_starts(
     ticks = np.stack([_nearest(time, timeline.cells[cell], pair) for pair in steps])
     misfit = _huber((ticks - time) / spread)
     shared = np.diff(ticks, axis=1, append=-1) == 0
-    misfit = np.where(shared & could_grace, _GRACE, misfit + _FALSE_CHORD * shared)
+    as_grace = np.where(wait < _CRUSHED_SECONDS, _CRUSHED_GRACE, _GRACE)
+    misfit = np.where(shared & could_grace, as_grace, misfit + _FALSE_CHORD * shared)
     costs = np.stack([np.bincount(cell, row, len(sizes)) for row in misfit], axis=1)
     costs = costs + list(_GRIDS.values()) + 1e6 * (sizes[:, None, None] % steps).any(axis=2)
     grid = cheapest_path(costs, _CHANGE_OF_GRID)

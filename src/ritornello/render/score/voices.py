@@ -102,10 +102,15 @@ def _extents(heads: list[Head]) -> list[list[int]]:
     return [[head.start for head in heads], [head.end - 1 for head in heads]]
 
 
-def let_go(voice: list[Head]) -> None:
-    """End each chord of a voice as one, and no later than the next begins."""
-    chords = [list(chord) for _, chord in groupby(voice, key=lambda head: head.start)]
-    for chord, following in pairwise([*chords, []]):
-        end = max(head.end for head in chord)
-        for head in chord:
-            head.end = min(end, following[0].start) if following else end
+def let_go(voices: tuple[list[Head], list[Head]]) -> None:
+    """End each chord as one, by the time its voice moves on or one of its keys is struck again."""
+    by_key = sorted(voices[0] + voices[1], key=lambda head: (head.pitch, head.start))
+    struck_again = {old: new.start for old, new in pairwise(by_key) if old.pitch == new.pitch}
+    for voice in voices:
+        chords = [list(chord) for _, chord in groupby(voice, key=lambda head: head.start)]
+        for chord, following in pairwise([*chords, []]):
+            limits = [struck_again[head] for head in chord if head in struck_again]
+            limits += [head.start for head in following]
+            end = min([max(head.end for head in chord), *limits])
+            for head in chord:
+                head.end = end
