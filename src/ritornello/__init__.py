@@ -19,6 +19,7 @@ if TYPE_CHECKING:
         read,
         read_music,
         train,
+        tune,
         write,
     )
 
@@ -38,6 +39,7 @@ __all__ = [
     "read",
     "read_music",
     "train",
+    "tune",
     "write",
 ]
 

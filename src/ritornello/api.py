@@ -26,6 +26,7 @@ from ritornello.render import write
 if TYPE_CHECKING:
     from ritornello.evaluation import Evaluation
     from ritornello.evaluation.judge import Verdict
+    from ritornello.models.esn.tuning import Tuning
 
 __all__ = [
     "Corpus",
@@ -40,6 +41,7 @@ __all__ = [
     "read",
     "read_music",
     "train",
+    "tune",
     "write",
 ]
 
@@ -126,7 +128,7 @@ def train(
     }
 
     def prepared(given: Corpus) -> Corpus:
-        found = _on_beat(given, tempo, meter, progress)
+        found = _on_beat(given, progress, tempo, meter)
         return replace(found, pieces=tuple(map(reversed_piece, found.pieces))) if reverse else found
 
     def labelled(model: Model) -> Model:
@@ -178,7 +180,7 @@ def evaluate(
     """
     from ritornello import evaluation
 
-    corpus = _on_beat(read_music(music, tracks=tracks, progress=progress), None, None, progress)
+    corpus = _on_beat(read_music(music, tracks=tracks, progress=progress), progress)
     if reverse:
         corpus = replace(corpus, pieces=tuple(map(reversed_piece, corpus.pieces)))
     sizes = {"samples": samples, "bars": bars}
@@ -214,7 +216,28 @@ def judge(
     )
 
 
-def _on_beat(corpus: Corpus, tempo: float | None, meter: str | None, progress: Progress) -> Corpus:
+def tune(
+    music: Music | Corpus,
+    *,
+    valid: Music | Corpus | None = None,
+    tracks: TrackChoice | None = None,
+    progress: Progress = silent,
+    **search: Any,
+) -> "Tuning":
+    """The echo state network's grid search, by `preset`, `settings`, `grid`, `seed` and `jobs`."""
+    from ritornello.models.esn import tuning
+
+    def pieces(given: Music | Corpus) -> Sequence[Piece]:
+        return _on_beat(read_music(given, tracks=tracks, progress=progress), progress).pieces
+
+    return tuning.tune(
+        pieces(music), valid=() if valid is None else pieces(valid), progress=progress, **search
+    )
+
+
+def _on_beat(
+    corpus: Corpus, progress: Progress, tempo: float | None = None, meter: str | None = None
+) -> Corpus:
     """Rounded to its file's grid, playing with no click would teach noise."""
     from ritornello.music.beat import has_no_click, on_beat
 

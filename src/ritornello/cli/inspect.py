@@ -82,7 +82,19 @@ def _inspect_model(model: "rt.Model", chart: Path | None, as_json: bool) -> None
     say(f"Styles: {', '.join(model.styles) or 'none'}")
     for heading, facts in card.items():
         say(f"\n{heading.replace('_', ' ').capitalize()}")
-        print_table((f"  {name}", _brief(value)) for name, value in facts.items())
+        print_table((f"  {name}", _brief(v)) for name, v in facts.items() if name != "errors")
+    print_errors(model.card.training)
+
+
+def print_errors(training: Mapping[str, Any]) -> None:
+    """The thesis presets' errors beside their baselines; other models have none."""
+    errors = training.get("errors")
+    if isinstance(errors, dict) and errors and all(isinstance(e, dict) for e in errors.values()):
+        rows = [
+            (name.replace("_", " "), _brief(found.get("rmse")), _brief(found.get("absolute")))
+            for name, found in errors.items()
+        ]
+        print_table(rows, ["Held-out error", "RMSE", "Absolute"])
 
 
 def _brief(value: object) -> str:

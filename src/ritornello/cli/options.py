@@ -1,9 +1,12 @@
 """The arguments and options that several commands share. None leaves the choice to the library."""
 
+import json
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
+
+from ritornello.errors import RitornelloError
 
 Music = Annotated[list[Path], Argument(metavar="MUSIC", help="MIDI files and folders.")]
 Song = Annotated[Path, Argument(metavar="SONG", help="One MIDI file.")]
@@ -55,3 +58,15 @@ Preset = Annotated[
     str | None, Option(metavar="NAME", help="One of the family's named groups of settings.")
 ]
 Minutes = Annotated[float | None, Option(metavar="M", help="How long to learn. [default: 1]")]
+
+
+def parse_setting(change: str) -> tuple[str, Any]:
+    """A value is a number, true or false, a list such as 64,64, or else text."""
+    name, equals, text = change.partition("=")
+    if not equals or not name:
+        raise RitornelloError(f'--set "{change}" names no value. Write it as NAME=VALUE.')
+    try:
+        values = json.loads(f"[{text.lower()}]")
+    except ValueError:
+        values = [text]
+    return name.strip().replace("-", "_"), values[0] if len(values) == 1 else values

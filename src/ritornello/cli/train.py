@@ -1,11 +1,10 @@
 """`ritornello train`."""
 
-import json
 import warnings
 from contextlib import nullcontext
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Exit, Option
 
@@ -20,6 +19,7 @@ from ritornello.cli.console import (
     showing_progress,
     tell,
 )
+from ritornello.cli.inspect import print_errors
 from ritornello.cli.outputs import check_target
 from ritornello.progress import silent
 
@@ -76,7 +76,7 @@ def train(
     from ritornello.corpus import source_paths
     from ritornello.models.training import is_first_process
 
-    settings = dict(map(_setting, changes or []))
+    settings = dict(map(options.parse_setting, changes or []))
     checkpoint = output.parent / f"{output.name}.checkpoint"
     speaks = is_first_process()
     if not speaks:
@@ -120,18 +120,6 @@ def train(
         raise Exit(INTERRUPTED)
 
 
-def _setting(change: str) -> tuple[str, Any]:
-    """A value is a number, true or false, a list such as 64,64, or else text."""
-    name, equals, text = change.partition("=")
-    if not equals or not name:
-        raise rt.RitornelloError(f'--set "{change}" names no value. Write it as NAME=VALUE.')
-    try:
-        values = json.loads(f"[{text.lower()}]")
-    except ValueError:
-        values = [text]
-    return name.strip().replace("-", "_"), values[0] if len(values) == 1 else values
-
-
 def _check_targets(
     output: Path,
     checkpoint: Path,
@@ -173,6 +161,8 @@ def _report(
         if name.startswith("valid_") and isinstance(value, float)
     ]
     show(", ".join(facts))
+    if not as_json:
+        print_errors(training)
     if training.get("stopped") in ("interrupted", "no longer improving"):
         show(f"Stopped early ({training['stopped']}); the best model so far is kept.")
     show(f"Wrote {output}")

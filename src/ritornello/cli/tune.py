@@ -18,7 +18,6 @@ from ritornello.cli.console import (
     tell,
 )
 from ritornello.cli.outputs import check_target
-from ritornello.cli.train import _setting
 
 if TYPE_CHECKING:
     from ritornello.models.esn.tuning import Trial, Tuning
@@ -73,7 +72,7 @@ def tune(
         "ridge": ridge,
     }
     grid = {name: _numbers(text) for name, text in lists.items() if text is not None}
-    settings = dict(map(_setting, changes or []))
+    settings = dict(map(options.parse_setting, changes or []))
     paths = [output / name for name in REPORT_FILES] if output else []
     for path in paths:
         check_target(path, force=force)

@@ -39,7 +39,8 @@ def save_losses(history: Sequence[Sequence[float | None]], path: PathLike) -> No
             axes.plot(seconds, losses, ".-", color=colour, label=label)
         # An untrained network's loss would flatten all the rest.
         later = np.append(training[1:], validation[1:])
-        if (later := later[np.isfinite(later)]).size and validation[0] > 2 * later.max() > 0:
+        later = later[np.isfinite(later)]
+        if len(later) > 2 and validation[0] > 2 * later.max() > 0:
             axes.set_ylim(0.9 * later.min(), 1.3 * later.max())
         axes.set(xlabel="Seconds", ylabel="Loss")
         axes.legend(frameon=False)
