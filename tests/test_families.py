@@ -18,6 +18,16 @@ from ritornello.music.notes import LEFT, RIGHT, Notes
 from ritornello.music.piece import Piece
 
 TINY = {
+    "biaxial": {
+        "steps": 25,
+        "settings": {
+            "time_sizes": 8,
+            "pitch_sizes": 8,
+            "learning_rate": 0.05,
+            "window": 16,
+            "batches": 1,
+        },
+    },
     "esn": {"settings": {"units": 4, "ridge": 1.0}},
 }
 """Per family, the fields of a `Lesson` that takes about a second."""

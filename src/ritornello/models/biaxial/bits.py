@@ -36,10 +36,12 @@ def unpack(packed: Ints) -> Bools:
     return np.concatenate([bits[::2, :, :HIGH_FIRST_KEY], bits[1::2]], axis=2).transpose(1, 2, 0)
 
 
-@intrinsic
-def count(context: Any, word: Any) -> Any:
-    """The number of set bits."""
+def _count(context: Any, word: Any) -> Any:
     return types.int64(types.int64), lambda _, builder, __, args: builder.ctpop(args[0])
+
+
+count: Any = intrinsic(_count)
+"""The number of set bits, in compiled code."""
 
 
 @njit(inline="always")

@@ -94,7 +94,7 @@ class WithContext(Biaxial):
         played, struck = roll.unbind(-1)
         released, bass = summary["was_played"] * (1 - played), played * (played.cumsum(-1) == 1)
         notes = torch.stack([played, struck, released, bass], 2)  # [windows, steps, 4, 88]
-        below = (notes @ self.below.index_select(1, keys).flatten(1)).unflatten(3, (len(keys), -1))
+        below = torch.tensordot(notes, self.below.index_select(1, keys), 1)
         z = summary["past"] + self.from_below(below.transpose(2, 3).flatten(3))
         if self.votes:
             cast = self.votes.cast(summary, keys, roll)
@@ -104,7 +104,7 @@ class WithContext(Biaxial):
         if not self.votes:
             return out
         boosts = out[..., 2:] * cast[..., : votes.ODDS]
-        return out[..., :2] + boosts.unflatten(3, (2, -1)).sum(-1)
+        return out[..., :2] + torch.unflatten(boosts, 3, (2, -1)).sum(-1)
 
 
 def _meter(clock: Tensor) -> Tensor:

@@ -76,7 +76,9 @@ def look_back(spans: Sequence[tuple[Frames, int]], steps: int, with_recall: bool
     Every array begins [spans, steps], and is zero past the end of a piece.
     """
     shapes = _KNOWN | _RECALLED if with_recall else _KNOWN
-    known = {n: np.zeros((len(spans), steps, *shape), kind) for n, (shape, kind) in shapes.items()}
+    known: Arrays = {
+        n: np.zeros((len(spans), steps, *shape), kind) for n, (shape, kind) in shapes.items()
+    }
     for index, (frames, first) in enumerate(spans):
         clock = frames.clock[first : first + steps]
         out = {name: array[index, : len(clock)] for name, array in known.items()}

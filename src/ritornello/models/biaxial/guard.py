@@ -12,7 +12,7 @@ from ritornello.music.notes import KEY_COUNT, Bools, Floats
 LONGEST_LOOP_BARS = 32
 MOST_STUCK_BARS = 3
 _NEVER = -1e4
-_URGE_PER_STEP = 0.25
+_URGE_PER_STEP = 0.75
 
 
 class Guard:

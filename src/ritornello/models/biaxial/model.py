@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -55,13 +55,14 @@ class BiaxialModel(Model):
             **_habits(lesson.pieces),
         }
 
-        def finish(outcome: Outcome) -> Self:
+        def finish(outcome: Outcome) -> Any:
             training = {"preset": preset, "loss": "bits per note", **outcome.figures}
             card = Card(cls.family, asdict(settings), trained_on, training)
             return cls(card, rebuild(settings, outcome.weights))
 
         train, valid = ([Frames.of_piece(for_scoring(p)) for p in part] for part in split[:2])
-        return fit(settings, train, valid, lesson, finish)
+        model: Self = fit(settings, train, valid, lesson, finish)
+        return model
 
     @classmethod
     def from_arrays(cls, card: Card, arrays: Arrays) -> Self:

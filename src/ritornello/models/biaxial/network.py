@@ -41,8 +41,8 @@ class Stack(nn.Module):
 
     def forward(self, x: Tensor, state: State = ()) -> tuple[Tensor, State]:
         after = []
-        for layer, memory in zip(self.layers, state or [None] * len(self.layers), strict=True):
-            x, memory = layer(x, memory)
+        for index, layer in enumerate(self.layers):
+            x, memory = layer(x, state[index] if state else None)
             x = self.dropout(x)
             after.append(memory)
         return x, after
@@ -55,7 +55,7 @@ class Stack(nn.Module):
     def along_keys(self, x: Tensor) -> Tensor:
         """Over the keys of [windows, steps, keys, size]."""
         y: Tensor = self(x.flatten(0, 1).transpose(0, 1))[0]
-        return y.transpose(0, 1).unflatten(0, x.shape[:2])
+        return torch.unflatten(y.transpose(0, 1), 0, x.shape[:2])
 
 
 class Biaxial(nn.Module, ABC):
@@ -97,7 +97,9 @@ def beat_bits(clock: Tensor) -> Tensor:
 
 def by_class(x: Tensor) -> Tensor:
     """Sum [windows, steps, 88, size] over octaves; row c holds the keys k with k % 12 == c."""
-    return functional.pad(x, (0, 0, 0, -KEY_COUNT % OCTAVE)).unflatten(2, (-1, OCTAVE)).sum(2)
+    return torch.unflatten(functional.pad(x, (0, 0, 0, -KEY_COUNT % OCTAVE)), 2, (-1, OCTAVE)).sum(
+        2
+    )
 
 
 def from_each_class(classes: Tensor) -> Tensor:
