@@ -2,12 +2,14 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any, ClassVar, Self, Unpack
 
 from numpy.typing import NDArray
 
 from ritornello.errors import RitornelloError
 from ritornello.files import PathLike
+from ritornello.models.joining import Given
 from ritornello.models.options import (
     DEFAULT_NEW_BARS,
     Composing,
@@ -15,9 +17,11 @@ from ritornello.models.options import (
     Lesson,
     Request,
     Timing,
+    check_limits,
 )
 from ritornello.models.storage import Card, write_model
 from ritornello.music.notes import Floats, Notes
+from ritornello.music.passages import PassageIndex
 from ritornello.music.piece import Piece
 
 Arrays = dict[str, NDArray[Any]]
@@ -29,6 +33,8 @@ class Model(ABC):
     family: ClassVar[str]
     honours: ClassVar[frozenset[str]]
     """Which of key, meter, tempo, style, form, difficulty and close this family obeys."""
+    passages: PassageIndex | None = None
+    """The training music, as the check for copied passages needs it."""
 
     def __init__(self, card: Card) -> None:
         self.card = card
@@ -65,6 +71,16 @@ class Model(ABC):
     def _continue(self, opening: Piece, request: Request) -> list[Notes]:
         """Per seed, only the new notes of `request.bars` bars from `opening.bars.lines[-1]` on."""
 
+    def _rewrite(
+        self, piece: Piece, bars: range, hand: int | None, request: Request
+    ) -> list[Notes]:
+        """Per seed, new notes for the bars with these indices, for one hand or both."""
+        raise self._cannot("infill")
+
+    def _accompany(self, melody: Piece, request: Request) -> list[Notes]:
+        """Per seed, the notes of an accompaniment."""
+        raise self._cannot("harmonize")
+
     # What users call.
 
     @property
@@ -80,7 +96,7 @@ class Model(ABC):
         return self.compose_many(1, **options)[0]
 
     def compose_many(self, count: int, **options: Unpack[Composing]) -> list[Piece]:
-        request = self._request(count, options)
+        request = self.request(count, options)
         return self._signed(self._compose(request), request, options)
 
     def extend(self, piece: Piece, **options: Unpack[Extending]) -> Piece:
@@ -89,11 +105,10 @@ class Model(ABC):
 
     def extend_many(self, piece: Piece, count: int, **options: Unpack[Extending]) -> list[Piece]:
         only_new = options.pop("only_new", False)
-        request = self._request(count, {"bars": DEFAULT_NEW_BARS, **options})
-        takes = [
-            piece.replace(notes=new if only_new else piece.notes + new)
-            for new in self._continue(piece, request)
-        ]
+        if options.get("bars") is None:
+            options["bars"] = DEFAULT_NEW_BARS
+        given, request = self._given(piece, count, options)
+        takes = given.extended(lambda opening: self._continue(opening, request), only_new)
         return self._signed(takes, request, options)
 
     def infill(
@@ -118,23 +133,38 @@ class Model(ABC):
         hand: str | None = None,
         **options: Unpack[Timing],
     ) -> list[Piece]:
-        raise self._cannot("infill")
+        given, request = self._given(piece, count, options)
+        takes = given.infilled(partial(self._rewrite, request=request), from_bar, to_bar, hand)
+        return self._signed(
+            takes, request, {**options, "from_bar": from_bar, "to_bar": to_bar, "hand": hand}
+        )
 
     def harmonize(self, piece: Piece, **options: Unpack[Timing]) -> Piece:
         """The melody with a piano accompaniment under it."""
         return self.harmonize_many(piece, 1, **options)[0]
 
     def harmonize_many(self, piece: Piece, count: int, **options: Unpack[Timing]) -> list[Piece]:
-        raise self._cannot("harmonize")
+        given, request = self._given(piece, count, options)
+        return self._signed(
+            given.harmonized(partial(self._accompany, request=request)), request, options
+        )
 
-    def _cannot(self, job: str) -> RitornelloError:
-        return RitornelloError(f"The {self.family} family cannot {job}. Use a theme model.")
-
-    def _request(self, count: int, options: Mapping[str, Any]) -> Request:
-        for name in options.keys() - {"seed", "temperature", "bars", "progress"} - self.honours:
+    @classmethod
+    def request(cls, count: int, options: Mapping[str, Any]) -> Request:
+        """Check these options, and refuse those that the family cannot honour."""
+        for name in options.keys() - {"seed", "temperature", "bars", "progress"} - cls.honours:
             if options[name] is not None:
-                raise self._cannot(f'honour the option "{name}"')
+                raise cls._cannot(f'honour the option "{name}"')
         return Request.parse(count, options)
+
+    @classmethod
+    def _cannot(cls, job: str) -> RitornelloError:
+        return RitornelloError(f"The {cls.family} family cannot {job}. Use a theme model.")
+
+    def _given(self, piece: Piece, count: int, options: Mapping[str, Any]) -> tuple[Given, Request]:
+        request = self.request(count, {**options, "tempo": None, "meter": None})
+        check_limits(tempo=options.get("tempo"))
+        return Given(piece, options.get("tempo"), options.get("meter")), request
 
     def _signed(
         self, takes: list[Piece], request: Request, options: Mapping[str, Any]

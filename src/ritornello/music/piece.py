@@ -119,6 +119,11 @@ class Piece:
         tempo = np.maximum(np.searchsorted(starts, times, side="right") - 1, 0)
         return quarters[tempo] + (times - starts[tempo]) / pace[tempo]
 
+    def usual_bpm(self, notes: Notes) -> float:
+        """The median tempo at which these notes are struck."""
+        starts, bpm = np.array(self.tempos).T
+        return float(np.median(bpm[np.searchsorted(starts, notes.start, side="right") - 1]))
+
     def replace(self, **fields: Any) -> "Piece":
         return replace(self, **fields)
 

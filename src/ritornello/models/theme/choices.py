@@ -1,0 +1,176 @@
+"""Drawing each choice of a step from what is possible, and what two hands can play."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ritornello.models.theme.key_facts import allow_keys
+from ritornello.models.theme.layout import (
+    EVENT_ROWS,
+    GAPS,
+    GIVEN,
+    GIVEN_HANDS,
+    HAND,
+    HIDDEN,
+    KEY,
+    KEYS,
+    LENGTH,
+    LENGTHS,
+    LOUDNESS,
+    MINOR,
+    REST,
+    SIXTEENTH,
+    TIME,
+    TONIC,
+    VOICE,
+    WAIT,
+    Bytes,
+)
+from ritornello.models.theme.memory import (
+    BAR,
+    LAST_VOICE,
+    NEXT_GIVEN,
+    ONSET,
+    Memory,
+    Singles,
+    kernel,
+)
+from ritornello.models.theme.views import Views
+from ritornello.music.harmony import CHORD_MEMBERS
+from ritornello.music.notes import LEFT, RIGHT, Floats
+
+RARE = 0.01
+"""A choice less likely than this share of the likeliest is left out: one slip derails a phrase."""
+_LOWEST_CEILING = 42  # the E flat above middle C: under a low melody there is too little room
+
+
+class Rules(NamedTuple):
+    span: int = 12  # semitones in one hand's chord
+    fingers: int = 5
+    grid: int = 1  # notes start on multiples of this many slots
+    first: int = 0  # no new note before this slot
+    last_chord: int = 2**31 - 1  # from this slot on, only the tonic triad
+
+
+@kernel
+def draw(logits: Singles, allowed: Bytes, temperature: float, chance: float) -> int:
+    top, total = -1e30, 0.0
+    weights = np.zeros(len(logits))
+    for c in range(len(logits)):
+        if allowed[c]:
+            top = max(top, logits[c])
+    for c in range(len(logits)):
+        odds = (logits[c] - top) / temperature
+        if allowed[c] and odds > math.log(RARE):
+            weights[c] = math.exp(odds)
+            total += weights[c]
+    chosen, left = 0, chance * total
+    for c in range(len(logits)):
+        if weights[c] and left >= 0:
+            chosen, left = c, left - weights[c]
+    return chosen
+
+
+@kernel
+def free_hands(memory: Memory, i: int, now: int, key: int, rules: Rules) -> int:
+    """A bit for each hand that could add `key` to what it strikes at `now`."""
+    events = memory.events
+    hands, right, left = 0b11 & ~memory.bars[memory.marks[BAR], GIVEN_HANDS], 0, 0
+    for j in range(memory.marks[ONSET], i):
+        if events[TIME, j] == now and events[HAND, j] in (RIGHT, LEFT):
+            right, left = right + (events[HAND, j] == RIGHT), left + (events[HAND, j] == LEFT)
+            if events[KEY, j] - key > rules.span:
+                hands &= ~(1 << events[HAND, j])
+    if (
+        left or right >= rules.fingers
+    ):  # a chord is chosen from the top, and hands do not cross in it
+        hands &= ~(1 << RIGHT)
+    return hands & ~(1 << LEFT) if left >= rules.fingers else hands
+
+
+@kernel
+def playable_keys(memory: Memory, i: int, now: int, rules: Rules) -> Bytes:
+    allowed = np.empty(KEYS, np.uint8)
+    allow_keys(memory, i, now, allowed)
+    ahead, given, sung = memory.ahead, memory.marks[NEXT_GIVEN], memory.marks[LAST_VOICE]
+    due = ahead[KEY, given] if given < ahead.shape[1] and ahead[TIME, given] == now else -1
+    ceiling = REST
+    if due >= 0 and ahead[HAND, given] == VOICE:
+        ceiling = max(due, _LOWEST_CEILING)
+    elif sung and memory.events[TIME, sung] + memory.events[LENGTH, sung] > now:
+        ceiling = max(memory.events[KEY, sung], _LOWEST_CEILING)
+    triad = CHORD_MEMBERS[12 * memory.setting[MINOR]]
+    for key in range(REST):
+        if allowed[key] and key != due:
+            in_chord = now < rules.last_chord or triad[(key - memory.setting[TONIC]) % 12]
+            fits = in_chord and key < ceiling and now >= rules.first and now % rules.grid == 0
+            allowed[key] = fits and free_hands(memory, i, now, key, rules) != 0
+    return allowed
+
+
+@kernel
+def choose_key(
+    memory: Memory, i: int, logits: Singles, rules: Rules, heat: float, chance: float
+) -> bool:
+    """Set the key of event `i`, and say whether the rest of it is still to be chosen."""
+    events, ahead, given = memory.events, memory.ahead, memory.marks[NEXT_GIVEN]
+    if events[LENGTH, i]:
+        return False
+    events[KEY, i] = draw(logits, playable_keys(memory, i, events[TIME, i], rules), heat, chance)
+    if given < ahead.shape[1] and (ahead[TIME, given], ahead[KEY, given]) == (
+        events[TIME, i],
+        events[KEY, i],
+    ):
+        for row in range(EVENT_ROWS):
+            events[row, i] = ahead[row, given]
+        return False
+    return True
+
+
+@kernel
+def choose_length(
+    memory: Memory, i: int, logits: Singles, allowed: Bytes, heat: float, chance: float
+) -> None:
+    events, ahead = memory.events, memory.ahead
+    length = LENGTHS[draw(logits, allowed, heat, chance)]
+    for j in range(memory.marks[NEXT_GIVEN], ahead.shape[1]):
+        away = ahead[TIME, j] - events[TIME, i]
+        if away >= length:
+            break
+        if ahead[KEY, j] == events[KEY, i]:  # the key must be free for the given note
+            length = away
+    events[LENGTH, i] = length
+
+
+@kernel
+def choose_touch(
+    memory: Memory, i: int, hands: Singles, loudness: Singles, rules: Rules, chances: Floats
+) -> None:
+    events = memory.events
+    free = free_hands(memory, i, events[TIME, i], events[KEY, i], rules)
+    hand = draw(hands, np.array([free & 1, free >> 1], np.uint8), 0.7, chances[0])
+    events[HAND, i] = hand
+    events[LOUDNESS, i] = draw(
+        loudness[hand], np.ones(loudness.shape[1], np.uint8), 1.0, chances[1]
+    )
+
+
+@kernel
+def choose_gap(
+    memory: Memory, i: int, logits: Singles, views: Views, rules: Rules, heat: float, chance: float
+) -> int:
+    """Begin event `i + 1`, and return its time."""
+    events, ahead, given = memory.events, memory.ahead, memory.marks[NEXT_GIVEN]
+    now, allowed = events[TIME, i], views.gap_allowed[0].copy()
+    due = ahead[TIME, given] if given < ahead.shape[1] else -1
+    for gap in range(GAPS - 1):
+        if now + gap != due and (now + gap < rules.first or (now + gap) % rules.grid):
+            allowed[gap] = 0
+    allowed[0] = playable_keys(memory, i + 1, now, rules).max()
+    gap = draw(logits, allowed, heat, chance)
+    events[TIME, i + 1], events[GIVEN, i + 1], events[LENGTH, i + 1] = now + gap, 0, 0
+    if gap == WAIT:
+        events[KEY, i + 1], events[LENGTH, i + 1] = REST, SIXTEENTH
+        events[HAND, i + 1] = events[LOUDNESS, i + 1] = HIDDEN
+    return int(now + gap)

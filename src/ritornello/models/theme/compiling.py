@@ -1,0 +1,23 @@
+"""Compiling the model's loops ahead of a time budget, and saying so when it takes a while."""
+
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from ritornello.models.theme.examples import Example, draw_batch
+from ritornello.models.theme.steps import walk
+from ritornello.music.notes import Notes
+from ritornello.music.piece import Piece
+from ritornello.progress import Progress, Update
+
+
+def announce_compiling(progress: Progress) -> None:
+    if not walk.signatures and not any(Path(walk.stats.cache_path).glob("steps.before_gap-*.nbi")):
+        progress(Update("Compiling for this computer, once after installing", 0, 1))
+
+
+@cache
+def compile_for_learning() -> None:
+    example = Example(Piece(Notes([60, 62], [0, 1], [1, 2])), np.zeros(1, np.uint8))
+    draw_batch([example], np.ones(1), 8, 4, np.random.default_rng(0))

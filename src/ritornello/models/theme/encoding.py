@@ -1,0 +1,194 @@
+"""Between a `Piece` and the model's tables."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ritornello.models.theme.layout import (
+    BAR_COLUMNS,
+    BAR_LENGTH,
+    BEAT,
+    DOWNBEAT,
+    EVENT_ROWS,
+    GIVEN_HANDS,
+    HAND,
+    HIDDEN,
+    KEY,
+    LENGTH,
+    LENGTH_CLASS,
+    LENGTHS,
+    LINE,
+    LONGEST,
+    LOUDNESS,
+    LOUDNESS_STEP,
+    REST,
+    SIXTEENTH,
+    TIME,
+    VOICE,
+    WAIT,
+    Table,
+    quarters_to_slots,
+    slots_to_quarters,
+)
+from ritornello.music.bars import Bars
+from ritornello.music.grid import on_keyboard, one_per_key
+from ritornello.music.notes import LOWEST_KEY, RIGHT, Bools, Notes
+from ritornello.music.piece import Piece
+
+EXPRESSIVE_VELOCITIES = 16
+"""Music with fewer different velocities was typed, not played, and teaches nothing of loudness."""
+
+
+class Score(NamedTuple):
+    """A piece as the model reads it; `layout` names the rows and columns."""
+
+    events: Table
+    bars: Table
+    setting: Table
+
+
+def is_expressive(notes: Notes) -> bool:
+    return len(np.unique(notes.velocity)) >= EXPRESSIVE_VELOCITIES
+
+
+def steadied(notes: Notes) -> Notes:
+    """Put loosely played notes on sixteenths, or on triplets in the quarters that have them.
+
+    The fine grid would take a player's unevenness for 32nds.
+    """
+    ticks = notes.start * 24
+    if np.mean(np.abs(ticks - np.round(ticks)) < 0.1) > 0.6:
+        return notes
+    quarter = (notes.start + 0.125).astype(int)
+    two, three = (
+        np.bincount(quarter, (notes.start - np.round(notes.start * n) / n) ** 2) for n in (4, 3)
+    )
+    parts = np.where(3 * three < two, 3, 4)[quarter]
+    start = np.round(notes.start * parts)
+    return notes.replace(
+        start=start / parts, end=np.maximum(np.round(notes.end * parts), start + 1) / parts
+    )
+
+
+def notes_to_events(notes: Notes) -> Table:
+    """Round to slots, with one note per key at a time. A melody note wins over its doubling."""
+    notes = on_keyboard(notes)
+    start = quarters_to_slots(notes.start)
+    length = np.clip(quarters_to_slots(notes.end) - start, 1, LONGEST)
+    length = LENGTHS[np.searchsorted(LENGTHS, length, side="right") - 1]
+    place, sung = 128 * start + notes.pitch, notes.hand == VOICE
+    doubles = ~sung & np.isin(place, place[sung])
+    kept = (
+        column[~doubles]
+        for column in (notes.pitch, start, start + length, notes.velocity, notes.hand)
+    )
+    slots = one_per_key(Notes(*kept))
+    events = np.zeros((EVENT_ROWS, len(slots)), np.int32)
+    events[TIME], events[KEY] = slots.start, slots.pitch - LOWEST_KEY
+    events[LENGTH] = LENGTHS[LENGTH_CLASS[slots.length.astype(int)]]
+    # A length that was cut short and then rounded up would hold the key past its next strike.
+    events[LENGTH] -= SIXTEENTH * (events[LENGTH] > slots.length)
+    events[HAND] = slots.hand
+    events[LOUDNESS] = slots.velocity // LOUDNESS_STEP if is_expressive(notes) else HIDDEN
+    return in_order(events)
+
+
+def in_order(events: Table) -> Table:
+    return events[:, np.lexsort((-events[KEY], events[TIME]))]
+
+
+def with_rests(events: Table) -> Table:
+    """Add the silent step that opens a piece, and those that bridge its long gaps."""
+    times = np.append(0, events[TIME])
+    waits = np.diff(times) // WAIT
+    before = np.repeat(np.arange(len(waits)), waits)
+    nth = np.arange(len(before)) - np.searchsorted(before, before) + 1
+    rests = np.zeros((EVENT_ROWS, len(before) + 1), np.int32)
+    rests[TIME, 1:] = times[before] + WAIT * nth
+    rests[KEY], rests[LENGTH], rests[HAND], rests[LOUDNESS] = REST, SIXTEENTH, HIDDEN, HIDDEN
+    return in_order(np.hstack([rests, events]))
+
+
+def events_to_notes(events: Table) -> Notes:
+    """The sounding events, each hand on the track of its own number."""
+    events = events[:, events[KEY] != REST]
+    return Notes(
+        events[KEY] + LOWEST_KEY,
+        slots_to_quarters(events[TIME]),
+        slots_to_quarters(events[TIME] + events[LENGTH]),
+        events[LOUDNESS] * LOUDNESS_STEP + LOUDNESS_STEP // 2,
+        events[HAND],
+        events[HAND],
+    )
+
+
+def bar_table(bars: Bars) -> Table:
+    """The table of these bars, with all of the plan hidden."""
+    meters = [*bars.meters, bars.meters[-1], bars.meters[-1]]
+    lines = np.append(bars.lines, bars.lines[-1] + meters[-1].quarters)
+    table = np.full((len(meters), BAR_COLUMNS), HIDDEN, np.int32)
+    table[:, LINE] = table[:, DOWNBEAT] = quarters_to_slots(lines)
+    table[0, DOWNBEAT] = quarters_to_slots(bars.downbeats[0])
+    table[:, [BAR_LENGTH, BEAT]] = np.maximum(
+        quarters_to_slots([(m.quarters, m.beat) for m in meters]), 1
+    )
+    table[:, GIVEN_HANDS] = 0
+    return table
+
+
+def bar_of(events: Table, bars: Table) -> Table:
+    found = np.searchsorted(bars[:-2, LINE], events[TIME], side="right") - 1
+    return found.astype(np.int32)
+
+
+def bare_score(piece: Piece) -> Score:
+    """A piece on sixteenths as bits per note sees it: its meter, and nothing else to go by."""
+    events = notes_to_events(piece.notes)
+    events[[HAND, LOUDNESS]] = HIDDEN
+    return Score(
+        with_rests(events), bar_table(piece.bars), np.array([1, HIDDEN, HIDDEN, HIDDEN], np.int32)
+    )
+
+
+def top_line(notes: Notes, among: Bools) -> Bools:
+    """Which notes are the highest of `among` at their start, and not under one that is held."""
+    index = np.flatnonzero(among)
+    start = quarters_to_slots(notes.start[index])
+    order = np.lexsort((notes.pitch[index], start))
+    index = index[order][np.diff(start[order], append=-1) != 0]
+    covered = (notes.end[index[:-1]] > notes.start[index[1:]] + 0.2) & (
+        np.diff(notes.pitch[index]) < 0
+    )
+    top = np.zeros(len(notes), dtype=bool)
+    top[index] = True
+    top[index[1:][covered]] = False
+    return top
+
+
+def is_sung(piece: Piece) -> Bools:
+    """Which notes lie on a track for a singer, if there is also an accompaniment."""
+    voices = [
+        i for i, track in enumerate(piece.tracks) if track.name.casefold().startswith("voice")
+    ]
+    sung = np.isin(piece.notes.track, voices)
+    return sung & ~sung.all()
+
+
+def as_song(piece: Piece) -> Notes:
+    """Melody and accompaniment: the singer's line or else the right hand's top becomes `VOICE`."""
+    notes, sung = piece.notes, is_sung(piece)
+    melody = top_line(notes, sung if sung.any() else notes.hand == RIGHT)
+    return notes.replace(hand=np.where(melody, VOICE, notes.hand))[melody | ~sung]
+
+
+def as_solo(piece: Piece) -> Notes:
+    """For two hands alone: the right takes a singer's line, and what it can reach beneath it."""
+    if not is_sung(piece).any():
+        return piece.notes
+    notes = as_song(piece)
+    melody = notes[notes.hand == VOICE]
+    above = np.maximum(np.searchsorted(melody.start, notes.start, side="right") - 1, 0)
+    singing = (melody.start[above] <= notes.start) & (notes.start < melody.end[above])
+    reach = melody.pitch[above] - notes.pitch
+    kept = (notes.hand != RIGHT) | ~singing | ((reach > 0) & (reach <= 12))
+    return notes.replace(hand=np.where(notes.hand == VOICE, RIGHT, notes.hand))[kept]

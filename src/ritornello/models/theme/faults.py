@@ -1,0 +1,59 @@
+"""What makes the sampler write a phrase again: a copy, a loop, silence, or losing the key."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ritornello.models.theme import layout as at
+from ritornello.models.theme.encoding import events_to_notes
+from ritornello.models.theme.layout import Table
+from ritornello.music.bars import Meter
+from ritornello.music.keys import Key, estimate_key
+from ritornello.music.measures import KEY_BARS, LONGEST_LOOP, ends_on_tonic, stuck_run
+from ritornello.music.passages import USUAL_ONSETS, PassageIndex
+from ritornello.music.piece import Piece
+
+MOST_STUCK_BARS = 3
+
+
+@dataclass(frozen=True)
+class Faults:
+    bars: Table
+    passages: PassageIndex | None
+    """The music not to copy."""
+    home: Key | None = None
+    """The key that the first bars must establish."""
+    cadence: Key | None = None
+    """The key on whose tonic the last bar must end."""
+
+    def __call__(self, events: Table, first: int, stop: int) -> bool:
+        lines = self.bars[:, at.LINE]
+        context = max(first - 2 * LONGEST_LOOP - MOST_STUCK_BARS, 0)
+        events = events[:, np.searchsorted(events[at.TIME], lines[context]) :]
+        events = events[:, (events[at.KEY] != at.REST) & (events[at.TIME] < lines[stop])]
+        is_new = (events[at.TIME] >= lines[first]) & (events[at.GIVEN] == 0)
+        if not is_new.any():
+            return True
+        start = float(at.slots_to_quarters(lines[context]))
+        meter = Meter(0, int(self.bars[first, at.BAR_LENGTH]), 4 * at.SLOTS_PER_QUARTER)
+        piece = Piece(events_to_notes(events).shifted(-start), (meter,))
+        if (
+            self.home
+            and first == 0
+            and stop >= KEY_BARS
+            and estimate_key(piece.notes).triad != self.home.triad
+        ):
+            return True
+        if self.cadence and stop == len(self.bars) - 2:
+            if events[at.TIME, -1] < lines[stop - 1] or not ends_on_tonic(piece, self.cadence):
+                return True
+        if stuck_run(piece) > MOST_STUCK_BARS:
+            return True
+        if self.passages is None:
+            return False
+        onsets = np.unique(events[at.TIME])
+        since = onsets[max(np.searchsorted(onsets, lines[first]) - USUAL_ONSETS, 0)]
+        recent = piece.replace(
+            notes=piece.notes[piece.notes.start >= at.slots_to_quarters(since) - start - 0.01]
+        )
+        return self.passages.longest(recent).onsets > USUAL_ONSETS

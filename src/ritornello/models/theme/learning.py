@@ -1,0 +1,87 @@
+"""Training the theme network, from nothing or from another model's weights."""
+
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import asdict
+from functools import partial
+from typing import TypeVar
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ritornello.models.base import Arrays
+from ritornello.models.options import Lesson
+from ritornello.models.theme.encoding import bare_score
+from ritornello.models.theme.examples import Example, draw_batch
+from ritornello.models.theme.scoring import event_bits
+from ritornello.models.theme.settings import Settings
+from ritornello.models.theme.trainable import Trainable
+from ritornello.models.training import Outcome, Recipe
+from ritornello.models.training.engine import train
+from ritornello.models.training.hardware import choose_device
+from ritornello.models.training.learner import Course, load_weights
+from ritornello.music.grid import for_scoring
+from ritornello.music.notes import Floats
+from ritornello.music.piece import Piece
+
+Result = TypeVar("Result")
+
+VALID_NOTES = {"cpu": 6_000, "mps": 20_000, "cuda": 100_000}
+# Hand and loudness count for less, so that they do not pull the network away from the notes.
+CHOICE_WEIGHTS = (1.0, 1.0, 1.0, 0.5, 0.25)
+
+
+def network_with(weights: Arrays, settings: Settings, styles: int) -> Trainable:
+    """A network with these weights. Styles that they do not know yet start with no effect."""
+    network = Trainable(settings.sizes, styles, settings.dropout)
+    if weights:
+        known = weights["style.weight"]
+        grown = np.pad(known, ((0, 0), (0, styles - known.shape[1])))
+        load_weights(network, weights | {"style.weight": grown})
+    return network
+
+
+def learn_weights(
+    lesson: Lesson,
+    settings: Settings,
+    start: Arrays,
+    examples: Sequence[Example],
+    shares: Floats,
+    valid: Sequence[Piece],
+    finish: Callable[[Outcome], Result],
+    started: float,
+) -> Result:
+    """Train on `examples`, drawn by their `shares`; the best weights on `valid` are kept."""
+    device = choose_device(lesson.device).type
+    with torch.random.fork_rng([]):
+        torch.default_generator.manual_seed(lesson.seed)
+        network = network_with(start, settings, len(examples[0].styles))
+
+    each = max(VALID_NOTES[device] // len(valid), 200)
+    valid = valid[:: 1 + each * len(valid) // (2 * VALID_NOTES[device])]
+    scores = [bare_score(for_scoring(piece.replace(notes=piece.notes[:each]))) for piece in valid]
+
+    def validate(network: Trainable) -> float:
+        bits = np.concatenate(event_bits(network, scores))
+        return float(bits.sum() / np.count_nonzero(bits[:, 0]))
+
+    def loss(network: Trainable, batch: dict[str, Tensor]) -> Tensor:
+        nats = network(batch).sum((0, 1))
+        total = sum(weight * nats[n] for n, weight in enumerate(CHOICE_WEIGHTS))
+        bits: Tensor = total / (batch["answers"][..., 2] >= 0).sum().clamp(min=1) / np.log(2)
+        return bits
+
+    recipe = Recipe(
+        optimizer="adamw" if start else "muon",
+        learning_rate=settings.learning_rate,
+        weight_decay=settings.weight_decay,
+        batches_per_step=2 if device == "cpu" else 1,
+        prefetch_threads=max((os.cpu_count() or 1) - 2, 2),
+        averaging=0.998,
+        checks=12,
+        patience_share=0.4 if start else None,
+    )
+    batch = partial(draw_batch, examples, shares, settings.windows, settings.window_notes)
+    course = Course(network, batch, loss, validate, recipe, asdict(settings))
+    return train(course, lesson, finish, started=started)

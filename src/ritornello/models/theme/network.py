@@ -1,0 +1,146 @@
+"""The theme network, written once over a few operations that PyTorch and NumPy both supply.
+
+    x = Linear(context) + Linear(style)
+    x = x + LSTM(norm(x))                       for each layer
+    key    ~ choose(mix(x), keys, classes)
+    x = mix(x + Linear(struck))
+    length ~ choose(x, lengths)
+    hand, loudness ~ MLP(x, touch)
+    gap    ~ choose(mix(x + Linear(held)), gaps)
+
+`mix` is a residual two-layer perceptron. `choose` scores each candidate from its own facts, with
+weights that all candidates share, so what is learned of one key holds for every key; `x` sets
+what to look for. Past loudness reaches only the MLP, so that music which was typed without
+dynamics teaches the same notes as music that was played.
+"""
+
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from ritornello.models.theme.layout import GAPS, KEYS, LENGTH_COUNT, LOUDNESS_LEVELS
+from ritornello.models.theme.views import CLASS_FACTS, KEY_FACTS, SHAPES, TIME_FACTS, Views
+
+Array = Any
+"""A tensor or an array whose first two axes are [piece, step]."""
+ANCHORS = SHAPES["anchors"][0]
+
+
+@dataclass(frozen=True)
+class Sizes:
+    width: int = 384
+    layers: int = 2
+    mix_width: int = 512
+    key_width: int = 96
+    time_width: int = 48
+    touch_width: int = 128
+
+    def linear_layers(self, styles: int) -> dict[str, tuple[int, int]]:
+        """Inputs and outputs by name. The LSTMs, `lstm0` and on, have `width` of each."""
+        width, key, time = self.width, self.key_width, self.time_width
+        layers = {name: (SHAPES[name][0], width) for name in ("context", "struck", "held")}
+        for name in ("key", "length", "gap"):
+            layers |= {
+                f"{name}_up": (width, self.mix_width),
+                f"{name}_down": (self.mix_width, width),
+            }
+        return layers | {
+            "style": (styles, width),
+            "key_facts": (KEY_FACTS, key),
+            "class_facts": (CLASS_FACTS, key),
+            "key_deep": (key, key // 2),
+            "key_out": (width, key + key // 2 + KEYS),
+            "interval_out": (width, ANCHORS * 2 * KEYS),
+            "length_facts": (TIME_FACTS, time),
+            "length_out": (width, 2 * time + LENGTH_COUNT),
+            "gap_facts": (TIME_FACTS, time),
+            "gap_out": (width, 2 * time + GAPS),
+            "touch_facts": (SHAPES["touch"][0], self.touch_width),
+            "touch_in": (width, self.touch_width),
+            "touch_deep": (self.touch_width, self.touch_width),
+            "touch_out": (self.touch_width, 2 + 2 * LOUDNESS_LEVELS),
+        }
+
+    def shapes(self, styles: int) -> dict[str, tuple[int, ...]]:
+        """Every weight's shape, under the name that PyTorch gives it."""
+        layers = {f"{name}.{{}}": sizes for name, sizes in self.linear_layers(styles).items()}
+        for n in range(self.layers):
+            layers |= {
+                f"lstm{n}.{{}}_{part}_l0": (self.width, 4 * self.width) for part in ("ih", "hh")
+            }
+        weights = {name.format("weight"): sizes[::-1] for name, sizes in layers.items()}
+        return {**weights, **{name.format("bias"): sizes[1:] for name, sizes in layers.items()}}
+
+
+class Operations(Protocol):
+    sizes: Sizes
+
+    def linear(self, name: str, x: Array) -> Array:
+        """An affine map of the last axis. Bytes count as 0 to 1."""
+
+    def lstm(self, layer: int, x: Array, state: Any) -> tuple[Array, Any]:
+        """Outputs and the (hidden, cell) state, each [1, piece, width]. None is the empty state."""
+
+    def relu(self, x: Array) -> Array: ...
+
+    def norm(self, x: Array) -> Array:
+        """Scale the last axis to a root mean square of one."""
+
+    def drop(self, x: Array) -> Array: ...
+
+    def from_anchors(self, x: Array, anchors: Array) -> Array:
+        """For each key, the sum over anchors `a` of `x[..., a, KEYS + key - anchors[a]]`."""
+
+
+def listen(ops: Operations, views: Views, style: Array, states: list[Any]) -> Array:
+    """Take in these steps, replacing each layer's entry in `states`."""
+    x = ops.drop(ops.linear("context", views.context) + ops.linear("style", style))
+    for layer in range(ops.sizes.layers):
+        heard, states[layer] = ops.lstm(layer, ops.norm(x), states[layer])
+        x = x + ops.drop(heard)
+    return x
+
+
+def key_logits(ops: Operations, x: Array, views: Views) -> Array:
+    x = ops.norm(_mix(ops, "key", x))
+    out, wide, steps = ops.linear("key_out", x), ops.sizes.key_width, x.shape[:2]
+    by_class = ops.linear("class_facts", views.classes) + out[..., None, :wide]  # [..., 12, wide]
+    by_key = ops.linear("key_facts", views.keys).reshape(*steps, -1, 12, wide)  # octaves of those
+    hidden = ops.relu(by_key + by_class[..., None, :, :]).reshape(*steps, KEYS, wide)
+    intervals = ops.linear("interval_out", x).reshape(*steps, ANCHORS, 2 * KEYS)
+    scores = _weigh(ops.relu(ops.linear("key_deep", hidden)), out[..., wide:])
+    return scores + ops.from_anchors(intervals, views.anchors)
+
+
+def length_logits(ops: Operations, x: Array, views: Views) -> tuple[Array, Array]:
+    """The logits, and `x` once it knows the key."""
+    x = _mix(ops, "length", x + ops.linear("struck", views.struck))
+    return _choose(ops, "length", ops.norm(x), views.lengths), x
+
+
+def gap_logits(ops: Operations, x: Array, views: Views) -> Array:
+    x = _mix(ops, "gap", x + ops.linear("held", views.held))
+    return _choose(ops, "gap", ops.norm(x), views.gaps)
+
+
+def touch_logits(ops: Operations, x: Array, views: Views) -> tuple[Array, Array]:
+    """Logits of the hand [..., 2] and, for each hand, of the loudness [..., 2, level]."""
+    hidden = ops.relu(ops.linear("touch_in", ops.norm(x)) + ops.linear("touch_facts", views.touch))
+    out = ops.linear("touch_out", ops.relu(ops.linear("touch_deep", hidden)))
+    return out[..., :2], out[..., 2:].reshape(*x.shape[:2], 2, LOUDNESS_LEVELS)
+
+
+def _mix(ops: Operations, name: str, x: Array) -> Array:
+    hidden = ops.relu(ops.linear(f"{name}_up", ops.norm(x)))
+    return x + ops.drop(ops.linear(f"{name}_down", hidden))
+
+
+def _choose(ops: Operations, name: str, x: Array, facts: Array) -> Array:
+    out, wide = ops.linear(f"{name}_out", x), ops.sizes.time_width
+    hidden = ops.relu(ops.linear(f"{name}_facts", facts) + out[..., None, :wide])
+    return _weigh(hidden, out[..., wide:])
+
+
+def _weigh(hidden: Array, out: Array) -> Array:
+    """Score `hidden` [..., candidate, wide] by the weights and then the biases in `out`."""
+    wide = hidden.shape[-1]
+    return (hidden @ out[..., :wide, None])[..., 0] + out[..., wide:]

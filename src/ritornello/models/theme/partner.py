@@ -1,0 +1,197 @@
+"""Jobs on a user's piece: what follows it, what fills a gap in it, and what goes under it."""
+
+from collections.abc import Callable
+from itertools import count
+
+import numpy as np
+
+from ritornello.models.options import Request
+from ritornello.models.theme import layout as at
+from ritornello.models.theme import library as lib
+from ritornello.models.theme import planning
+from ritornello.models.theme.analysis import mark_edges, planned_score
+from ritornello.models.theme.composing import TEMPERATURE, Knowledge, rules_for
+from ritornello.models.theme.encoding import (
+    Score,
+    bar_table,
+    events_to_notes,
+    is_expressive,
+    top_line,
+    with_rests,
+)
+from ritornello.models.theme.examples import with_given
+from ritornello.models.theme.expression import held_to_the_end, let_go
+from ritornello.models.theme.faults import Faults
+from ritornello.models.theme.layout import HIDDEN, Table
+from ritornello.models.theme.planning import COUNT_COLUMNS, ECHOES, HARMONY
+from ritornello.models.theme.sampling import Job
+from ritornello.models.theme.styles import PERFORMED, SONG, style_bytes
+from ritornello.music.bars import Bars
+from ritornello.music.keys import Key
+from ritornello.music.notes import LEFT, LOWEST_KEY, RIGHT, Notes
+from ritornello.music.piece import Piece
+
+Task = Callable[[int], tuple[Job, Callable[[Table], Notes]]]
+"""From a seed to its job, and to what makes notes of that job's events."""
+
+PHRASE = 8
+_TEXTURE = [*COUNT_COLUMNS, at.TOP, at.BOTTOM, at.LEVEL]
+
+
+def continuing(knowledge: Knowledge, opening: Piece, request: Request) -> Task:
+    """Go on in the texture of the last bars, develop them, and bring the first bars back."""
+    score = planned_score(opening, opening.notes, is_whole=False)
+    known, minor = len(opening.bars), bool(score.setting[at.MINOR])
+    longest = max(meter.quarters for meter in opening.meters)
+    lines = Bars.covering(opening.meters, opening.bars.lines[-1] + longest * request.bars).lines
+    bars = bar_table(Bars.covering(opening.meters, float(lines[known + request.bars])))
+    bars[:known, at.PLAN] = score.bars[:known, at.PLAN]
+
+    # An upbeat, a silent bar or a thin last bar is no texture to go on with.
+    counts = at.COUNTS[bars[:known, at.ONSETS]]
+    full = np.flatnonzero(counts >= 0.5 * np.median(counts[counts > 0]))
+    theme = np.arange(full[0], min(full[0] + PHRASE, full[-1] + 1))
+    recent = full[-PHRASE:]
+    own = lib.PlanLibrary.of([opening], [score], np.zeros((1, 0), np.uint8), np.ones(1))
+    weights = knowledge.plan_weights(knowledge.blend(request.style)) * knowledge.library.likeness(
+        own.traits[0]
+    )
+    weights = planning.suiting(
+        knowledge.library, weights, meter=opening.bars.meters[-1], minor=minor
+    )
+    closes = request.close is not False
+
+    def task(seed: int) -> tuple[Job, Callable[[Table], Notes]]:
+        rng, table = np.random.default_rng(seed), bars.copy()
+        source = int(rng.choice(len(weights), p=weights))
+        borrower = planning.Borrower(knowledge.library, weights, source, 0, minor, 1, rng)
+        borrower.take(0, PHRASE)  # its own theme, which stays at home
+        size, first = min(PHRASE, max(request.bars // 2, 1)), known
+        for n in count():
+            left = known + request.bars - first
+            if not left:
+                break
+            rows = table[first : first + (left if left < 2 * size else size)]
+            is_return = n > 0 and (len(rows) == left or n % 4 == 2)
+            models = np.resize(theme if is_return else recent[-len(rows) :], len(rows))
+            level = planning.VARIED if is_return or request.bars < PHRASE else planning.LOOSE
+            lags = first + np.arange(len(rows)) - models
+            rows[:, at.PLAN] = planning.echo_of(table[models], lags, level)[:, at.PLAN]
+            if is_return:
+                planning.lead_home(table[max(first - 1, known) : first], minor, to_tonic=False)
+            elif len(rows) >= 4:
+                borrowed = borrower.take(first, len(rows))
+                rows[:, [*HARMONY[:2], at.LOCAL_KEY]] = borrowed[:, [*HARMONY[:2], at.LOCAL_KEY]]
+                rows[:, ECHOES] = np.where(borrowed[:, [at.ECHO]] > 1, borrowed[:, ECHOES], HIDDEN)
+            first += len(rows)
+        if closes:
+            planning.close(
+                table[known:-2], minor, hands=table[recent][:, COUNT_COLUMNS[:2]].any(axis=0)
+            )
+        mark_edges(table[:-2], theme[0], first - 1 + at.NEAR * (not closes))
+        if not table[recent, at.LEFT_NOTES].any() or not table[recent, at.RIGHT_NOTES].any():
+            table[known:, at.BASS] = HIDDEN
+        return _task(
+            knowledge,
+            opening,
+            score._replace(bars=table),
+            range(known, first),
+            request,
+            rng,
+            closes=closes,
+        )
+
+    return task
+
+
+def rewriting(
+    knowledge: Knowledge, piece: Piece, gap: range, hand: int | None, request: Request
+) -> Task:
+    """Keep the gap's texture and the chord that it leads on with; the rest is new."""
+    score = planned_score(piece, piece.notes)
+    bars, rows = score.bars, score.bars[gap.start : gap.stop]
+    column = at.ONSETS if hand is None else at.RIGHT_NOTES + hand
+    playing = np.flatnonzero(bars[:-2, column] > 0)
+    for bar in gap:  # a bar that was left empty for the model takes after the nearest full one
+        if not bars[bar, column]:
+            nearest = (
+                bars[playing[np.abs(playing - bar).argmin()]]
+                if len(playing)
+                else np.full(at.BAR_COLUMNS, HIDDEN)
+            )
+            taken = _TEXTURE if hand is None else [column, at.TOP + hand]
+            bars[bar, at.ONSETS] = HIDDEN
+            bars[bar, taken] = nearest[taken]
+    leading = rows[-1, at.LATE_CHORD]
+    rows[:, HARMONY], rows[:, ECHOES] = HIDDEN, planning.NO_ECHO
+    rows[-1, at.LATE_CHORD] = leading
+    rows[:, at.GIVEN_HANDS] = 0 if hand is None else 1 << (RIGHT + LEFT - hand)
+    bars[gap.stop : -2, at.GIVEN_HANDS] = at.CLOSED
+    score = with_given(score)
+    return lambda seed: _task(knowledge, piece, score, gap, request, np.random.default_rng(seed))
+
+
+def accompanying(knowledge: Knowledge, melody: Piece, request: Request) -> Task:
+    """The melody tells the key and what returns; texture and chords are the network's choice."""
+    notes = melody.notes[top_line(melody.notes, np.ones(len(melody.notes), dtype=bool))]
+    score = planned_score(melody, notes.replace(hand=at.VOICE))
+    bars = score.bars[:-2]
+    is_silent, returns = bars[:, at.ONSETS] == 0, bars[:, at.ECHO] >= planning.CLOSE
+    bars[:, [*_TEXTURE, *HARMONY]] = HIDDEN
+    bars[is_silent, at.LOCAL_KEY] = HIDDEN
+    bars[:, at.ECHO] = planning.CLOSE
+    bars[np.ix_(~returns | (bars[:, at.ECHO_LAG] < 2), ECHOES)] = HIDDEN
+    bars[:, at.GIVEN_HANDS] = 1 << at.VOICE
+    score = with_given(score)
+    return lambda seed: _task(
+        knowledge, melody, score, range(len(bars)), request, np.random.default_rng(seed), also=SONG
+    )
+
+
+def _task(
+    knowledge: Knowledge,
+    piece: Piece,
+    score: Score,
+    span: range,
+    request: Request,
+    rng: np.random.Generator,
+    *,
+    closes: bool = False,
+    also: str = "",
+) -> tuple[Job, Callable[[Table], Notes]]:
+    """The job of writing these bars, after what precedes them and around what is given."""
+    events, bars, setting = score
+    start, last_line, end = (
+        int(line) for line in bars[[span.start, span.stop - 1, span.stop], at.LINE]
+    )
+    sounding = events[:, events[at.KEY] != at.REST]
+    before = sounding[:, sounding[at.TIME] < start]
+    rules = rules_for(request.difficulty, bars)._replace(first=start)
+    key = Key.of(setting[at.TONIC] + LOWEST_KEY, bool(setting[at.MINOR]))
+    names = [also] if request.style is None else []
+    names += [PERFORMED] * (is_expressive(piece.notes) and not also)
+    job = Job(
+        Score(with_rests(before), bars, setting),
+        sounding[:, sounding[at.GIVEN] == 1],
+        span.start,
+        span.stop,
+        knowledge.style_input(knowledge.blend(request.style))
+        | style_bytes(names, knowledge.styles),
+        rules._replace(last_chord=last_line) if closes else rules,
+        request.temperature or TEMPERATURE,
+        rng,
+        Faults(bars, knowledge.passages, cadence=key if closes else None),
+    )
+
+    def finish(events: Table) -> Notes:
+        notes, stop = (
+            let_go(events_to_notes(events[:, events[at.GIVEN] == 0])),
+            float(at.slots_to_quarters(end)),
+        )
+        return (
+            held_to_the_end(notes, stop)
+            if closes
+            else notes.replace(end=np.minimum(notes.end, stop))
+        )
+
+    return job, finish
