@@ -107,7 +107,7 @@ class Learner(Generic[Network]):
     def _staged(self, number: int) -> Tensors:
         rng = np.random.default_rng([self.seed, number])
         draw_from(rng)
-        batch = to_tensors(self.course.batch(rng), torch.device("cpu"))
+        batch = {name: torch.from_numpy(array) for name, array in self.course.batch(rng).items()}
         if self.device.type != "cuda":
             return batch
         with torch.cuda.device(self.device):
