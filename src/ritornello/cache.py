@@ -52,7 +52,9 @@ def remembered(recipe: object, learn: Callable[[], Model], progress: Progress) -
 def _digest(recipe: object) -> str:
     """Other code or other bundled weights would learn another model, whatever the version says."""
     package = Path(__file__).parent
-    files = sorted([*package.rglob("*.py"), *package.rglob("*.safetensors")])
+    files = sorted(
+        file for ending in ("py", "npz", "safetensors") for file in package.rglob(f"*.{ending}")
+    )
     installed = [((stat := file.stat()).st_size, stat.st_mtime) for file in files]
     described = json.dumps([recipe, installed], sort_keys=True, default=str)
     return hashlib.sha256(described.encode()).hexdigest()[:32]
