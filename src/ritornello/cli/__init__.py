@@ -18,6 +18,7 @@ COMMANDS = {
     "convert": "convert",
     "inspect": "inspect",
     "evaluate": "evaluate",
+    "tune": "tune",
     "judge": "judge",
 }
 """Each command is the function of its name in this module of `cli`."""
