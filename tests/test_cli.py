@@ -21,7 +21,6 @@ class Parrot(rt.Model):
 
     family = "theme"
     honours = frozenset({"key", "meter", "close"})
-    passages = None
     stopped = "budget"
 
     @classmethod
@@ -102,7 +101,7 @@ def test_free_names_and_force(run):
         ("compose music -m m", "Leave one out"),
         ("compose music --soundfont m", "only sound"),
         ("compose -m m --minutes 2", "for learning"),
-        ("compose -m m --form AB", "cannot honour"),
+        ("compose music --form AB", "cannot honour"),
         ("compose -m music/a.mid", "not a model"),
         ("compose nowhere", "no file or folder"),
         ("extend music/a.mid -m m -o music/../music/a.mid --force", "is an input"),

@@ -50,8 +50,7 @@ def compose(
     With MUSIC, its style is learned first, and remembered for the next call.
     """
     from ritornello.corpus import source_paths
-    from ritornello.models import DEFAULT_FAMILY
-    from ritornello.models.options import Request
+    from ritornello.models import DEFAULT_FAMILY, family_class
 
     if music and model:
         raise rt.RitornelloError("MUSIC and --model each give a style. Leave one out.")
@@ -83,7 +82,7 @@ def compose(
         corpus = None
         if music:
             family = family or DEFAULT_FAMILY
-            Request.parse(count, asked)  # a minute is long to wait for a refusal
+            family_class(family).request(count, asked)  # a minute is long to wait for a refusal
             corpus = rt.read_music(music, tracks=tracks, progress=progress)
             composer = _learn(corpus, family, preset, minutes, progress)
         else:
