@@ -29,7 +29,6 @@ class Parrot(Model):
     """Plays `takes[seed]` if there is one, and otherwise a wild song. Every note costs 2 bits."""
 
     family = "parrot"
-    passages = None
     honours = frozenset({"meter"})
 
     def __init__(self, takes=None):

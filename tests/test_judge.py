@@ -21,6 +21,7 @@ from ritornello.music.bars import Meter
 from ritornello.music.notes import Notes
 from ritornello.music.passages import PassageIndex
 from ritornello.music.piece import Pedal, Piece, Tempo
+from ritornello.render import write
 
 REAL = [song(seed) for seed in range(24)]
 WILD = [song(seed, wild=True) for seed in range(24, 48)]
@@ -148,3 +149,16 @@ def test_best_of_keeps_the_favourite_but_never_a_loop_or_a_copy():
 def test_best_of_refuses_what_it_cannot_do(best_of, bars, cause):
     with pytest.raises(RitornelloError, match=cause):
         compose_best(Parrot(), 1, best_of, bars=bars)
+
+
+def test_the_command_names_scores_sources_and_short_pieces(run, tmp_path):
+    higher = REAL[0].replace(notes=REAL[0].notes.replace(pitch=REAL[0].notes.pitch + 3))
+    for name, piece in (("known", REAL[0]), ("higher", higher), ("short", song(1, bars=3))):
+        write(piece, tmp_path / f"{name}.mid")
+    songs = [tmp_path / "higher.mid", tmp_path / "short.mid", "--against", tmp_path / "known.mid"]
+    said = run("judge", *songs)
+    assert said.code == 0
+    assert all(words in said.out for words in ("Weakest bars", "too short", "as in bars 1-16 of"))
+    copy, short = json.loads(run("judge", *songs, "--json").out)["pieces"]
+    assert copy["copies"] and copy["passage"]["source"].endswith("known.mid")
+    assert 0 < copy["score"] < 1 and short["score"] is None

@@ -15,7 +15,7 @@ from ritornello.evaluation.excerpts import EXCERPT_BARS
 from ritornello.evaluation.judge.hearing import AMOUNTS, CATEGORIES, CLASSES
 from ritornello.models.training.chance import Dropout
 
-WIDTH = 48
+WIDTH = 32
 DISTANCES = (1, 2, 4, 8)
 DROPOUT = 0.15
 

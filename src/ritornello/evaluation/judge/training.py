@@ -35,8 +35,7 @@ MOST_PASSES = 12
 BAR_LOSS_SHARE = 0.3
 """Each bar is also asked alone, so that its evidence speaks of that bar."""
 RECIPE = Recipe(
-    optimizer="muon",
-    learning_rate=4e-3,
+    learning_rate=5e-3,
     weight_decay=0.3,
     averaging=0.99,
     bfloat16=False,
