@@ -50,7 +50,9 @@ def network_of(preset):
 
 
 def model_of(network):
-    return BiaxialModel(Card("biaxial", {}, {"meter": "2/4", "tempo": 100}), network)
+    return BiaxialModel(
+        Card("biaxial", {}, {"meter": "2/4", "tempo": 100, "mean_pitch": 60}), network
+    )
 
 
 def whole(network, frames):
@@ -171,7 +173,7 @@ def test_skipping_keys_does_not_bias_the_loss():
 
 def test_the_guard_withholds_a_third_playing_but_not_a_second():
     bars = [[60, 62, 64, 65] * 4, [67, 69, 71, 72] * 4]
-    frames, guard = melody(np.ravel(bars * 3)), Guard(1)
+    frames, guard = melody(np.ravel(bars * 3)), Guard(1, home=45)
     lags = {}
     for step, pairs in enumerate(unpack(frames.packed)[:65]):
         if step in (32, 64):
@@ -182,6 +184,15 @@ def test_the_guard_withholds_a_third_playing_but_not_a_second():
     assert 32 in lags[32]
     assert 32 not in lags[64]
     assert 16 in lags[64]
+
+
+def test_the_guard_leans_home_only_from_afar():
+    guard = Guard(2, home=40)
+    for step in range(100):
+        guard.hear(np.arange(88) == np.array([[44], [10]]), ends_bar=step % 16 == 15)
+    near, far = guard.leaning
+    assert not near.any()
+    assert far[5] < 0 < far[15]
 
 
 @pytest.mark.parametrize("logit", [30.0, -9.0], ids=["one note for ever", "silence"])

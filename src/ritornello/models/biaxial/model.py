@@ -16,7 +16,7 @@ from ritornello.models.biaxial.learning import cell_nats, fit, rebuild
 from ritornello.models.biaxial.network import Biaxial
 from ritornello.models.biaxial.sampling import Task, sample
 from ritornello.models.biaxial.settings import DEFAULT_PRESET, Settings
-from ritornello.models.options import Lesson, Request
+from ritornello.models.options import Lesson, Request, check_limits
 from ritornello.models.storage import Card
 from ritornello.models.training import Outcome, hold_out
 from ritornello.models.training.hardware import choose_device, cpu_threads
@@ -25,7 +25,7 @@ from ritornello.music.bars import Meter
 from ritornello.music.grid import for_scoring
 from ritornello.music.keys import Key
 from ritornello.music.measures import piece_key
-from ritornello.music.notes import KEY_COUNT, Floats, Notes
+from ritornello.music.notes import LOWEST_KEY, Floats, Notes
 from ritornello.music.piece import Piece
 from ritornello.progress import Update
 
@@ -41,6 +41,12 @@ class BiaxialModel(Model):
     def __init__(self, card: Card, network: Biaxial) -> None:
         super().__init__(card)
         self.network = network
+        self.meter = Meter.parse(card.trained_on["meter"])
+        self.tempo, self.mean_pitch = (
+            float(card.trained_on["tempo"]),
+            float(card.trained_on["mean_pitch"]),
+        )
+        check_limits(tempo=self.tempo)
 
     @classmethod
     def learn(cls, lesson: Lesson) -> Self:
@@ -67,11 +73,9 @@ class BiaxialModel(Model):
     @classmethod
     def from_arrays(cls, card: Card, arrays: Arrays) -> Self:
         try:
-            settings = Settings.of(None, dict(card.settings))
-            Request.parse(1, {name: card.trained_on[name] for name in ("meter", "tempo")})
+            return cls(card, rebuild(Settings.of(None, dict(card.settings)), arrays))
         except (RitornelloError, AttributeError) as error:
             raise ValueError(error) from error
-        return cls(card, rebuild(settings, arrays))
 
     def to_arrays(self) -> Arrays:
         return weights_of(self.network)
@@ -90,8 +94,7 @@ class BiaxialModel(Model):
             ]
 
     def _compose(self, request: Request) -> list[Piece]:
-        meter = request.meter or Meter.parse(self.card.trained_on["meter"])
-        tempo = request.tempo or self.card.trained_on["tempo"]
+        meter, tempo = request.meter or self.meter, request.tempo or self.tempo
         lines = meter.quarters * np.arange(request.bars + 1)
         empty = Piece(Notes(), (meter,))
         takes = self._takes(empty, lines, request, request.key, close=request.bars > 1)
@@ -108,9 +111,9 @@ class BiaxialModel(Model):
         """Per seed, the notes of the bars between `lines`; to close, the last is a tonic chord."""
         first, stop = rolls.to_steps(lines[0]), rolls.to_steps(lines[-1])
         clock = rolls.steps_in_bar(opening.meters, stop)
-        leaning = rolls.key_leaning(key) if key else np.zeros(KEY_COUNT)
         temperature = request.temperature or DEFAULT_TEMPERATURE
-        task = Task(Frames.of_piece(opening, first), clock, temperature, leaning)
+        home = opening.notes.pitch.mean() if len(opening.notes) else self.mean_pitch
+        task = Task(Frames.of_piece(opening, first), clock, temperature, home - LOWEST_KEY, key)
         on_cpu, seeds = self.network.device.type == "cpu", request.seeds
         most = _TAKES_AT_ONCE if on_cpu else _TAKES_AT_ONCE_ON_GPU
         group = max(1, min(most, _STEPS_AT_ONCE // stop))
@@ -134,13 +137,14 @@ class BiaxialModel(Model):
 
 
 def _habits(pieces: Sequence[Piece]) -> dict[str, str | float]:
-    """The meter and tempo that a new piece has unless others are asked for."""
+    """The meter, tempo and register that a new piece starts from."""
     meters: Counter[str] = Counter()
     for piece in pieces:
         meters.update(str(m) for m in piece.bars.meters if _can_be_asked_for(m))
     tempo = np.median([60 * piece.end / piece.seconds for piece in pieces if piece.end] or 120)
     return {
         "meter": max(meters, key=meters.__getitem__, default="4/4"),
+        "mean_pitch": round(np.hstack([piece.notes.pitch for piece in pieces]).mean()),
         "tempo": round(np.clip(tempo, 40, 200)),
     }
 

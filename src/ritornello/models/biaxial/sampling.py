@@ -7,7 +7,7 @@ pass, and the result is exactly what key-by-key sampling would draw. It takes tw
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 import torch
@@ -15,14 +15,16 @@ from torch import Tensor
 
 from ritornello.models.biaxial.bits import pack, unpack
 from ritornello.models.biaxial.frames import Frames, look_back
-from ritornello.models.biaxial.guard import Guard
+from ritornello.models.biaxial.guard import MOST_KEYS, Guard, InKey
 from ritornello.models.biaxial.network import Biaxial, State
 from ritornello.models.biaxial.recall import HORIZON
 from ritornello.models.rolls import PLAYED, STRUCK
 from ritornello.models.training.learner import Tensors, to_tensors
+from ritornello.music.keys import Key
 from ritornello.music.notes import KEY_COUNT, Bools, Floats, Ints
 
 _OPENING_CHUNK = 64
+_PIVOT = -2.5
 
 
 @dataclass(frozen=True)
@@ -32,8 +34,9 @@ class Task:
     opening: Frames
     clock: Ints
     temperature: float = 1.0
-    leaning: Floats = field(default_factory=lambda: np.zeros(KEY_COUNT))
-    """[88]: added to the logits to play."""
+    home: float = KEY_COUNT / 2
+    """The place on the keyboard that the music should stay around."""
+    key: Key | None = None
     guarded: bool = True
 
 
@@ -46,26 +49,34 @@ def sample(network: Biaxial, task: Task, seeds: Sequence[int]) -> Iterator[Bools
     packed[..., :first] = task.opening.packed
     pieces = [Frames(take, task.clock) for take in packed]
     ends_bar = np.append(task.clock[1:, 0] == 0, True)
-    guard, recent = Guard(takes), max(0, first - HORIZON)
+    guard, recent = Guard(takes, task.home), max(0, first - HORIZON)
     for step, heard in enumerate(unpack(task.opening.packed[:, recent:]), recent):
         guard.hear(np.tile(heard[:, STRUCK], (takes, 1)), ends_bar[step])
+    in_key = InKey(takes, task.key) if task.key else None
     state = _listen(network, task.opening, keys, takes)
 
     for step in range(first, len(task.clock)):
         known = look_back([(frames, step) for frames in pieces], 1, network.recalls)
         if task.guarded and network.recalls:
             guard.withhold(known)
-        # A logit above its logistic threshold has exactly the logit's probability.
-        thresholds = task.temperature * np.stack([r.logistic(size=(KEY_COUNT, 2)) for r in rngs])
-        thresholds[..., PLAYED] -= task.leaning + task.guarded * guard.leaning()
-        thresholds[..., STRUCK][~known["may_hold"][:, 0]] = -np.inf
-        given = to_tensors(known | {"thresholds": thresholds[:, None].astype(np.float32)}, device)
+        thresholds = _thresholds(task, rngs, known["may_hold"][:, 0])
+        if in_key:
+            thresholds[..., PLAYED] -= in_key.leaning * ~known["may_hold"][:, 0]
+        if task.guarded:
+            thresholds[..., PLAYED] -= guard.leaning * ~known["may_hold"][:, 0]
+            thresholds[guard.banned] = np.inf
+        given = to_tensors(known | {"thresholds": thresholds[:, None]}, device)
         summary, state = network.along_time(given, keys, state)
-        drawn = _settle(network, summary, keys, given)[:, 0].cpu().numpy()
+        if task.guarded and guard.must_strike.any():
+            _force_a_strike(network, summary, keys, given, guard.must_strike)
+        most = MOST_KEYS if task.guarded else KEY_COUNT
+        drawn = _settle(network, summary, keys, given, most)[:, 0].cpu().numpy()
         if step == first:  # The opening's notes keep their lengths.
             drawn[..., PLAYED] &= drawn[..., STRUCK]
         packed[..., step] = pack(drawn[:, None])[..., 0]
         guard.hear(drawn[..., STRUCK], ends_bar[step])
+        if in_key:
+            in_key.hear(drawn[..., PLAYED])
         yield drawn
 
 
@@ -80,14 +91,39 @@ def _listen(network: Biaxial, opening: Frames, keys: Tensor, takes: int) -> Stat
     return [(output.repeat(1, takes, 1), cell.repeat(1, takes, 1)) for output, cell in state]
 
 
-def _settle(network: Biaxial, summary: Tensors, keys: Tensor, given: Tensors) -> Tensor:
+def _thresholds(task: Task, rngs: Sequence[np.random.Generator], may_hold: Bools) -> Floats:
+    """[takes, 88, 2]. A logit exceeds a logistic draw with exactly its own probability.
+
+    Most keys are unlikely, so cooling their logits about zero would end in silence. They are
+    cooled about the logit of a typical new note, which changes the notes but hardly their number.
+    """
+    draws = task.temperature * np.stack([rng.logistic(size=(KEY_COUNT, 2)) for rng in rngs])
+    draws[..., PLAYED] += ~may_hold * _PIVOT * (1 - task.temperature)
+    draws[..., STRUCK][~may_hold] = -np.inf
+    return draws.astype(np.float32)
+
+
+def _all_held(given: Tensors) -> Tensor:
+    return torch.stack([given["may_hold"], torch.zeros_like(given["may_hold"])], -1)
+
+
+def _force_a_strike(
+    network: Biaxial, summary: Tensors, keys: Tensor, given: Tensors, takes: Bools
+) -> None:
+    """In these takes, make sure of the silent key that comes nearest to being struck."""
+    margins = network.along_pitch(summary, keys, _all_held(given).float()) - given["thresholds"]
+    nearest = margins[..., PLAYED].masked_fill(given["may_hold"], -torch.inf)[:, 0].argmax(1)
+    which = torch.tensor(np.flatnonzero(takes), device=keys.device)
+    given["thresholds"][which, 0, nearest[which]] = -torch.inf
+
+
+def _settle(network: Biaxial, summary: Tensors, keys: Tensor, given: Tensors, most: int) -> Tensor:
     """The step [takes, 1, 88, 2] whose own logits, against the thresholds, give it again."""
-    thresholds, held = given["thresholds"], given["may_hold"]
-    guess = torch.stack([held, torch.zeros_like(held)], -1)
+    thresholds, guess = given["thresholds"], _all_held(given)
     settled, takes = torch.empty_like(guess), torch.arange(len(guess), device=guess.device)
     for _ in range(KEY_COUNT):
         drawn = network.along_pitch(summary, keys, guess.float()) > thresholds
-        drawn[..., STRUCK] &= drawn[..., PLAYED]
+        drawn &= (drawn[..., PLAYED] & (drawn[..., PLAYED].cumsum(-1) <= most))[..., None]
         settled[takes] = drawn
         moving = (drawn != guess).flatten(1).any(1).nonzero()[:, 0]
         if not len(moving):

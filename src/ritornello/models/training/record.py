@@ -62,8 +62,10 @@ class Record:
         # Early checks come sooner: on little music the best weights come long before the end.
         gap = min(max(then, 1 / (8 * recipe.checks)), 1 / recipe.checks)
         affordable = self.check_seconds <= recipe.valid_share * (self.seconds - last.seconds)
+        is_near_end = self.share_at(self.step, self.seconds + 3 * self.check_seconds) >= 1
         return (
-            self.share >= then + gap
+            not is_near_end
+            and self.share >= then + gap
             and self.step >= last.step + _FEWEST_STEPS_BETWEEN_CHECKS
             and (affordable or self.minutes is None)
         )
