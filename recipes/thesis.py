@@ -22,6 +22,7 @@ VARIANTS = [  # with the thesis's figure from its tables 4, 7, 10 and 9
     ("logistic, 10% zeroed", "thesis-logistic", ZEROED, 0.030761),
 ]
 DEGREES = {1: 0.0811, 1.25: 0.0528, 1.5: 0.0445, 1.6: 0.0430, 1.8: 0.0412, 2: 0.0403}  # table 11
+SWEEP_STEPS = 8000
 PICTURES = [(False, 1), (True, 1), (True, 1.1), (True, 1.3)]  # from figure 31
 
 
@@ -38,17 +39,15 @@ def predict(corpus):
 
 
 def sweep_degrees(network, corpus):
-    """Sample each step of the validation music from the real steps before it."""
+    """Let the network run freely with no rules, and compare it with the music it never heard."""
     roll, split = ridge.split_roll(corpus.pieces, (), network.settings)
-    frames = roll.window(split - network.settings.washout, len(roll)).astype(np.float32)
-    reservoir = network.reservoir
-    states = reservoir.run(reservoir.drive(frames), np.zeros(reservoir.units, dtype=np.float32))
-    outputs = np.hstack([np.ones((len(frames), 1)), frames, states]) @ network.readout
-    outputs, real = outputs[network.settings.washout : -1], frames[network.settings.washout + 1 :]
-    rng = np.random.default_rng(0)
+    given = roll.window(split - network.settings.washout, split)
+    real = roll.window(split, split + SWEEP_STEPS)
+    free = replace(network, settings=network.settings.changed({"rules": False}))
     print(f"\ndegree  thesis  absolute  keys down (real: {np.abs(real).sum(axis=1).mean():.2f})")
     for degree, reported in DEGREES.items():
-        drawn = np.array([rules.sample_frame(y, 0, degree, rng, rules=False) for y in outputs])
+        rng = np.random.default_rng(0)
+        drawn = rules.generate(free, given, SWEEP_STEPS, degree, rng, lambda share: None)
         error, down = np.abs(drawn - real).mean(), np.abs(drawn).sum(axis=1).mean()
         print(f"{degree:<8}{reported:<8.4f}{error:<10.4f}{down:.2f}")
     print(f"silence 0.0398  {np.abs(real).mean():.4f}")

@@ -28,6 +28,7 @@ TINY = {
             "batches": 1,
         },
     },
+    "theme": {"steps": 20, "preset": "small", "settings": {"windows": 2, "window_notes": 24}},
     "esn": {"settings": {"units": 4, "ridge": 1.0}},
 }
 """Per family, the fields of a `Lesson` that takes about a second."""

@@ -107,6 +107,8 @@ class KeyedComposer:
     def _write(self, plan: Plan, request: Request, takes: Iterable[int]) -> Iterator[Notes]:
         """The new notes of each of these takes, from time 0."""
         primed, temperature = self.network.memory(plan.home), request.temperature or TEMPERATURE
+        # A cold network is sure of its loops, so the steering must harden with it.
+        firmness = max(TEMPERATURE / temperature, 1)
         heard = range(max(plan.first - _RECENT_STEPS, 0), plan.first)
         steps = range(plan.first, len(plan.clock))
         for _ in listen(primed, plan.given, plan.clock, heard):
@@ -117,7 +119,7 @@ class KeyedComposer:
             roll = before[1:]  # The same frames, one step on.
             for done, step in enumerate(steps, 1):
                 known = memory.advance(before[step, None], plan.clock[step, None])
-                leaning = plan.leaning(step, known, roll)
+                leaning = plan.leaning(step, known, roll).times(firmness)
                 roll[step] = self.network.sample(Features(known), rng, temperature, leaning)
                 request.progress(Update("Composing", take + done / len(steps), len(request.seeds)))
             yield rolls.roll_to_notes(roll[plan.kept_from :])

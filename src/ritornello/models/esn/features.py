@@ -129,7 +129,7 @@ class Features:
             lower * together,
             lower * together * close,
             ages * (place[:, :1] % place[:, 2:] == 0),
-            ages * struck.any(axis=1)[step, None],
+            ages * struck.max(axis=1)[step, None],
         )
 
 
@@ -138,7 +138,8 @@ def _latest(age: Ints) -> Bools:
     least = np.pad(age, ((0, 0), (7, 7)), constant_values=1000)
     for reach in (1, 2, 4, 7):
         least = np.minimum(least[:, reach:], least[:, :-reach])
-    return (age == least) & (age <= 16)
+    latest: Bools = (age == least) & (age <= 16)
+    return latest
 
 
 def _one_hot(values: Ints | Floats, lower_edges: Ints) -> Bools:
@@ -147,7 +148,8 @@ def _one_hot(values: Ints | Floats, lower_edges: Ints) -> Bools:
 
 def _log(values: Floats) -> Floats:
     """Readouts add log odds, so shares are offered as logarithms too; 0 stays 0."""
-    return 0.5 * np.log(100 * np.maximum(values, 0) + 1)
+    logs: Floats = 0.5 * np.log(100 * np.maximum(values, 0) + 1)
+    return logs
 
 
 def _side_by_side(*columns: Floats | Bools) -> Floats:

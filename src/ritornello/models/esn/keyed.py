@@ -44,6 +44,9 @@ class Leaning(NamedTuple):
     start: float
     more: Floats
 
+    def times(self, factor: float) -> "Leaning":
+        return Leaning(factor * self.keys, factor * self.start, factor * self.more)
+
 
 @dataclass(frozen=True, eq=False)
 class KeyedNetwork:
@@ -137,7 +140,7 @@ class Learner:
         """Learn from a piece from `grid.for_scoring`, yielding counts of the notes taken in."""
         for features, frames in _listen_whole(self._untrained.memory(), piece):
             struck, readouts = frames[..., STRUCK], self._readouts
-            readouts["start"].add(features.of_steps(), struck.any(axis=1))
+            readouts["start"].add(features.of_steps(), struck.max(axis=1))
             step, key, floor, more = _strikes(struck)
             readouts["more"].add(features.of_keys(struck, step, key, key), more)
             choice, passed = rolls.held_cells(floor + 1, key + 1)

@@ -16,18 +16,21 @@ from ritornello.models.options import Lesson, Request
 from ritornello.models.storage import Card
 from ritornello.music.grid import for_scoring
 from ritornello.music.notes import Floats, Notes
+from ritornello.music.passages import PassageIndex
 from ritornello.music.piece import Piece
 
 Composer = KeyedComposer | ThesisComposer
+_PASSAGES = "passages."
 
 
 class EsnModel(Model):
     family = "esn"
     honours = frozenset({"key", "meter", "tempo", "close"})
 
-    def __init__(self, card: Card, composer: Composer) -> None:
+    def __init__(self, card: Card, composer: Composer, passages: PassageIndex) -> None:
         super().__init__(card)
         self.composer = composer
+        self.passages: PassageIndex = passages
 
     @classmethod
     def learn(cls, lesson: Lesson) -> Self:
@@ -50,7 +53,7 @@ class EsnModel(Model):
             {"preset": preset, "seed": lesson.seed, "seconds": time.monotonic() - started}
             | figures,
         )
-        model = cls(card, composer)
+        model = cls(card, composer, PassageIndex.of(lesson.pieces))
         if lesson.on_best:
             lesson.on_best(model)
         return model
@@ -64,12 +67,16 @@ class EsnModel(Model):
             settings = choose_settings(changes.pop("preset"), changes)
         except RitornelloError as error:
             raise ValueError(error) from error
+        passages = PassageIndex.from_arrays(
+            {name.removeprefix(_PASSAGES): a for name, a in arrays.items() if _PASSAGES in name}
+        )
         if isinstance(settings, KeyedSettings):
-            return cls(card, KeyedComposer.from_arrays(settings, arrays))
-        return cls(card, ThesisComposer.from_arrays(settings, arrays))
+            return cls(card, KeyedComposer.from_arrays(settings, arrays), passages)
+        return cls(card, ThesisComposer.from_arrays(settings, arrays), passages)
 
     def to_arrays(self) -> Arrays:
-        return self.composer.to_arrays()
+        passages = {_PASSAGES + name: a for name, a in self.passages.to_arrays().items()}
+        return self.composer.to_arrays() | passages
 
     def note_bits(self, pieces: Sequence[Piece]) -> list[Floats]:
         return [self.composer.note_bits(piece) for piece in pieces]

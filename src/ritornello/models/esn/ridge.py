@@ -125,11 +125,11 @@ def _fed_back(
     networks: Sequence[ThesisNetwork], state: Floats, roll: JoinedRoll, split: int
 ) -> Iterator[tuple[Floats, Floats]]:
     """Once trained, a network is fed its own outputs, so it can only go a step at a time."""
-    frames = roll.window(split, len(roll)).astype(np.float32)
+    frames = roll.window(split, len(roll))
     carried = [(state, frames[0])] * len(networks)
     for step, frame in enumerate(frames[:-1]):
         carried = [each.step(frame, *last) for each, last in zip(networks, carried, strict=True)]
-        yield np.array([[output] for _, output in carried]), frames[step + 1, None]
+        yield np.array([[output] for _, output in carried]), frames[step + 1, None].astype(float)
 
 
 def _errors(blocks: Iterable[tuple[Floats, Floats]]) -> list[Errors]:
