@@ -1,0 +1,52 @@
+"""The manual's examples, run as they are written but with a few steps of learning."""
+
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+
+import ritornello as rt
+from ritornello.models.options import Lesson
+
+DOCS = Path(__file__).parent.parent / "docs"
+
+
+def examples(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (DOCS / page).read_text("utf-8"), re.DOTALL)
+
+
+@pytest.fixture(autouse=True)
+def music(tmp_path, monkeypatch):
+    """The files that the examples name."""
+
+    def brief(*pieces, **options):
+        return Lesson(*pieces, **options | {"minutes": None, "steps": 1})
+
+    monkeypatch.setattr("ritornello.api.Lesson", brief)
+    monkeypatch.chdir(tmp_path)
+    song, other = rt.load().compose_many(2, bars=16, seed=0, difficulty="easy", tempo=200)
+    rt.write(song, "song.mid")
+    rt.write(song, "my-folder/song.mid")
+    rt.write(other, "my-folder/other.mid")
+    tune = [60, 62, 64, 65, 67, 65, 62, 60] * 2
+    rt.write(rt.Piece(rt.Notes(tune, range(16), range(1, 17))), "melody.mid")
+
+
+def test_the_commands(run):
+    lines = "".join(examples("commands.md", "sh")).splitlines()
+    assert lines
+    for line in lines:
+        words = shlex.split(line)[1:]
+        if "--chart" in words and words[0] == "evaluate":
+            words += ["--samples", "2", "--bars", "8"]
+        result = run(*words)
+        assert result.code == 0, f"{line}\n{result.err}"
+
+
+def test_the_python():
+    names = {}
+    for example in examples("python.md", "python"):
+        exec(example, names)
+    assert len(names["takes"]) == 3
+    assert Path("piece.wav").exists()
