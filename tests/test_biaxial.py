@@ -219,7 +219,7 @@ def test_every_preset_learns_and_loads(preset):
 def test_a_continuation_fills_only_the_new_bars():
     opening = Piece(Notes([60, 64], [0, 1], [4, 4]), (Meter(0, 1, 4), Meter(1, 3, 4)))
     model = model_of(network_of("default"))
-    new = model.extend(opening, bars=2, seed=0, temperature=3, only_new=True).notes
+    new = model.extend(opening, bars=2, seed=0, temperature=3).notes[2:]
     assert (new.start.min(), new.end.max()) == (4, 10)
     closed = model.extend(opening, bars=2, seed=0, temperature=3, close=True).notes
     assert set(closed.pitch[closed.start >= 7] % 12) == set(closed.pitch[-3:] % 12)
