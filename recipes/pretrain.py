@@ -26,7 +26,7 @@ EMPHASIS = {"piano-midi-de": 3.0, "mutopia": 1.2, "openscore-lieder": 0.6}
 FEWEST_PIECES = 8
 CREDIT = {
     "licence": "CC BY-SA 4.0",
-    "credit": "Bernd Krueger (piano-midi.de), the Mutopia Project's typesetters, OpenScore's volunteers",
+    "credit": "Bernd Krueger (piano-midi.de), Mutopia Project typesetters, OpenScore volunteers",
 }
 
 
@@ -57,7 +57,8 @@ def style_names(rows: list[dict[str, str]], pieces: list[Piece]) -> list[tuple[s
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--minutes", type=float, default=8)
+    parser.add_argument("--minutes", type=float)
+    parser.add_argument("--steps", type=int)
     parser.add_argument("--device")
     parser.add_argument(
         "--settings", type=json.loads, default={}, help="changes to the preset, as JSON"
@@ -77,6 +78,7 @@ def main() -> None:
         "large",
         options.settings,
         options.minutes,
+        options.steps,
         device=options.device,
         checkpoint=options.checkpoint,
         resume=options.resume,

@@ -105,7 +105,7 @@ def _echoes(events: Table, bar: Table, plan: Table) -> None:
 
 @kernel
 def _closest_bars(keys: Table, bar: Table, before: Table, sizes: Ints, plan: Table) -> Floats:
-    """Point each bar at the earlier one most like it. `before` links notes at one place in a bar."""
+    """Point each bar at the earlier one most like it. `before` links notes at one bar place."""
     shares, best = np.zeros(len(plan)), np.zeros(len(plan))
     common = np.zeros((len(plan), 2 * SHIFT_REACH + 1), np.int32)
     counted_for = np.zeros((len(plan), 2 * SHIFT_REACH + 1), np.int32)

@@ -12,7 +12,7 @@ from ritornello.models.theme import library as lib
 from ritornello.models.theme.analysis import mark_edges
 from ritornello.models.theme.choices import Rules
 from ritornello.models.theme.encoding import Score, bar_table, events_to_notes, with_rests
-from ritornello.models.theme.expression import easing, held_to_the_end, let_go
+from ritornello.models.theme.expression import easing, ended, let_go
 from ritornello.models.theme.faults import Faults
 from ritornello.models.theme.forms import draw_form, parse_form
 from ritornello.models.theme.layout import Bytes, Table
@@ -130,7 +130,7 @@ def new_piece(
     def finish(events: Table) -> Piece:
         starts = accumulate((part.bars * meter.quarters for part in parts), initial=0.0)
         slowing = max(end - 2 * meter.quarters, end / 2)
-        notes = held_to_the_end(let_go(events_to_notes(events)), end)
+        notes = ended(let_go(events_to_notes(events)), key, end, job.rules.span)
         return Piece(
             notes,
             (meter,),

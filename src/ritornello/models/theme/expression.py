@@ -2,7 +2,10 @@
 
 import numpy as np
 
-from ritornello.music.notes import LEFT, RIGHT, Notes
+from ritornello.music.bars import EPSILON
+from ritornello.music.grid import one_per_key
+from ritornello.music.keys import Key
+from ritornello.music.notes import LEFT, LOWEST_KEY, RIGHT, Notes
 from ritornello.music.piece import Tempo
 
 WIDEST_HOLD = 14
@@ -24,10 +27,25 @@ def let_go(notes: Notes) -> Notes:
     return notes.replace(end=end)
 
 
-def held_to_the_end(notes: Notes, end: float) -> Notes:
-    """The last chord lasts to `end`, and nothing lasts longer."""
-    is_last = notes.end > notes.start.max(initial=0)
-    return notes.replace(end=np.where(is_last, end, np.minimum(notes.end, end)))
+def ended(notes: Notes, key: Key, end: float, span: int) -> Notes:
+    """Hold the last chord to `end`. If every try missed it, it is mended to the tonic chord."""
+    last = notes.start.max(initial=0)
+    chord = (notes.end > last + EPSILON) & np.isin(notes.pitch % 12, key.triad)
+    if not chord.any():
+        return notes.replace(end=np.minimum(notes.end, end))
+    pitch = notes.pitch.copy()
+    bass = np.flatnonzero(chord)[pitch[chord].argmin()]
+    pitch[bass] -= (pitch[bass] - key.tonic) % 12
+    pitch[bass] += 12 * (pitch[bass] < LOWEST_KEY)
+    stretched = (notes.hand == notes.hand[bass]) & (pitch > pitch[bass] + span)
+    kept = ~chord | ~(stretched | (pitch < pitch[bass]))
+    ends = np.where(chord, end, np.minimum(notes.end, last))
+    kept &= ends > notes.start
+    return one_per_key(
+        Notes(
+            *(c[kept] for c in (pitch, notes.start, ends, notes.velocity, notes.hand, notes.track))
+        )
+    )
 
 
 def easing(bpm: float, start: float, end: float) -> tuple[Tempo, ...]:

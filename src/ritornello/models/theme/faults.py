@@ -44,9 +44,11 @@ class Faults:
             and estimate_key(piece.notes).triad != self.home.triad
         ):
             return True
-        if self.cadence and stop == len(self.bars) - 2:
-            if events[at.TIME, -1] < lines[stop - 1] or not ends_on_tonic(piece, self.cadence):
-                return True
+        is_last = self.cadence is not None and stop == len(self.bars) - 2
+        if is_last and (
+            events[at.TIME, -1] < lines[stop - 1] or not ends_on_tonic(piece, self.cadence)
+        ):
+            return True
         if stuck_run(piece) > MOST_STUCK_BARS:
             return True
         if self.passages is None:

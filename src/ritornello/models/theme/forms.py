@@ -50,7 +50,7 @@ def draw_form(bars: int, rng: np.random.Generator) -> list[Part]:
     parts = [Part("A", 0), Part("A", 0, True)][: rng.integers(1, 3)]
     themes = 1
     while (left := count - len(parts)) > 0:
-        away = left - 1 if left < 8 else int(rng.integers(2, 5))
+        away = left - 1 if left < 7 else int(rng.integers(2, 5))
         parts += [Part(_theme_name(themes + n), 0) for n in range(away)]
         parts.append(Part("A", 0, left > away + 1 and rng.random() < 0.5))
         themes += away

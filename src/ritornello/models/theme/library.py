@@ -26,7 +26,7 @@ SIZE, WEIGHT, BAR_SLOTS, BEAT_SLOTS, TONIC, MINOR, BPM, PEDAL, NOTES_PER_SECOND,
 
 @dataclass(frozen=True, eq=False)
 class PlanLibrary:
-    """Per piece: its `traits`, its `styles`, and `SIZE` rows of `plans`."""
+    """Per piece: `traits`, its `styles`, and `SIZE` rows of `plans`."""
 
     traits: Floats
     styles: Bytes
@@ -40,7 +40,7 @@ class PlanLibrary:
         return cls(np.array(traits, np.float32), styles, np.concatenate(plans))
 
     def with_own(self, own: "PlanLibrary") -> "PlanLibrary":
-        """Add a user's plans, which are then drawn most. A few songs borrow from others like them."""
+        """Add a user's plans, which are then drawn most; a few songs borrow from their like."""
         alike = self.traits[:, WEIGHT] * np.mean(
             [self.likeness(t) for t in own.traits[:50]], axis=0
         )
@@ -91,6 +91,7 @@ class PlanLibrary:
         traits = self.traits
         if not (
             traits.shape == (len(self.styles), CHORD_SIZE + 1)
+            and (self.styles.dtype, self.plans.dtype) == (np.uint8, np.int8)
             and self.styles.shape == (len(traits), styles)
             and self.plans.shape == (self._starts[-1], len(ends))
             and ((self.plans >= HIDDEN) & (self.plans < ends)).all()
@@ -102,7 +103,7 @@ class PlanLibrary:
 
 
 def _entry(piece: Piece, score: Score, weight: float) -> tuple[Ints, list[float]]:
-    """The plan of a piece's longest stretch in one meter, from its first full bar, and its traits."""
+    """The plan of a piece's longest stretch in one meter, past any upbeat, and its traits."""
     bars, events = score.bars[:-2], score.events[:, score.events[at.KEY] != at.REST]
     bar = bar_of(events, score.bars)
     changes = np.flatnonzero(np.diff(bars[:, at.BAR_LENGTH], prepend=0, append=0))

@@ -59,7 +59,8 @@ class ThemeModel(Model):
     def learn(cls, lesson: Lesson) -> Self:
         if lesson.preset not in (None, "default", *PRESETS):
             raise RitornelloError(
-                f'The theme family has no preset "{lesson.preset}". Choose from default, {", ".join(PRESETS)}.'
+                f'The theme family has no preset "{lesson.preset}". '
+                f"Choose from default, {', '.join(PRESETS)}."
             )
         if lesson.preset in PRESETS or lesson.from_scratch:
             return cls.from_nothing(lesson)
@@ -184,6 +185,8 @@ class ThemeModel(Model):
             isinstance(s, str) for s in model.styles
         ):
             raise ValueError("the weights do not fit the settings")
+        if not all(np.isfinite(array).all() for array in model.weights.values()):
+            raise ValueError("some weights are not numbers")
         return model
 
     def note_bits(self, pieces: Sequence[Piece]) -> list[Floats]:

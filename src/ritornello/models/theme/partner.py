@@ -20,7 +20,7 @@ from ritornello.models.theme.encoding import (
     with_rests,
 )
 from ritornello.models.theme.examples import with_given
-from ritornello.models.theme.expression import held_to_the_end, let_go
+from ritornello.models.theme.expression import ended, let_go
 from ritornello.models.theme.faults import Faults
 from ritornello.models.theme.layout import HIDDEN, Table
 from ritornello.models.theme.planning import COUNT_COLUMNS, ECHOES, HARMONY
@@ -184,14 +184,10 @@ def _task(
     )
 
     def finish(events: Table) -> Notes:
-        notes, stop = (
-            let_go(events_to_notes(events[:, events[at.GIVEN] == 0])),
-            float(at.slots_to_quarters(end)),
-        )
-        return (
-            held_to_the_end(notes, stop)
-            if closes
-            else notes.replace(end=np.minimum(notes.end, stop))
-        )
+        notes = let_go(events_to_notes(events[:, events[at.GIVEN] == 0]))
+        stop = float(at.slots_to_quarters(end))
+        if closes:
+            return ended(notes, key, stop, rules.span)
+        return notes.replace(end=np.minimum(notes.end, stop))
 
     return job, finish

@@ -2,6 +2,7 @@
 
 from ritornello.models.theme.key_facts import allow_keys
 from ritornello.models.theme.layout import (
+    BAR_LENGTH,
     BEAT,
     CLOSED,
     DOWNBEAT,
@@ -61,7 +62,7 @@ def metrical(memory: Memory, now: int, slots: int, facts: Bytes) -> int:
     while bar + 1 < len(bars) and bars[bar + 1, LINE] <= time:
         bar += 1
     place = time - bars[bar, DOWNBEAT]
-    facts[ON_LINE] = FULL * (place == 0)
+    facts[ON_LINE] = FULL * (place % bars[bar, BAR_LENGTH] == 0)
     facts[ON_BEAT] = FULL * (place % bars[bar, BEAT] == 0)
     facts[ON_EIGHTH] = FULL * (place % 6 == 0)
     facts[ON_SIXTEENTH] = FULL * (place % 3 == 0)

@@ -77,7 +77,7 @@ def byte(share: float) -> int:
 
 @njit("i8(u1[::1], i8, i8, i8)", cache=True)  # one signature, or each constant compiles it again
 def one_hot(out: Bytes, at: int, value: int, size: int) -> int:
-    """Mark `value` among the `size` places from `at`, unless it is negative; return what follows."""
+    """Mark `value` among the `size` places from `at`, unless negative; return what follows."""
     if value >= 0:
         out[at + min(value, size - 1)] = FULL
     return at + size

@@ -1,0 +1,181 @@
+"""The theme model's encoding, recall and network, with no need for trained weights."""
+
+import numpy as np
+import pytest
+import torch
+
+from ritornello.models.theme import layout as at
+from ritornello.models.theme import network
+from ritornello.models.theme.analysis import planned_score
+from ritornello.models.theme.encoding import (
+    bare_score,
+    events_to_notes,
+    notes_to_events,
+    steadied,
+    with_rests,
+)
+from ritornello.models.theme.examples import Example, answers_of, draw_batch, memory_of
+from ritornello.models.theme.playing import Player
+from ritornello.models.theme.scoring import event_bits
+from ritornello.models.theme.settings import PRESETS
+from ritornello.models.theme.steps import walk
+from ritornello.models.theme.trainable import Trainable
+from ritornello.models.theme.views import BY_NOTE, BY_TIME, empty_views, views_of
+from ritornello.models.training.learner import weights_of
+from ritornello.music.grid import for_scoring, one_per_key
+from ritornello.music.notes import LOWEST_KEY, Notes
+from ritornello.music.piece import Piece
+
+TUNE = (60, 67, 65, 69, 62, 71, 64, 72)
+
+
+def random_piece(seed, count=120, quarters=32):
+    rng = np.random.default_rng(seed)
+    start = rng.integers(0, 12 * quarters, count)
+    end = start + rng.integers(1, 60, count)
+    times = at.slots_to_quarters([start, end])
+    return Piece(
+        Notes(
+            rng.integers(21, 109, count),
+            *times,
+            rng.integers(1, 128, count),
+            rng.integers(0, 2, count),
+        )
+    )
+
+
+def described(score):
+    views = empty_views(1, score.events.shape[1])
+    walk(memory_of(score), 0, score.events.shape[1], views_of(views, 0))
+    return views
+
+
+@pytest.fixture(scope="module")
+def net():
+    torch.manual_seed(0)
+    net = Trainable(PRESETS["small"].sizes, 1).eval()
+    for weight in net.parameters():
+        # Whole multiples of a row's largest weight over 127 survive the sampler's rounding.
+        weight.data = torch.randint(-127, 128, weight.shape) / 1500
+        weight.data[..., 0] = 127 / 1500
+    return net
+
+
+def test_the_grid_holds_thirty_seconds_and_triplets():
+    times = np.array([0, 1 / 8, 1 / 6, 1 / 4, 1 / 3, 3 / 8, 1 / 2, 2 / 3, 7 / 8, 5])
+    assert at.quarters_to_slots(times).tolist() == [0, 1, 2, 3, 4, 5, 6, 8, 11, 60]
+    assert at.slots_to_quarters(at.quarters_to_slots(times)) == pytest.approx(times)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_events_give_back_the_notes(seed):
+    notes = random_piece(seed).notes
+    notes = one_per_key(notes[notes.length < 3.9])
+    back = events_to_notes(with_rests(notes_to_events(notes)))
+    for column in ("pitch", "start", "end", "hand"):
+        assert getattr(back, column) == pytest.approx(getattr(notes, column))
+    assert np.abs(back.velocity - notes.velocity).max() <= 2
+
+
+def test_long_gaps_are_bridged_by_rests():
+    events = with_rests(notes_to_events(Notes([60, 62], [4, 13], [5, 14])))
+    assert events[at.TIME].tolist() == [0, 48, 48, 96, 144, 156]
+    assert (events[at.KEY] == at.REST).tolist() == [True, True, False, True, True, False]
+
+
+def test_uneven_playing_is_not_read_as_thirty_seconds():
+    start = np.array([0.01, 0.59, 1.02, 1.31, 1.68, 1.91])
+    assert steadied(Notes(60, start, start + 0.3)).start == pytest.approx(
+        [0, 0.5, 1, 4 / 3, 5 / 3, 2]
+    )
+
+
+def test_the_plan_finds_key_chords_and_echoes():
+    chords = [(48, 64, 67), (53, 65, 69), (43, 62, 71), (48, 64, 67)]
+    piece = Piece(
+        Notes.from_rows((p, 4 * n, 4 * n + 4) for n, chord in enumerate(chords) for p in chord)
+    )
+    _, bars, setting = planned_score(piece, piece.notes)
+    assert ((setting[at.TONIC] + LOWEST_KEY) % 12, setting[at.MINOR]) == (0, 0)
+    assert bars[:4, at.CHORD].tolist() == [0, 5, 7, 0]
+    assert bars[3, [at.ECHO, at.ECHO_LAG, at.TO_END]].tolist() == [at.ECHO_LEVELS - 1, 3, 0]
+
+
+@pytest.mark.parametrize(("shift", "by_note", "by_time"), [(0, 1, 1), (5, 3, 3)])
+def test_recall_proposes_what_came_next(shift, by_note, by_time):
+    pitches = [*TUNE, *(pitch + shift for pitch in TUNE)]
+    views = described(bare_score(Piece(Notes(pitches, np.arange(16), np.arange(16) + 1))))
+    for column in (BY_NOTE + by_note, BY_TIME + by_time):
+        assert views.keys[0, -1, :, column].argmax() + LOWEST_KEY == pitches[-1]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_no_view_shows_the_choice_that_it_is_for(seed):
+    piece = random_piece(seed)
+    score = planned_score(piece, piece.notes)
+    i, before = 80, described(score)
+    stages = [
+        (at.KEY, ("context", "keys", "classes", "anchors", "key_allowed")),
+        (at.LENGTH, ("struck", "lengths", "length_allowed")),
+        (at.HAND, ("touch",)),
+        (at.LOUDNESS, ("held", "gaps", "gap_allowed")),
+    ]
+    unchanged = []
+    for row, names in stages:
+        events = score.events.copy()
+        events[row, i] ^= 1
+        events[at.TIME, i + 1 :] += 6
+        events[at.KEY, i + 1 :] //= 2
+        after = described(score._replace(events=events))
+        unchanged += names
+        for name in unchanged:
+            assert np.array_equal(
+                getattr(before, name)[0, : i + 1], getattr(after, name)[0, : i + 1]
+            ), name
+
+
+def test_every_true_choice_is_allowed_in_every_task():
+    examples = [Example(random_piece(seed, 300), np.zeros(1, np.uint8)) for seed in range(4)]
+    batch = draw_batch(examples, np.full(4, 0.25), 60, 32, np.random.default_rng(0))
+    for n, name in enumerate(("key", "length", "gap")):
+        answers = batch["answers"][..., n]
+        allowed = np.take_along_axis(
+            batch[f"{name}_allowed"], np.maximum(answers, 0)[..., None], -1
+        )
+        assert allowed[answers >= 0].all(), name
+
+
+def test_probabilities_of_the_allowed_choices_sum_to_one(net):
+    views = described(bare_score(for_scoring(random_piece(0))))
+    for n, name in enumerate(("key", "length", "gap")):
+        allowed = np.flatnonzero(getattr(views, f"{name}_allowed")[0, 50])
+        batch = {
+            k: torch.from_numpy(v[:, 50:51].repeat(len(allowed), 0))
+            for k, v in views._asdict().items()
+        }
+        batch["style"] = torch.zeros(len(allowed), 1, 1, dtype=torch.uint8)
+        batch["answers"] = torch.full((len(allowed), 1, 5), -1)
+        batch["answers"][:, 0, n] = torch.from_numpy(allowed)
+        assert net(batch)[:, 0, n].neg().exp().sum().item() == pytest.approx(1, abs=1e-4)
+
+
+def test_sampling_step_by_step_agrees_with_scoring(net):
+    piece = random_piece(1)
+    score = planned_score(piece, piece.notes)
+    [whole], views, answers = event_bits(net, [score]), described(score), answers_of(score)
+    player, states = Player(net.sizes, weights_of(net)), [None]
+    for i in range(len(answers)):
+        step = views_of(views, (slice(None), slice(i, i + 1)))
+        x = network.listen(player, step, np.zeros((1, 1, 1), np.uint8), states)
+        keys = network.key_logits(player, x, step)
+        lengths, x = network.length_logits(player, x, step)
+        choices = zip(
+            (keys, lengths, network.gap_logits(player, x, step)),
+            (step.key_allowed, step.length_allowed, step.gap_allowed),
+            strict=True,
+        )
+        for n, (logits, allowed) in enumerate(choices):
+            odds = np.exp(logits[0, 0]) * allowed[0, 0]
+            if answers[i, n] >= 0:
+                bits = -np.log2(odds[answers[i, n]] / odds.sum())
+                assert bits == pytest.approx(whole[i, n], abs=0.003)
