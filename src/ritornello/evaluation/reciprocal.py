@@ -100,9 +100,8 @@ def _round(model: Model, lesson: Lesson, heard: Sequence[Piece], unheard: Sequen
     # The favourites are the model's own, so they are neither music to credit nor to guard.
     stopped = adapted.card.training["stopped"]
     adapted.passages = model.passages
-    adapted.card = replace(
-        adapted.card, trained_on=model.card.trained_on, training=model.card.training
-    )
+    trained_on = {**model.card.trained_on, "styles": list(adapted.styles)}
+    adapted.card = replace(adapted.card, trained_on=trained_on, training=model.card.training)
     return _noting(
         adapted, rounds=[*model.card.training.get("rounds", []), figures], stopped=stopped
     )
@@ -118,6 +117,8 @@ def _mixed(lesson: Lesson, favourites: Sequence[Piece]) -> Lesson:
         [*(split.train[i] for i in drawn), *ours.train],
         styles + [()] * len(ours.train),
         [*split.valid[: 2 * len(ours.valid)], *ours.valid],
+        # Settings for learning from nothing would be too rough for a trained network.
+        settings={} if lesson.from_scratch or lesson.preset else lesson.settings,
         minutes=lesson.minutes,
         steps=lesson.steps,
         seed=lesson.seed,

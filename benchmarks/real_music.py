@@ -1,0 +1,37 @@
+"""What the report's measures say of real music, and what the passage index costs."""
+
+import numpy as np
+
+from benchmarks.common import best_seconds, corpus_files
+from ritornello.corpus import read_corpus
+from ritornello.evaluation.report import FIGURES, opening
+from ritornello.music.measures import ends_on_tonic
+from ritornello.music.passages import PassageIndex
+
+
+def main() -> None:
+    def show(label: str, values: list[float]) -> None:
+        print(f"{label:32}", *(f"{v:8.3f}" for v in np.percentile(values, [15, 50, 85, 95])))
+
+    print("Percentiles 15, 50, 85 and 95")
+    whole = read_corpus(corpus_files("train", "piano-midi-de")).pieces
+    for label, measure in FIGURES.values():
+        show(label, [measure(opening(piece)) for piece in whole])
+    train = read_corpus(corpus_files("train"))
+    index = PassageIndex.of(train.pieces, train.names)
+    held_out = [opening(piece) for piece in read_corpus(corpus_files("valid")).pieces]
+    show(f"Shared passage ({len(held_out)} held out)", [index.longest(p).onsets for p in held_out])
+    print(
+        f"Of {len(whole)} pieces, {np.mean(list(map(ends_on_tonic, whole))):.0%} end on the tonic"
+    )
+
+    arrays = index.to_arrays()
+    size = sum(array.nbytes for array in arrays.values())
+    first = best_seconds(lambda: PassageIndex.from_arrays(arrays).longest(held_out[0]))
+    later = best_seconds(lambda: list(map(index.longest, held_out)), 1) / len(held_out)
+    print(f"Index of {train.note_count:,} notes: {size / 1e6:.1f} MB")
+    print(f"Loading and one search: {first:.3f} s; each later search: {later:.3f} s")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,135 @@
+"""Train a fresh judge against each composer, and with --bundle the one that Ritornello ships.
+
+Writes judges.json and, with --bundle, judge.safetensors.
+"""
+
+from argparse import Namespace
+from concurrent.futures import Executor, ThreadPoolExecutor
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+import ritornello as rt
+from recipes import lab
+from recipes.spoiling import spoil, wrong_notes
+from recipes.tells import find_tells
+from ritornello.evaluation.judge import judge_pieces
+from ritornello.evaluation.judge.model import Judge
+from ritornello.evaluation.judge.training import train_judge
+from ritornello.evaluation.report import opening
+from ritornello.music.piece import Piece
+
+COMPOSERS = ("theme", "biaxial", "esn", "thesis", "real")
+BARS = 64
+SMALL_SHARE = 0.15
+"""The weaker composers give this share of `--pieces`, unless they are on trial themselves."""
+
+
+def main() -> None:
+    parser = lab.options(__doc__)
+    parser.add_argument("--against", nargs="*", choices=COMPOSERS, default=COMPOSERS)
+    parser.add_argument("--bundle", action="store_true")
+    parser.add_argument("--theme", type=Path, help="a theme model; by default the bundled one")
+    parser.add_argument("--biaxial", type=Path, help="a biaxial model")
+    parser.add_argument("--pieces", type=int, default=1100, help="from each composer")
+    parser.add_argument("--real", type=int, help="use only this many real pieces")
+    parser.add_argument("--steps", type=int, help="at most this many for each judge")
+    asked = parser.parse_args()
+    needed = [name for name in COMPOSERS[:-1] if asked.bundle or name in asked.against]
+    if "biaxial" in needed and not asked.biaxial:
+        parser.error("give --biaxial, a model from `ritornello train --family biaxial`")
+
+    real = real_pieces(asked)
+    results: lab.Results = {}
+    with lab.workers(asked.jobs) as pool, ThreadPoolExecutor(16) as waiting:
+        composed = {name: waiting.submit(_compose, name, real, pool, asked) for name in needed}
+
+        def trial(name: str) -> None:
+            if name == "bundled":
+                mixed = [piece for pieces in composed.values() for piece in pieces.result()]
+                results[name] = pool.submit(_bundle, mixed, asked).result()
+            else:
+                pieces = composed[name].result() if name in composed else None
+                results[name] = pool.submit(fresh_judge, pieces, asked).result()
+            print(name, {k: v for k, v in results[name].items() if "auc" in k}, flush=True)
+            lab.save_results(asked.out, "judges", dict(results))
+
+        list(waiting.map(trial, [*asked.against, *["bundled"] * asked.bundle]))
+
+
+def fresh_judge(composed: list[Piece] | None, asked: Namespace) -> lab.Results:
+    """A new judge's figures. Without `composed`, half of the real pieces stand in for them."""
+    real = real_pieces(asked)
+    if composed is None:
+        real, composed = real[::2], real[1::2]
+    judge = train_judge(real, composed, seed=1, steps=asked.steps, device=asked.device)
+    return {**judge.card.trained_on, **judge.card.training, "tells": find_tells(real, composed)}
+
+
+def real_pieces(asked: Namespace) -> list[Piece]:
+    """The train split with a quarter of its songs: near the mix that the bundled model aims at."""
+    songs = lab.files_of("train", "openscore-lieder")
+    files = sorted(set(lab.files_of("train")) - set(songs)) + songs[::4]
+    return lab.read(lab.shuffled(files)[: asked.real])
+
+
+def _compose(name: str, real: list[Piece], pool: Executor, asked: Namespace) -> list[Piece]:
+    in_full = name == "theme" or (name == "biaxial" and name in asked.against)
+    count = asked.pieces if in_full else max(round(SMALL_SHARE * asked.pieces), 16)
+    with TemporaryDirectory() as folder:
+        model = getattr(asked, name, Path(folder) / "esn.safetensors")
+        if name in ("esn", "thesis"):
+            pool.submit(_train_esn, "thesis" if name == "thesis" else None, model).result()
+        on_gpu = name == "biaxial" and asked.device != "cpu"
+        return lab.start_composing(
+            pool,
+            model,
+            real,
+            count,
+            bars=BARS,
+            seed=0,
+            at_once=256 if on_gpu else 16,
+            device=asked.device if on_gpu else None,
+        )()
+
+
+def _train_esn(preset: str | None, path: Path) -> None:
+    mozart = lab.read(lab.files_of("train", "piano-midi-de", composer="Mozart"))
+    rt.train(mozart, family="esn", preset=preset).save(path)
+
+
+def _bundle(composed: list[Piece], asked: Namespace) -> lab.Results:
+    real, random = real_pieces(asked), np.random.default_rng(0)
+    spoiled = [spoil(opening(piece), random) for piece in real[: len(composed) // 4]]
+    judge = train_judge(real, composed + spoiled, steps=asked.steps, device=asked.device)
+    judge.save(asked.out / "judge.safetensors")
+    return {**judge.card.trained_on, **judge.card.training, **_try_on_held_out(judge)}
+
+
+def _try_on_held_out(judge: Judge) -> lab.Results:
+    """Scores of real test pieces, and how often one spoiled bar in 32 is named among the weakest."""
+    real, random = lab.read(lab.files_of("test")), np.random.default_rng(0)
+    long = [opening(piece, 32) for piece in real if piece.bars.count >= 32] * 3
+    bars = random.integers(1, 33, len(long)).tolist()
+    marred = [
+        wrong_notes(p, random, 0.5, p.bars.span(b, b)) for p, b in zip(long, bars, strict=True)
+    ]
+    named = [
+        b in v.weakest_bars for v, b in zip(judge_pieces(marred, judge=judge), bars, strict=True)
+    ]
+
+    def percentiles(pieces: list[Piece]) -> list[float]:
+        scores = [v.score for v in judge_pieces(pieces, judge=judge) if v.score is not None]
+        return [float(score) for score in np.percentile(scores, [15, 50, 85])]
+
+    return {
+        "real_scores": percentiles(real),
+        "spoiled_scores": percentiles([spoil(opening(piece), random) for piece in real]),
+        "spoiled_bar_named": float(np.mean(named)),
+        "spoiled_bars": len(named),
+    }
+
+
+if __name__ == "__main__":
+    main()
