@@ -108,7 +108,7 @@ def _bundle(composed: list[Piece], asked: Namespace) -> lab.Results:
 
 
 def _try_on_held_out(judge: Judge) -> lab.Results:
-    """Scores of real test pieces, and how often one spoiled bar in 32 is named among the weakest."""
+    """Scores of test pieces, and how often one spoiled bar in 32 is named among the weakest."""
     real, random = lab.read(lab.files_of("test")), np.random.default_rng(0)
     long = [opening(piece, 32) for piece in real if piece.bars.count >= 32] * 3
     bars = random.integers(1, 33, len(long)).tolist()
