@@ -9,7 +9,7 @@ from ritornello.music.piece import Piece, Tempo
 
 
 def beats_of(piece: Piece) -> tuple[Floats, Floats]:
-    """The quarter-note times of a piece's beats, through its last bar line, and of its downbeats."""
+    """A piece's beats, through its last bar line, and its downbeats, in quarter notes."""
     bars = piece.bars
     beats = [
         np.arange(downbeat, end - 1e-6, meter.beat)
@@ -51,7 +51,7 @@ def with_rubato(piece: Piece, rng: np.random.Generator, freedom: float) -> Piece
     for place in rng.choice(piece.bars.lines, rng.poisson(len(piece.bars) / 8)):
         before = place - quarters
         sway += rng.exponential(0.5) * np.exp(-np.abs(before) / rng.uniform(0.3, 2)) * (before > 0)
-    bpm = 60 / paces / np.exp(freedom * sway + rng.normal(0, 0.15))
+    bpm = 60 / paces / np.exp(freedom * sway + rng.normal(0, 0.19))
     return piece.replace(tempos=tuple(map(Tempo, quarters.tolist(), bpm.tolist())))
 
 

@@ -14,14 +14,13 @@ from benchmarks import playing
 from benchmarks.common import corpus_files
 from ritornello.midi import read_midi
 from ritornello.music.beat import network
-from ritornello.music.beat.onsets import Onsets, describe, soft_bins
-from ritornello.music.beat.tracking import beats_per_bar
+from ritornello.music.beat.onsets import Onsets, soft_bins
 from ritornello.music.piece import Piece
 
 WIDTH = 64
-STEPS = 3000
+STEPS = 5000
 ONSETS_PER_STEP = 2048
-LENGTHS = (5, 10, 20, 40, 128, 128, 256, 256, 256, 256)  # live phrases are short
+LENGTHS = (5, 10, 20, 40, 128, 128, 256, 256, 256, 512)  # live phrases are short
 TAKES = {"piano-midi-de": 3, "mutopia": 1, "openscore-lieder": 0.4}
 BENCHMARKED = re.compile(r"bach_846|Sonate_02no1_1|schuim-1", re.I)
 """The works in the recorded performances, which the network must not have met as scores."""
@@ -34,21 +33,14 @@ def play(piece: Piece, rng: np.random.Generator) -> tuple[Onsets, np.ndarray]:
     piece = playing.with_rubato(piece, rng, rng.uniform(0, 1.1))
     beats, downbeats = playing.beats_of(piece)
     meters = [piece.bars.meters[bar] for bar in piece.bars.index(beats)]
-    notes = playing.with_touch(piece, rng, rng.uniform(0, 0.018)).notes
+    notes = playing.with_touch(piece, rng, rng.uniform(0, 0.022)).notes
     onsets = Onsets.of(
         *piece.quarters_to_seconds([notes.start, notes.end]), notes.pitch, notes.velocity
     )
     times = piece.quarters_to_seconds(beats)
     place = np.interp(onsets.seconds, times, np.arange(len(beats)))
     beat, nearest = np.minimum(place.astype(int), len(beats) - 2), np.round(place).astype(int)
-    kinds = np.array(
-        [
-            beats_per_bar(meter) - 2 + 3 * (meter.beat * meter.denominator == 12)
-            if 2 <= beats_per_bar(meter) <= 4
-            else -1
-            for meter in meters
-        ]
-    )
+    kinds = np.array([network.kind_of(meter) for meter in meters])
     on_beat = np.abs(onsets.seconds - times[nearest]) < 0.04
     downbeat = np.where(on_beat, np.isin(beats, downbeats)[nearest], -1)
     return onsets, np.stack([place % 1, np.log(np.diff(times)[beat]), kinds[beat], downbeat], 1)
@@ -91,7 +83,11 @@ def batch(played: list, rng: np.random.Generator) -> tuple[torch.Tensor, torch.T
         # A phrase mostly begins where a piece could, not at any note.
         first = 0 if rng.random() < 4 / length else rng.integers(len(truth) - length)
         span = slice(first, first + length)
-        rows.append((describe(Onsets(*(column[span] for column in onsets))), targets(truth[span])))
+        usual = np.median(truth[max(first - 300, 0) : first + length + 300, 1])
+        period = float(np.exp(usual + rng.normal(0, 0.07))) if rng.random() < 0.55 else None
+        kind = int(truth[first, 2]) if rng.random() < 0.25 else -1
+        stretch = Onsets(*(column[span] for column in onsets))
+        rows.append((network.inputs(stretch, period, kind), targets(truth[span])))
     features, wanted = (torch.from_numpy(np.stack(part)) for part in zip(*rows, strict=True))
     return features, wanted
 

@@ -5,12 +5,12 @@ import numpy as np
 from ritornello.errors import RitornelloError
 from ritornello.music.bars import Meter
 from ritornello.music.beat.click import has_no_click
-from ritornello.music.beat.network import LOG_PERIODS, Hearing, hear
+from ritornello.music.beat.network import LOG_PERIODS, hear
 from ritornello.music.beat.onsets import Onsets
 from ritornello.music.beat.retime import retime
 from ritornello.music.beat.steady import steadied
 from ritornello.music.beat.subdivide import subdivide
-from ritornello.music.beat.tracking import likely_meters, track
+from ritornello.music.beat.tracking import beats_per_bar, likely_meters, track, usual_period
 from ritornello.music.notes import Floats
 from ritornello.music.piece import Piece
 
@@ -18,7 +18,7 @@ __all__ = ["has_no_click", "on_beat"]
 
 LONGEST_HOURS = 3
 _SLOWEST_HINT, _FASTEST_HINT = 10, 500
-_HINT_SPREAD = 0.1  # in the log of the tempo
+_HINT_SPREAD = 0.25  # in the log of the tempo
 _LONGEST_GAP_SECONDS = 6.0
 _CLOSING_BEATS = 16
 
@@ -54,39 +54,41 @@ def on_beat(piece: Piece, *, tempo: float | None = None, meter: Meter | str | No
 def _fitted(
     piece: Piece, onsets: Onsets, seconds: Floats, tempo: float | None, meter: Meter | None
 ) -> Piece:
-    hearing = hear(onsets._replace(seconds=seconds))
-    meters = [(meter, 0.0)] if meter else likely_meters(hearing)
-    stretch = 1.0
+    # The first hearing settles on one level of beat, and the second keeps to it throughout.
+    first = hear(onsets._replace(seconds=seconds), None, meter)
+    meters = [(meter, 0.0)] if meter else likely_meters(first)
+    period = usual_period(first)
     if tempo is not None:
         meters = [choice for choice in meters if choice[0].beat == meters[0][0].beat]
         period = 60 * meters[0][0].beat / tempo
-        # A beat outside the tracker's range is tracked in slow motion, or sped up.
-        stretch = float(np.clip(period, 0.35, 1.4)) / period
-        hearing = _expecting(hearing, period * stretch)
+    # A beat outside the tracker's range is tracked in slow motion, or sped up.
+    stretch = float(np.clip(period, 0.3, 1.6)) / period
+    hearing = hear(onsets._replace(seconds=seconds * stretch), period * stretch, meter)
+    if tempo is not None:
+        away = (LOG_PERIODS - np.log(period * stretch)) / _HINT_SPREAD
+        hearing = hearing._replace(period=hearing.period - 0.5 * away**2)
+    elif meter is None:
+        meters = likely_meters(hearing)
     pulse = track(seconds * stretch, hearing, meters)
     steady = steadied(seconds * stretch, hearing, pulse)
     beats, first_place, meter = steady or pulse
     beats = beats / stretch
     periods = np.diff(beats)
     bpm = 60 * meter.beat / float(np.median(periods[-_CLOSING_BEATS:]))
-    if steady and np.allclose(np.diff(seconds), np.diff(onsets.seconds)):
+    left_out = onsets.seconds - onsets.seconds[0] - seconds
+    if steady and left_out[-1] < 1e-3:
         times, places = beats + onsets.seconds[0], np.arange(len(beats), dtype=float)
         times, places = _from_time_zero(times, places, float(onsets.seconds[0]))
     else:
         places = subdivide(seconds, hearing, beats, meter)
-        times, places = _anchors(onsets, places)
+        silent_bars = np.round(left_out * bpm / 60 / meter.quarters)
+        times, places = _anchors(onsets, places + silent_bars * beats_per_bar(meter))
     return retime(piece, times, (places + first_place) * meter.beat, meter, bpm)
-
-
-def _expecting(hearing: Hearing, period: float) -> Hearing:
-    """What was heard, with the user's word on the tempo in place of the network's."""
-    away = np.abs(LOG_PERIODS - np.log(period)) / _HINT_SPREAD
-    return hearing._replace(period=np.broadcast_to(-0.5 * away**2, hearing.period.shape))
 
 
 def _from_time_zero(times: Floats, places: Floats, first_onset: float) -> tuple[Floats, Floats]:
     """Steady beats, begun at the subdivision of the first onset, as earlier ones may not exist."""
-    place = round(12 * (first_onset - times[0]) / (times[1] - times[0])) / 12
+    place = round(24 * (first_onset - times[0]) / (times[1] - times[0])) / 24
     later = places > place
     time = times[0] + place * (times[1] - times[0])
     return np.append(max(time, 0), times[later]), np.append(place, places[later])
@@ -94,6 +96,6 @@ def _from_time_zero(times: Floats, places: Floats, first_onset: float) -> tuple[
 
 def _anchors(onsets: Onsets, places: Floats) -> tuple[Floats, Floats]:
     """One time for each place: that of its weightiest onset, not of an ornament to it."""
-    order = np.lexsort((-onsets.count * np.sqrt(onsets.longest), places))
+    order = np.lexsort((-onsets.size * np.sqrt(onsets.longest), places))
     distinct, first = np.unique(places[order], return_index=True)
     return onsets.seconds[order[first]], distinct

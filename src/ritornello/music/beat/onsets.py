@@ -18,7 +18,7 @@ class Onsets(NamedTuple):
     """One row for each chord or single note."""
 
     seconds: Floats
-    count: Ints
+    size: Ints  # how many notes
     lowest: Ints
     highest: Ints
     velocity: Floats
@@ -56,7 +56,8 @@ def chord_numbers(start: Floats) -> Ints:
     for time in start.tolist():
         opens.append(time - last > CHORD_SECONDS or time - opened > _WIDEST_CHORD_SECONDS)
         opened, last = time if opens[-1] else opened, time
-    return np.cumsum(opens) - 1
+    numbers: Ints = np.cumsum(opens) - 1
+    return numbers
 
 
 def soft_bins(values: Floats, centres: Floats) -> Floats:
@@ -95,7 +96,7 @@ def describe(onsets: Onsets) -> Floats:
     gap = np.log(np.diff(seconds, append=seconds[-1] + max(onsets.longest[-1], 0.1)))
     held = np.log(np.stack([onsets.longest, onsets.lowest_length, onsets.highest_length]) + 0.03)
     low, high = onsets.lowest / 12, onsets.highest / 12
-    accents = np.stack([onsets.velocity / 10, np.log(onsets.count), -low, held[0], high], axis=1)
+    accents = np.stack([onsets.velocity / 10, np.log(onsets.size), -low, held[0], high], axis=1)
     accents -= _around(accents, 8, 9)
     steps = np.diff([low, high], prepend=[low[:1], high[:1]])
     columns = [
@@ -105,7 +106,7 @@ def describe(onsets: Onsets) -> Floats:
         *np.clip(held - gap, -2, 3),
         low - 5,
         high - 5,
-        np.log(onsets.count),
+        np.log(onsets.size),
         *np.tanh(4 * steps),
         *np.abs(steps),
         # New harmony, and figures that come round again.

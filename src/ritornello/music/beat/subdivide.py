@@ -3,7 +3,7 @@
 import numpy as np
 
 from ritornello.music.bars import Meter
-from ritornello.music.beat.network import PHASES, Hearing
+from ritornello.music.beat.network import PHASES, Hearing, is_compound
 from ritornello.music.notes import Floats
 from ritornello.music.paths import cheapest_path
 
@@ -18,7 +18,7 @@ _HEARING_WEIGHT = 0.3
 
 def subdivide(seconds: Floats, hearing: Hearing, beats: Floats, meter: Meter) -> Floats:
     """Each onset's place, in beats from the first, under one division for each beat."""
-    options = _DOTTED if meter.beat * meter.denominator == 12 else _PLAIN
+    options = _DOTTED if is_compound(meter) else _PLAIN
     parts = np.array(list(options))[:, None]
     played = np.interp(seconds, beats, np.arange(len(beats)))
     beat = np.minimum(played.astype(int), len(beats) - 2)

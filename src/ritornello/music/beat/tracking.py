@@ -22,11 +22,11 @@ _LOGS = np.log(_PERIODS).astype(np.float32)
 # Nats, chosen on humanised pieces of the valid split.
 STIFFNESS = 30.0  # for each unit of change in the log of the period
 JUMP = 15.0  # the most that a change costs: a fermata, a new section
-PERIOD_WEIGHT = 0.5
-DOWNBEAT_WEIGHT = 1.0
-METER_WEIGHT = 0.3
+PERIOD_WEIGHT = 0.7
+DOWNBEAT_WEIGHT = 1.5
+METER_WEIGHT = 0.12
 SILENT_BEAT = 1.0
-SILENT_DOWNBEAT = 1.0
+SILENT_DOWNBEAT = 0.5
 
 
 class Pulse(NamedTuple):
@@ -46,6 +46,14 @@ def likely_meters(hearing: Hearing) -> list[tuple[Meter, float]]:
     shares = np.exp(hearing.meter).mean(axis=0)
     scores = METER_WEIGHT * len(hearing.meter) * np.log(shares + 1e-6)
     return [(METERS[index], float(scores[index])) for index in np.argsort(-shares)[:2]]
+
+
+def usual_period(hearing: Hearing) -> float:
+    """The length of beat, in seconds, that most onsets were heard in."""
+    shares = np.exp(hearing.period).mean(axis=0)
+    peak = np.convolve(shares, [0.5, 1, 1, 1, 0.5], "same").argmax()
+    near = slice(max(peak - 2, 0), peak + 3)
+    return float(np.exp(np.average(LOG_PERIODS[near], weights=shares[near])))
 
 
 def track(seconds: Floats, hearing: Hearing, meters: Sequence[tuple[Meter, float]]) -> Pulse:
@@ -77,7 +85,7 @@ def _beat_scores(frames: Ints, hearing: Hearing) -> Floats:
 
 def _downbeat_scores(frames: Ints, hearing: Hearing) -> Floats:
     """[frames, 2]: what a beat there gains as a weak beat, and as a downbeat."""
-    scores = np.tile(np.float32([0, -SILENT_DOWNBEAT]), (frames[-1] + 3, 1))
+    scores = np.tile(np.array([0, -SILENT_DOWNBEAT], dtype=np.float32), (frames[-1] + 3, 1))
     heard = DOWNBEAT_WEIGHT * (hearing.downbeat[:, 1] - hearing.downbeat[:, 0])
     for away in (-2, 2, -1, 1, 0):
         scores[frames + away, 1] = heard

@@ -70,7 +70,7 @@ def next_onsets(starts: Starts, timeline: Timeline) -> Ints:
 
 def _places(starts: Starts, timeline: Timeline) -> tuple[list[int], list[float]]:
     """Every tick at which a note may end without muddling its cell's grid, and its price."""
-    prices = {}
+    prices: dict[int, float] = {}
     cells = timeline.cells.tolist()
     for cell, following, (step, _) in zip(cells, cells[1:], starts.steps.tolist(), strict=False):
         is_duple = QUARTER // step in (1, 2, 4, 8, 16)

@@ -86,7 +86,7 @@ def dynamic_marks(heads: list[Head], timeline: Timeline) -> list[Mark]:
                     Mark(int(ticks[first - 1]), "wedge", "stop"),
                 ]
         marks.append(Mark(int(ticks[first]), "dynamic", list(DYNAMICS)[path[first]]))
-        previous = first
+        previous = int(first)
     return marks
 
 

@@ -54,8 +54,9 @@ def place_starts(
     is_rolled = (seconds[last] - seconds[first] > _AUDIBLE_ROLL_SECONDS) & (last - first > 1)
     # A roll may begin on the beat or arrive on it.
     edges = np.stack([start[first], start[last]])
-    off = np.abs((edges - timeline.cells[timeline.cell_of(edges)] + 210) % 420 - 210)
-    time = np.where(off[0] <= off[1], *edges)
+    sixteenths = (edges - timeline.cells[timeline.cell_of(edges)]) / (QUARTER / 4)
+    off = np.abs(sixteenths - np.round(sixteenths))
+    time = np.where(off[0] <= off[1], edges[0], edges[1])
 
     gap = np.diff(time, append=np.inf)
     wait = np.diff(seconds[first], append=np.inf)
@@ -80,12 +81,13 @@ def place_starts(
 def _nearest(time: Floats, cell_start: Ints, steps: Ints) -> Ints:
     options = cell_start + np.round((time - cell_start) / steps[:, None]) * steps[:, None]
     away = np.abs(options - time)
-    return np.where(away[0] <= away[1], *options).astype(int)
+    return np.where(away[0] <= away[1], options[0], options[1]).astype(int)
 
 
 def _huber(errors: Floats) -> Floats:
     size = np.abs(errors)
-    return np.where(size < 2, size**2 / 2, 2 * size - 2)
+    costs: Floats = np.where(size < 2, size**2 / 2, 2 * size - 2)
+    return costs
 
 
 def _chords(start: Floats, end: Floats, seconds: Floats) -> Ints:
@@ -99,4 +101,5 @@ def _chords(start: Floats, end: Floats, seconds: Floats) -> Ints:
         joins = (is_together or is_roll) and start[index] - start[opened] < 0.6 * QUARTER
         opens.append(not joins)
         opened, released = (opened, min(released, end[index])) if joins else (index, end[index])
-    return np.cumsum(opens) - 1
+    numbers: Ints = np.cumsum(opens) - 1
+    return numbers

@@ -75,18 +75,17 @@ class Timeline:
 
     def ticks(self, quarters: ArrayLike) -> Floats:
         """Times of the piece as times on the page, not yet rounded."""
-        return np.interp(np.asarray(quarters, dtype=float), self._quarters, self.lines)
+        return np.asarray(np.interp(np.asarray(quarters), self._quarters, self.lines))
 
     def quarters(self, ticks: ArrayLike) -> Floats:
-        return np.interp(np.asarray(ticks, dtype=float), self.lines, self._quarters)
+        return np.asarray(np.interp(np.asarray(ticks), self.lines, self._quarters))
 
     def cell_of(self, ticks: ArrayLike) -> Ints:
-        found = np.searchsorted(self.cells, np.asarray(ticks) + EPSILON, side="right") - 1
-        return np.clip(found, 0, len(self.cells) - 2)
+        return np.asarray(np.searchsorted(self.cells[1:-1], np.asarray(ticks) + EPSILON))
 
     def bar_of(self, ticks: ArrayLike) -> Ints:
-        starts = [bar.start for bar in self.bars]
-        return np.maximum(np.searchsorted(starts, np.asarray(ticks) + EPSILON, side="right") - 1, 0)
+        starts = [bar.start for bar in self.bars[1:]]
+        return np.asarray(np.searchsorted(starts, np.asarray(ticks) + EPSILON))
 
 
 def _pickup_start(piece: Piece) -> float:
