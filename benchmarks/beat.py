@@ -108,6 +108,11 @@ def retimed(split: str = "test") -> None:
     print(f"{len(rows)} pieces, {shares[0]} noticed. Back on a grid, on the beat, in the bar:")
     print(f"unaided {shares[1:4]}, told the meter and the tempo to the nearest ten {shares[4:]}")
 
+    pieces = list(steady_pieces(split))
+    for bpm in (80, 90, 100, 150, 160):  # in a simple ratio to the 120 that it is saved at
+        wrong = [playing.as_recorded(piece.replace(tempos=(Tempo(0, bpm),))) for piece in pieces]
+        print(f"played at exactly {bpm}: {np.mean(list(map(has_no_click, wrong))):.2f} noticed")
+
 
 def _on_grid(piece: Piece) -> Floats:
     position = piece.bars.position(piece.notes.start) * 48

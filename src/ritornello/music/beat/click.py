@@ -16,19 +16,20 @@ _BINS = 240
 _STRAYS = 0.15  # the share of notes that may fall anywhere: ornaments, rolls, odd tuplets
 _SPREADS = (0.004, 0.012, 0.03, 0.05, 0.08)  # in quarter notes, from typed in to loosely played
 _LAGS = (-0.04, 0.0, 0.04)  # a player's or a keyboard's steady delay
-_FEELS = (
+_FEELS: tuple[dict[float, int], ...] = (
     {0: 1},
     {0: 3, 1 / 2: 2},
     {0: 4, 1 / 4: 1, 1 / 2: 3, 3 / 4: 1},
     {0: 2, 1 / 3: 1, 2 / 3: 1},
-    *({step / parts: 1 for step in range(parts)} for parts in (4, 6)),  # even runs
+    *({step / parts: 1 for step in range(parts)} for parts in (4, 5, 6)),  # even runs
     {0: 3, 0.6: 2},  # light swing; full swing is the triplet above
     {0: 4, 0.3: 1, 1 / 2: 3, 0.8: 1},  # swung sixteenths
     {step / 24: 1 + 3 * (step % 6 == 0) for step in range(24) if step % 3 == 0 or step % 4 == 0},
 )
-_EVIDENCE = 2.5  # nats that a click must win by, and more for each onset:
+_EVIDENCE = 4.0  # nats that a click must win by, and more for each onset:
 _EVIDENCE_PER_ONSET = 0.015
 _SHARE_OF_PROMISE = 0.2  # and this much of what notes that really kept to it would win by
+_ASKED_OF_A_FEW = 0.5  # the most that one onset has to give
 _RATIOS = (3 / 5, 2 / 3, 3 / 4, 4 / 5, 5 / 6, 7 / 8, 9 / 8, 6 / 5, 5 / 4, 4 / 3, 3 / 2)
 _TUPLETS = (1 / 3, 1 / 6, 2 / 5, 1 / 5)  # real subdivisions, so no sign of a wrong tempo
 _PULSES = np.setdiff1d(np.outer(_RATIOS, [1, 1 / 2, 1 / 4]), _TUPLETS)
@@ -89,7 +90,8 @@ def has_no_click(piece: Piece) -> bool:
     # Free playing near the file's tempo starts in step with it, and drifts away only later.
     later = phases[:, starts >= np.median(starts)]
     return (
-        _fit(phases) < _EVIDENCE / onsets + _EVIDENCE_PER_ONSET or _fit(later) < _EVIDENCE_PER_ONSET
+        _fit(phases) < min(_EVIDENCE / onsets, _ASKED_OF_A_FEW) + _EVIDENCE_PER_ONSET
+        or _fit(later) < _EVIDENCE_PER_ONSET
     )
 
 

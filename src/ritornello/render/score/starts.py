@@ -81,7 +81,8 @@ def place_starts(
 def _nearest(time: Floats, cell_start: Ints, steps: Ints) -> Ints:
     options = cell_start + np.round((time - cell_start) / steps[:, None]) * steps[:, None]
     away = np.abs(options - time)
-    return np.where(away[0] <= away[1], options[0], options[1]).astype(int)
+    nearest: Ints = np.where(away[0] <= away[1], options[0], options[1]).astype(int)
+    return nearest
 
 
 def _huber(errors: Floats) -> Floats:
