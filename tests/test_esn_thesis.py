@@ -156,6 +156,7 @@ def test_a_thesis_model_composes_extends_and_reloads(tmp_path):
     opening = wandering(9, 7)
     new = model.extend(opening, bars=2, seed=0).notes[len(opening.notes) :]
     assert 8 <= new.start.min() < new.end.max() <= 16
+    assert model.honours == {"tempo"}
     for asked in ({"key": "C"}, {"meter": "3/4"}):
         with pytest.raises(RitornelloError, match="default preset"):
             model.compose(**asked)

@@ -31,6 +31,8 @@ class EsnModel(Model):
         super().__init__(card)
         self.composer = composer
         self.passages: PassageIndex = passages
+        if isinstance(composer, ThesisComposer):  # It knows nothing of keys or bars.
+            self.honours = frozenset({"tempo"})  # type: ignore[misc]
 
     @classmethod
     def learn(cls, lesson: Lesson) -> Self:

@@ -28,15 +28,19 @@ def _least(trials: Sequence[Trial], *names: str) -> dict[tuple[float, ...], floa
 
 
 def _save_least_errors(tuning: Tuning, path: Path) -> None:
-    baseline = tuning.baselines["no_reservoir"].rmse
-    with figure_in(path, 10, 6) as figure:
-        for axes, name in zip(figure.subplots(2, 2).flat, DEFAULT_GRID, strict=True):
+    """The lower row is a close-up of the gap between the best trial and having no reservoir."""
+    low, high = sorted((tuning.trials[0].rmse, tuning.baselines["no_reservoir"].rmse))
+    margin = 0.15 * (high - low) + 1e-7
+    with figure_in(path, 13, 6) as figure:
+        for column, name in zip(figure.subplots(2, 4).T, DEFAULT_GRID, strict=True):
             least = sorted(_least(tuning.trials, name).items())
-            axes.plot([e for _, e in least], "o-", color=HAND_COLOURS[0], label="least RMSE")
-            axes.axhline(baseline, color=GREY, linestyle="--", label="no reservoir")
-            axes.set_xticks(range(len(least)), [f"{value:g}" for (value,), _ in least])
-            axes.ticklabel_format(axis="y", useOffset=False)
-            axes.set(xlabel=name.replace("_", " "), ylabel="RMSE")
+            for axes in column:
+                axes.plot([e for _, e in least], "o-", color=HAND_COLOURS[0], label="least RMSE")
+                baseline = tuning.baselines["no_reservoir"].rmse
+                axes.axhline(baseline, color=GREY, linestyle="--", label="no reservoir")
+                axes.set_xticks(range(len(least)), [f"{v:g}" for (v,), _ in least], rotation=45)
+                axes.ticklabel_format(axis="y", useOffset=False)
+            column[1].set(xlabel=name.replace("_", " "), ylim=(low - margin, high + margin))
         figure.axes[0].legend(frameon=False)
 
 
