@@ -41,8 +41,9 @@ def _origin(first_seconds: float, first_quarters: float, meter: Meter, bpm: floa
     unit = 4 / meter.denominator
     latest = math.ceil(first_quarters / unit - EPSILON) - 1
     bar = math.floor(first_quarters / meter.quarters + EPSILON) * meter.numerator
-    earliest = bar if latest >= bar else min(bar - meter.numerator + 1, latest)
     in_tempo = round((first_quarters - first_seconds * bpm / 60) / unit)
+    # Silence that reaches back past the bar line is squeezed, so that an upbeat stays a pickup.
+    earliest = bar + (in_tempo < bar) if latest >= bar else bar - meter.numerator + 1
     slowest = math.floor((first_quarters - first_seconds * _SLOWEST_BPM / 60) / unit)
     return min(max(in_tempo, earliest), latest, slowest) * unit
 
