@@ -20,6 +20,8 @@ COMMANDS = {
     "evaluate": "evaluate",
     "tune": "tune",
     "judge": "judge",
+    "studio": "studio",
+    "jam": "jam",
 }
 """Each command is the function of its name in this module of `cli`."""
 

@@ -28,6 +28,17 @@ _A4_PAGE = {  # larger than A4 in verovio's units, so that a staff prints 6 mm h
     "svgCss": "svg { font-family: 'Times New Roman', Times, 'Liberation Serif', serif }",
     "xmlIdChecksum": True,
 }
+_SCREEN_PAGE = _A4_PAGE | {  # narrow, and only as tall as its systems
+    "pageWidth": 1500,
+    "pageHeight": 2400,
+    "pageMarginLeft": 70,
+    "pageMarginRight": 40,
+    "pageMarginTop": 40,
+    "pageMarginBottom": 40,
+    "spacingSystem": 4,
+    "header": "none",
+    "adjustPageHeight": True,
+}
 
 
 def piece_to_musicxml(piece: Piece) -> bytes:
@@ -35,8 +46,8 @@ def piece_to_musicxml(piece: Piece) -> bytes:
     return score_to_musicxml(_score_of(piece))
 
 
-def piece_to_svg_pages(piece: Piece) -> list[str]:
-    """The score as A4 pages, one SVG document each."""
+def piece_to_svg_pages(piece: Piece, *, for_screen: bool = False) -> list[str]:
+    """The score as A4 pages, or narrow ones `for_screen`, one SVG document each."""
     import verovio
 
     score = _score_of(piece)
@@ -46,7 +57,7 @@ def piece_to_svg_pages(piece: Piece) -> list[str]:
     toolkit = verovio.toolkit(False)
     # Verovio remembers where its fonts are only in the thread that first imported it.
     toolkit.setResourcePath(str(files("verovio") / "data"))
-    toolkit.setOptions(_A4_PAGE)
+    toolkit.setOptions(_SCREEN_PAGE if for_screen else _A4_PAGE)
     toolkit.loadData(score_to_musicxml(score).decode())
     return [toolkit.renderToSVG(page + 1) for page in range(toolkit.getPageCount())]
 

@@ -1,0 +1,123 @@
+"""The studio's routes, put together."""
+
+import mimetypes
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from pathlib import Path
+from typing import Any
+
+from fastapi import APIRouter, FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from fastapi.staticfiles import StaticFiles
+from starlette.exceptions import HTTPException
+
+from ritornello import duet
+from ritornello.ahead import Ahead
+from ritornello.corpus import MIDI_ENDINGS
+from ritornello.errors import RitornelloError
+from ritornello.midi.container import MOST_BYTES
+from ritornello.models.base import Model
+from ritornello.models.theme.composing import TEMPERATURE
+from ritornello.progress import Progress
+from ritornello.studio import (
+    composing,
+    duets,
+    editing,
+    folders,
+    listening,
+    piano,
+    pieces,
+    shelving,
+    teaching,
+)
+from ritornello.studio.engraving import engrave
+from ritornello.studio.guard import MOST_FOLDER_BYTES, Guard
+from ritornello.studio.library import Library, MissingError
+from ritornello.studio.models import Models
+
+STATIC = Path(__file__).parent / "static"
+_LIMITS = {
+    "file_bytes": MOST_BYTES,
+    "folder_bytes": MOST_FOLDER_BYTES,
+    "folder_files": folders.MOST_FILES,
+    "bars": composing.MOST_BARS,
+}
+
+
+def create_app(library: Library, built_in: Model) -> FastAPI:
+    """The app. Its model and its piano begin to warm up at once."""
+    models, kept = Models(built_in, library.styles), pieces.Pieces(library.pieces)
+    teacher = teaching.Teacher(library)
+    sound = Ahead(lambda _: piano.piano_wav())
+    warming = Ahead(lambda progress: _warm_up(library, built_in, progress))
+
+    @asynccontextmanager
+    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        yield
+        warming.drop()
+        teacher.close()
+
+    api = APIRouter(prefix="/api")
+
+    @api.get("/studio")
+    def about() -> dict[str, Any]:
+        return {
+            "is_warm": warming.future.done(),
+            "styles": sorted(built_in.styles),
+            "temperature": TEMPERATURE,
+            "library": str(library.root).encode(errors="replace").decode(),
+            "endings": MIDI_ENDINGS,
+            "limits": _LIMITS,
+            "piano": piano.LAYOUT,
+            "duet": {"pause": duet.PAUSE_SECONDS, "think_after": duet.THINK_AFTER_SECONDS},
+        }
+
+    @api.get("/piano")
+    def instrument() -> Response:
+        return Response(sound.future.result(), media_type="audio/wav")
+
+    for router in (
+        *map(shelving.routes, library.shelves),
+        pieces.routes(kept),
+        composing.routes(models, kept),
+        editing.routes(models, kept),
+        folders.routes(library.folders),
+        teaching.routes(teacher),
+        listening.routes(library, models),
+        duets.routes(models, kept),
+    ):
+        api.include_router(router)
+
+    app = FastAPI(lifespan=lifespan, openapi_url=None)
+    app.include_router(api)
+    # Windows takes this from the registry, where it is often wrong, and then no module loads.
+    mimetypes.add_type("text/javascript", ".js")
+    app.mount("/", StaticFiles(directory=STATIC, html=True))
+    app.add_middleware(Guard)
+    for kind in (RitornelloError, OSError, RequestValidationError, HTTPException):
+        app.add_exception_handler(kind, _plain_failure)
+    return app
+
+
+def _warm_up(library: Library, model: Model, progress: Progress) -> None:
+    """Compile and load what the first click would otherwise wait for."""
+    piece = model.compose(bars=4, seed=0, progress=progress)
+    duet.rehearse(model, duet.Manner(), progress)
+    engrave(piece)
+    for shelf in library.shelves:
+        shelf.tidy()
+
+
+def _plain_failure(request: Request, error: Exception) -> Response:
+    status, words = 404 if isinstance(error, MissingError) else 400, str(error)
+    if isinstance(error, HTTPException):
+        status, words = error.status_code, error.detail
+    elif isinstance(error, RequestValidationError):
+        first = error.errors()[0]
+        field = [part for part in first["loc"] if isinstance(part, str)][-1]
+        words = f"{field.replace('_', ' ').capitalize()}: {first['msg']}."
+    elif isinstance(error, OSError):
+        status = 500
+        words = f"The library cannot be used: {error.strerror}. Free space, or check its folder."
+    return JSONResponse({"error": words.encode(errors="replace").decode()}, status)

@@ -1,0 +1,111 @@
+"""New takes. The next one is composed before the click, when its settings are known."""
+
+from collections.abc import Iterator
+from threading import Lock
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Response
+from pydantic import Field
+
+from ritornello.ahead import Ahead
+from ritornello.models.base import Model
+from ritornello.models.options import DEFAULT_BARS
+from ritornello.music.piece import Piece
+from ritornello.progress import Progress
+from ritornello.studio.entries import Asked
+from ritornello.studio.models import BUILT_IN, Models
+from ritornello.studio.pieces import Pieces
+from ritornello.studio.streaming import streamed
+
+MOST_BARS, MOST_TAKES = 2_000, 6
+_MOST_BARS_AHEAD = 64
+_LARGEST_SEED = 2**52  # a browser's numbers are exact to twice this
+
+
+class Sampling(Asked):
+    model: str = BUILT_IN
+    style: str | None = None
+    temperature: float | None = None
+    difficulty: str | None = None
+    seed: Annotated[int, Field(ge=0, le=_LARGEST_SEED)] | None = None
+
+    def options(self) -> dict[str, Any]:
+        """As the model's methods take them."""
+        return self.model_dump(exclude={"model"}, exclude_none=True)
+
+    def record(self, models: Models, piece: Piece) -> dict[str, Any]:
+        """What would make this piece again."""
+        made = {"seed": piece.origin["seed"], "model_name": models.name(self.model)}
+        return self.model_dump(exclude_none=True) | made
+
+
+class Composing(Sampling):
+    bars: Annotated[int, Field(ge=1, le=MOST_BARS)] = DEFAULT_BARS
+    key: str | None = None
+    meter: str | None = None
+    tempo: float | None = None
+    form: str | None = None
+
+
+class _NextTake:
+    """At most one take, composed for settings that nobody has asked for yet."""
+
+    def __init__(self) -> None:
+        self._lock = Lock()
+        self._wanted: tuple[Model, Composing] | None = None
+        self._work: Ahead[Piece] | None = None
+
+    def prepare(self, model: Model, asked: Composing) -> None:
+        with self._lock:
+            if self._wanted != (model, asked):
+                if self._work:
+                    self._work.drop()
+                self._wanted = model, asked
+                self._work = Ahead(lambda progress: _compose(model, asked, progress))
+
+    def claim(self, model: Model, asked: Composing) -> Ahead[Piece] | None:
+        with self._lock:
+            work, fits = self._work, self._wanted == (model, asked)
+            self._work = self._wanted = None
+        if work and not fits:
+            work.drop()
+        return work if fits else None
+
+
+def _compose(model: Model, asked: Composing, progress: Progress) -> Piece:
+    return model.compose(progress=progress, **asked.options())
+
+
+def routes(models: Models, pieces: Pieces) -> APIRouter:
+    router, next_take = APIRouter(prefix="/compose"), _NextTake()
+
+    @router.post("/ahead")
+    def prepare(asked: Composing) -> None:
+        if asked.bars <= _MOST_BARS_AHEAD:
+            next_take.prepare(models.get(asked.model), asked)
+
+    @router.post("")
+    def compose(
+        asked: Composing, takes: Annotated[int, Field(ge=1, le=MOST_TAKES)] = 1
+    ) -> Response:
+        model = models.get(asked.model)
+
+        def keep(piece: Piece) -> dict[str, Any]:
+            passage = piece.origin.get("longest_passage", "")
+            settings = asked.record(models, piece)
+            return pieces.keep(piece, piece.title, "take", settings=settings, passage=passage)
+
+        # One by one, so that the first can be heard while the others are written.
+        def work(progress: Progress) -> Iterator[dict[str, Any]]:
+            if ready := next_take.claim(model, asked):
+                ready.progress = progress
+                first = ready.future.result()
+            else:
+                first = _compose(model, asked, progress)
+            yield keep(first)
+            for seed in range(first.origin["seed"] + 1, first.origin["seed"] + takes):
+                yield keep(_compose(model, asked.model_copy(update={"seed": seed}), progress))
+
+        return streamed(work)
+
+    return router

@@ -1,0 +1,53 @@
+"""The duet. The page hears the phrase, and asks for the answer before the pause is over."""
+
+from typing import Annotated, Any
+
+from fastapi import APIRouter
+from pydantic import Field
+
+from ritornello import duet
+from ritornello.studio.entries import Asked
+from ritornello.studio.models import BUILT_IN, Models
+from ritornello.studio.pieces import Pieces
+
+_Seconds = Annotated[float, Field(ge=0, le=10**7)]
+_Strokes = list[
+    tuple[
+        Annotated[int, Field(ge=0, le=127)], _Seconds, _Seconds, Annotated[int, Field(ge=1, le=127)]
+    ]
+]
+
+
+class Call(Asked):
+    phrase: _Strokes
+    model: str = BUILT_IN
+    bars: Annotated[int, Field(ge=1, le=16)] | None = None
+    tempo: float | None = None
+    meter: str | None = None
+    style: str | None = None
+    temperature: float | None = None
+
+
+class Recording(Asked):
+    yours: _Strokes
+    answers: _Strokes
+
+
+def routes(models: Models, pieces: Pieces) -> APIRouter:
+    router = APIRouter(prefix="/duet")
+
+    @router.post("/answer")
+    def answer(call: Call) -> list[duet.Stroke]:
+        manner = duet.Manner(**call.model_dump(exclude={"phrase", "model"}))
+        return duet.answer(models.get(call.model), _strokes(call.phrase), manner)
+
+    @router.post("/keep")
+    def keep(recording: Recording) -> dict[str, Any]:
+        piece = duet.duet_to_piece(_strokes(recording.yours), _strokes(recording.answers))
+        return pieces.keep(piece, piece.title, "duet")
+
+    return router
+
+
+def _strokes(rows: _Strokes) -> list[duet.Stroke]:
+    return [duet.Stroke(*row) for row in rows]
