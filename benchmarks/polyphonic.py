@@ -23,12 +23,12 @@ from ritornello.music.notes import KEY_COUNT, LOWEST_KEY
 
 # The minutes and changes to the default preset. A small set is soon learned by heart.
 RUNS = {
-    "jsb_chorales": (3, {"dropout": 0.2, "weight_decay": 0.2}),
-    "piano_midi": (8, {"dropout": 0.1, "weight_decay": 0.1}),
-    "nottingham": (5, {}),
+    "jsb_chorales": (1, {"dropout": 0.2, "weight_decay": 0.2}),
+    "piano_midi": (5, {"dropout": 0.1, "weight_decay": 0.1}),
+    "nottingham": (2, {}),
     "musedata": (20, {}),
 }
-VALID_STEPS = 12_000
+VALID_STEPS = 5000
 
 
 def read_splits(name: str) -> dict[str, list[Frames]]:
@@ -65,7 +65,7 @@ def main() -> None:
         "test_mean_over_pieces": round((nats / frames).mean(), 3),
         "threads": torch.get_num_threads(),
     }
-    print(json.dumps(vars(asked) | figures | outcome.figures))
+    print(json.dumps(vars(asked) | {"minutes": lesson.minutes} | figures | outcome.figures))
 
 
 if __name__ == "__main__":

@@ -1,15 +1,15 @@
 """The trend in Vuong and Evans's slides: a larger model, trained longer, has a lower error.
 
-    python -m recipes.slides FOLDER [--device cuda] [--minutes 15]
+    python -m recipes.slides FOLDER [--device cuda] [--minutes 15] [--windows 10]
 
 Trains their three sizes for their numbers of iterations on Mozart's piano sonatas, and writes the
-models and a piano roll of each to FOLDER. `--minutes` caps each run.
+models and a piano roll of each to FOLDER. `--minutes` caps each run; fewer `--windows` than their
+ten make an iteration cheaper.
 """
 
 import argparse
+import math
 from pathlib import Path
-
-import numpy as np
 
 import ritornello as rt
 from benchmarks.common import corpus_files
@@ -26,12 +26,14 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--minutes", type=float)
+    parser.add_argument("--windows", type=int, default=10)
     asked = parser.parse_args()
     files = corpus_files("train", "piano-midi-de/Mozart")
-    scored = [for_scoring(rt.read(path)) for path in files]
-    steps = sum(len(Frames.of_piece(piece)) for piece in scored)
-    # The same ten windows an iteration; a GPU takes them best in one batch.
-    settings = {} if asked.device == "cpu" else {"windows": 10, "batches": 1}
+    music = [Frames.of_piece(for_scoring(rt.read(path))) for path in files]
+    notes_per_batch = BATCH_STEPS * sum(frames.notes for frames in music) / sum(map(len, music))
+    # A CPU takes the windows best one at a time, a GPU all at once.
+    settings = {"windows": 1, "batches": 1}
+    settings["batches" if asked.device == "cpu" else "windows"] = asked.windows
     pieces, titles = [], []
     for preset, iterations in ITERATIONS.items():
         model = rt.train(
@@ -44,12 +46,12 @@ def main() -> None:
             device=asked.device,
         )
         model.save(asked.folder / f"{preset}.safetensors")
-        bits, training = np.hstack(model.to(asked.device).note_bits(scored)), model.card.training
+        training = model.card.training
+        error = training["history"][-1][2] * math.log(2) * notes_per_batch
         print(
             f"{preset}: {training['steps']} iterations in {training['seconds']:.0f} s, "
-            f"{bits.sum() * np.log(2) * BATCH_STEPS / steps:,.0f} nats a batch and "
-            f"{bits.mean():.2f} bits per note on all {len(files)} pieces, "
-            f"{training['valid_loss']:.2f} on those held out",
+            f"training error {error:,.0f} nats per 10 windows, "
+            f"{training['valid_loss']:.2f} bits per note on held-out music",
             flush=True,
         )
         sizes = [*model.card.settings["time_sizes"], *model.card.settings["pitch_sizes"]]

@@ -115,13 +115,14 @@ def test_the_ways_to_go_on_have_probabilities_that_sum_to_one(preset):
     assert torch.exp(-nats).sum().item() == pytest.approx(1, abs=1e-5)
 
 
+@pytest.mark.parametrize("seeds", [[4], [5, 6]])
 @pytest.mark.parametrize("preset", KINDS)
-def test_sampling_draws_what_scoring_predicts(preset):
+def test_sampling_draws_what_scoring_predicts(preset, seeds):
     network, opening = network_of(preset), Frames.of_piece(random_piece(2), 20)
     clock = rolls.steps_in_bar([Meter(0, 5, 8)], 32)
     task = sampling.Task(opening, clock, guarded=False)
-    drawn = np.stack(list(sampling.sample(network, task, [5, 6])), axis=1)
-    for seed, new in zip([5, 6], drawn, strict=True):
+    drawn = np.stack(list(sampling.sample(network, task, seeds)), axis=1)
+    for seed, new in zip(seeds, drawn, strict=True):
         frames = Frames(np.hstack([opening.packed, pack(new)]), clock)
         thresholds = np.random.default_rng(seed).logistic(size=new.shape)
         played, again = np.moveaxis(logits_of(network, frames)[20:] > thresholds, -1, 0)

@@ -42,7 +42,13 @@ class Stack(nn.Module):
     def forward(self, x: Tensor, state: State = ()) -> tuple[Tensor, State]:
         after = []
         for index, layer in enumerate(self.layers):
-            x, memory = layer(x, state[index] if state else None)
+            if state and x.shape[:2] == (1, KEY_COUNT):
+                # One step of one piece. The whole layer would first rearrange its weights.
+                before = [part[0] for part in state[index]]
+                output, cell = torch.lstm_cell(x[0], before, *layer.parameters())
+                x, memory = output[None], (output[None], cell[None])
+            else:
+                x, memory = layer(x, state[index] if state else None)
             x = self.dropout(x)
             after.append(memory)
         return x, after
