@@ -65,7 +65,7 @@ class Guard:
     @property
     def must_strike(self) -> Bools:
         """[takes]: whether the next step begins the piece, or follows a bar without a strike."""
-        return (self.place == 0) & ~self.bars[:, 0].any(axis=1)
+        return np.asarray((self.place == 0) & ~self.bars[:, 0].any(axis=1))
 
     @property
     def leaning(self) -> Floats:
