@@ -7,7 +7,7 @@ import numpy as np
 from ritornello.music.notes import LEFT, RIGHT, Floats
 from ritornello.music.piece import Piece
 
-_SKETCH_COLUMNS, _SKETCH_QUARTERS = 320, 160
+_SKETCH_COLUMNS, _SKETCH_QUARTERS = 320, 96
 _SKETCH_COLOURS = {RIGHT: "#3f8fd2", LEFT: "#e08a2e"}  # between the light and the dark theme's
 
 
@@ -49,7 +49,7 @@ def piece_to_sketch(piece: Piece) -> bytes:
     notes = notes[notes.start < span]
     left, right = (np.rint(at * _SKETCH_COLUMNS / span) for at in (notes.start, notes.end))
     top, bottom = max(int(notes.pitch.max()), 78) + 2, min(int(notes.pitch.min()), 48) - 2
-    dashes = np.column_stack([left, top - notes.pitch, np.maximum(right - left - 1, 1)]).astype(int)
+    dashes = np.column_stack([left, top - notes.pitch, np.maximum(right - left - 1, 2)]).astype(int)
     paths = "".join(
         f'<path stroke="{colour}" d="'
         + "".join(
@@ -60,7 +60,7 @@ def piece_to_sketch(piece: Piece) -> bytes:
     )
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {_SKETCH_COLUMNS} {top - bottom}" '
-        f'preserveAspectRatio="none" stroke-width="1.7">{paths}</svg>'
+        f'preserveAspectRatio="none" stroke-width="2.2">{paths}</svg>'
     ).encode()
 
 

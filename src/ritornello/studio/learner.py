@@ -1,6 +1,7 @@
 """Learning one style, in a process of its own. The best model so far is always in the library."""
 
 import os
+import signal
 import sys
 import warnings
 from contextlib import suppress
@@ -39,6 +40,7 @@ def learn(root: Path, id: str, asked: Teaching, studio: "Connection[Any, Any]") 
 
     Any message from it ends the learning early, and so does its death.
     """
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the studio hears Ctrl-C, and passes it on
     if sys.platform != "win32":
         os.nice(5)  # composing and playing come first
     warnings.simplefilter("ignore", RitornelloWarning)  # the page has listed what was left out

@@ -14,6 +14,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from threading import Lock
 from typing import Any, Generic, TypeVar
 
 from platformdirs import user_data_path
@@ -49,7 +50,7 @@ class Shelf(Generic[Kind]):
     """All the things of one kind."""
 
     def __init__(self, root: Path, noun: str, kind: type[Kind]) -> None:
-        self.noun, self.kind = noun, kind
+        self.noun, self.kind, self._changing = noun, kind, Lock()
         self.place, self.trash = root / f"{noun}s", root / "trash" / f"{noun}s"
 
     def folder(self, id: str) -> Path:
@@ -96,7 +97,8 @@ class Shelf(Generic[Kind]):
         return entries
 
     def change(self, id: str, changes: dict[str, Any]) -> Kind:
-        return self.put(self.get(id).model_copy(update=changes))
+        with self._changing:  # a click on the star also commits a name that was being typed
+            return self.put(self.get(id).model_copy(update=changes))
 
     def discard(self, id: str) -> None:
         folder = self.folder(id)

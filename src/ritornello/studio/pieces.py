@@ -118,7 +118,7 @@ def routes(pieces: Pieces) -> APIRouter:
             data = piece_to_musicxml(pieces.read(id))
         else:
             data = piece_to_audio(pieces.read(id), f".{form}")
-        stem = re.sub(r'[\x00-\x1f\\/:*?"<>|]+', " ", pieces.shelf.get(id).name).strip(" .")
+        stem = re.sub(r'[\x00-\x20\\/:*?"<>|]+', " ", pieces.shelf.get(id).name).strip(" .")
         disposition = f"attachment; filename*=UTF-8''{quote(stem or 'piece')}.{form}"
         return Response(
             data, media_type=_MEDIA_TYPES[form], headers={"Content-Disposition": disposition}

@@ -29,7 +29,7 @@ _A4_PAGE = {  # larger than A4 in verovio's units, so that a staff prints 6 mm h
     "xmlIdChecksum": True,
 }
 _SCREEN_PAGE = _A4_PAGE | {  # narrow, and only as tall as its systems
-    "pageWidth": 1500,
+    "pageWidth": 1600,
     "pageHeight": 2400,
     "pageMarginLeft": 70,
     "pageMarginRight": 40,

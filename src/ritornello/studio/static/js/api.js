@@ -1,14 +1,19 @@
 // Talking to the studio's server. Every failure becomes an Error with plain words.
 
-const GONE = "The studio is not answering. If it was closed, start it again with: ritornello studio";
+const GONE =
+  "The studio is not answering. If it was closed, start it again with: ritornello studio";
 
 export async function request(method, path, body, signal) {
   const isRaw = body === undefined || body instanceof Blob || body instanceof FormData;
-  const options = isRaw ? { body } : { body: JSON.stringify(body), headers: { "Content-Type": "application/json" } };
+  const options = isRaw
+    ? { body }
+    : { body: JSON.stringify(body), headers: { "Content-Type": "application/json" } };
   const response = await fetch(`api/${path}`, { method, signal, ...options }).catch(rethrow);
   if (response.ok) return response;
   const failure = await response.json().catch(() => ({}));
-  throw new Error(failure.error ?? "Something went wrong. The terminal that runs the studio says what.");
+  throw new Error(
+    failure.error ?? "Something went wrong. The terminal that runs the studio says what.",
+  );
 }
 
 function rethrow(error) {
@@ -24,7 +29,7 @@ export async function* results(path, body, signal, onProgress) {
   const response = await request("POST", path, body, signal);
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
   let rest = "";
-  for (let chunk; !(chunk = await reader.read().catch(rethrow)).done; ) {
+  for (let chunk; !(chunk = await reader.read().catch(rethrow)).done;) {
     const lines = (rest + chunk.value).split("\n");
     rest = lines.pop();
     for (const { progress, error, result } of lines.map((line) => JSON.parse(line))) {
@@ -53,7 +58,10 @@ class Shelf extends EventTarget {
 
   async change(id, changes) {
     const entry = await call("PATCH", `${this.path}/${id}`, changes);
-    this.#set(this.entries.map((old) => (old.id === id ? entry : old)), entry);
+    this.#set(
+      this.entries.map((old) => (old.id === id ? entry : old)),
+      entry,
+    );
   }
 
   async discard(id) {
@@ -72,4 +80,6 @@ class Shelf extends EventTarget {
   }
 }
 
-export const [pieces, styles, folders, tests] = ["pieces", "styles", "folders", "tests"].map((path) => new Shelf(path));
+export const [pieces, styles, folders, tests] = ["pieces", "styles", "folders", "tests"].map(
+  (path) => new Shelf(path),
+);

@@ -1,32 +1,59 @@
 // The Compose screen.
 
 import { post, studio } from "./api.js";
-import { button, captioned, field, form, intro, METERS, number, numberIn, segments, select, slider, stylePicker, temperatureSlider, Work } from "./controls.js";
+import {
+  button,
+  captioned,
+  field,
+  form,
+  intro,
+  METERS,
+  number,
+  numberIn,
+  segments,
+  select,
+  slider,
+  stylePicker,
+  temperatureSlider,
+  Work,
+} from "./controls.js";
 import { el, fill } from "./dom.js";
 import { icon } from "./icons.js";
 import { player } from "./player.js";
 import { Stage } from "./stage.js";
-import { percent, styleName, withAccidentals } from "./words.js";
+import { clock, percent, styleName, withAccidentals } from "./words.js";
 
 const KEYS = [
   ..."C G D A E B F# Db Ab Eb Bb F".split(" ").map((tonic) => `${tonic} major`),
   ..."A E B F# C# G# Eb Bb F C G D".split(" ").map((tonic) => `${tonic} minor`),
 ];
-const FORMS = [["AABA", "AABA, song"], ["ABA", "ABA, ternary"], ["AABB", "AABB, binary"], ["ABACA", "ABACA, rondo"], ["AA'BA'", "AA′BA′, varied"]];
+const FORMS = [
+  ["AABA", "AABA, song"],
+  ["ABA", "ABA, ternary"],
+  ["AABB", "AABB, binary"],
+  ["ABACA", "ABACA, rondo"],
+  ["AA'BA'", "AA′BA′, varied"],
+];
 const IDEAS = [
   ["A bright sonatina", { style: "mozart", key: "C major", meter: "4/4", tempo: 126 }],
   ["A wistful waltz", { style: "chopin", key: "A minor", meter: "3/4", tempo: 132 }],
   ["A baroque prelude", { style: "bach", key: "D minor", meter: "4/4", tempo: 84 }],
   ["A rag", { style: "ragtime", key: "F major", meter: "2/4", tempo: 80 }],
   ["A lullaby", { key: "Eb major", meter: "6/8", tempo: 66, bars: 16 }],
-  ["A piece for a beginner", { key: "G major", meter: "3/4", tempo: 100, bars: 16, difficulty: "easy" }],
+  [
+    "A piece for a beginner",
+    { key: "G major", meter: "3/4", tempo: 100, bars: 16, difficulty: "easy" },
+  ],
 ];
 const ANY = ["", "Any"];
 
 const style = stylePicker();
-const blendWith = select([["", "Nothing"], ...studio.styles.map((name) => [name, styleName(name)])]);
+const blendWith = select([
+  ["", "Nothing"],
+  ...studio.styles.map((name) => [name, styleName(name)]),
+]);
 const blendShare = slider("Its share", { min: 0.1, max: 0.9, step: 0.05, value: 0.3 }, [], percent);
-const blending = el(".pair", {}, field("Blend with", blendWith), blendShare);
+const blending = el(".pair.fitting", {}, field("Blend with", blendWith), blendShare);
 const words = {
   key: select([ANY, ...KEYS.map((key) => [key, withAccidentals(key)])]),
   meter: select([ANY, ...METERS]),
@@ -36,7 +63,7 @@ const words = {
 const numbers = {
   tempo: number(20, 400, { placeholder: "Any" }),
   bars: number(1, studio.limits.bars, { value: 32, required: true }),
-  seed: number(0, 2 ** 52, { placeholder: "New each time" }),
+  seed: number(0, 2 ** 52, { placeholder: "Any" }),
 };
 const temperature = temperatureSlider();
 const takeCount = segments("Takes", [1, 2, 3, 4], 3);
@@ -57,7 +84,8 @@ export function useSettings({ model = "built-in", bars = 32, ...given }) {
   const [main, other] = given.style?.split(",").map((part) => part.split("=")) ?? [];
   style.choice = { model, style: main?.[0] };
   [blendWith.value, blendShare.value] = other ?? ["", 0.3];
-  for (const [name, control] of Object.entries({ ...words, ...numbers })) control.value = { bars, ...given }[name] ?? "";
+  for (const [name, control] of Object.entries({ ...words, ...numbers }))
+    control.value = { bars, ...given }[name] ?? "";
   temperature.value = given.temperature ?? studio.temperature;
   location.hash = "compose";
   onChange();
@@ -72,7 +100,9 @@ function onChange() {
   preparing = setTimeout(() => post("compose/ahead", settings()).catch(() => {}), 300);
 }
 
-const stage = new Stage({ actions: (piece) => el("a.button", { href: `#edit/${piece.id}` }, icon("edit"), "Edit") });
+const stage = new Stage({
+  actions: (piece) => el("a.button", { href: `#edit/${piece.id}` }, icon("edit"), "Edit"),
+});
 const takes = el(".takes", { role: "group", "aria-label": "Takes" });
 const welcome = intro(
   "What shall we hear?",
@@ -81,8 +111,12 @@ const welcome = intro(
   el(
     ".ideas",
     {},
-    IDEAS.filter(([, idea]) => !idea.style || studio.styles.includes(idea.style)).map(([label, idea]) =>
-      button(".chip", label, () => (useSettings(idea), compose())),
+    IDEAS.filter(([, idea]) => !idea.style || studio.styles.includes(idea.style)).map(
+      ([label, idea]) =>
+        button(".chip", label, () => {
+          useSettings(idea);
+          return compose();
+        }),
     ),
   ),
 );
@@ -101,7 +135,7 @@ function takeCard(piece, place) {
     card,
     el("img", { src: `api/pieces/${piece.id}/sketch`, alt: "" }),
     el("b", {}, `Take ${place}`),
-    el("span", {}, `${withAccidentals(piece.key)} · ${piece.meter}`),
+    el("span", {}, `${withAccidentals(piece.key)} · ${piece.meter} · ${clock(piece.seconds)}`),
   );
 }
 
@@ -117,7 +151,11 @@ async function compose() {
         takes.querySelector(".coming").replaceWith(cards.at(-1));
         continue;
       }
-      fill(takes, cards, Array.from({ length: wanted - 1 }, () => el(".take.coming", {}, "Composing…")));
+      fill(
+        takes,
+        cards,
+        Array.from({ length: wanted - 1 }, () => el(".take.coming", {}, "Composing…")),
+      );
       const hadFocus = welcome.contains(document.activeElement);
       [welcome.hidden, takes.hidden] = [true, wanted === 1];
       await choose(piece, cards[0]);

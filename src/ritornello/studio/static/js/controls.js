@@ -9,10 +9,19 @@ export const METERS = ["4/4", "3/4", "2/4", "2/2", "6/8", "3/8", "9/8", "12/8", 
 let names = 0;
 
 export const button = (selector, label, run, iconName) =>
-  el(`button${selector}`, { type: "button", onclick: attempt(run) }, iconName && icon(iconName), label);
+  el(
+    `button${selector}`,
+    { type: "button", onclick: attempt(run) },
+    iconName && icon(iconName),
+    label,
+  );
 
 export const iconButton = (name, label, run) =>
-  el("button.plain", { type: "button", title: label, "aria-label": label, onclick: attempt(run) }, icon(name));
+  el(
+    "button.plain",
+    { type: "button", title: label, "aria-label": label, onclick: attempt(run) },
+    icon(name),
+  );
 
 export function field(label, control) {
   control.id ||= `field-${names++}`;
@@ -20,7 +29,16 @@ export function field(label, control) {
 }
 
 export const form = (selector, submit, ...children) =>
-  el(`form${selector}`, { onsubmit: attempt((event) => (event.preventDefault(), submit())) }, children);
+  el(
+    `form${selector}`,
+    {
+      onsubmit: attempt((event) => {
+        event.preventDefault();
+        return submit();
+      }),
+    },
+    children,
+  );
 
 /** Options are values, or pairs of value and label. */
 export const options = (list) =>
@@ -28,7 +46,8 @@ export const options = (list) =>
 
 export const select = (list) => el("select", {}, options(list));
 
-export const number = (min, max, properties = {}) => el("input", { type: "number", min, max, ...properties });
+export const number = (min, max, properties = {}) =>
+  el("input", { type: "number", min, max, ...properties });
 
 /** A number box's value, or undefined if it is empty. */
 export const numberIn = (input) => (input.value === "" ? undefined : Number(input.value));
@@ -46,12 +65,14 @@ export function segments(label, list, value) {
   return Object.assign(group, { value });
 }
 
-export const captioned = (label, ...controls) => el(".field", {}, el("span.caption", {}, label), controls);
+export const captioned = (label, ...controls) =>
+  el(".field", {}, el("span.caption", {}, label), controls);
 
 /** Chooses a model and one of its styles. Its `choice` is `{ model, style }`. */
 export function stylePicker() {
   const picker = el("select");
-  const option = (model, style, label) => el("option", { value: JSON.stringify({ model, style }) }, label);
+  const option = (model, style, label) =>
+    el("option", { value: JSON.stringify({ model, style }) }, label);
   Object.defineProperty(picker, "choice", {
     get: () => JSON.parse(picker.value),
     set: ({ model, style }) => {
@@ -85,31 +106,54 @@ export function slider(label, properties, ends, shown) {
   const reading = el("span.reading", { "aria-hidden": true });
   const element = field(label, input);
   const show = () => fill(reading, shown(input.valueAsNumber));
-  element.append(reading, el(".ends", {}, ends.map((word) => el("span", {}, word))));
+  element.append(
+    reading,
+    el(
+      ".ends",
+      {},
+      ends.map((word) => el("span", {}, word)),
+    ),
+  );
   input.addEventListener("input", show);
   show();
   return Object.defineProperty(element, "value", {
     get: () => input.valueAsNumber,
-    set: (value) => ((input.value = value), show()),
+    set: (value) => {
+      input.value = value;
+      show();
+    },
   });
 }
 
 export const temperatureSlider = () =>
-  slider("Temperature", { min: 0.5, max: 1.5, step: 0.01, value: studio.temperature }, ["Safe", "Wild"], (t) => t.toFixed(2));
+  slider(
+    "Temperature",
+    { min: 0.5, max: 1.5, step: 0.01, value: studio.temperature },
+    ["Safe", "Wild"],
+    (t) => t.toFixed(2),
+  );
 
 /** Runs one long job at a time, under a bar with a Cancel button. */
 export class Work {
   #bar = el("progress", { max: 1, "aria-label": "Progress" });
   #words = el("span");
   #running = null;
-  element = el(".work", { hidden: true }, this.#words, button(".small", "Cancel", () => this.#running.abort()), this.#bar);
+  element = el(
+    ".work",
+    { hidden: true },
+    this.#words,
+    button(".small", "Cancel", () => this.#running.abort()),
+    this.#bar,
+  );
 
   async *run(words, path, body) {
     this.#running?.abort();
     const mine = (this.#running = new AbortController());
     dismissFailures();
     this.#bar.removeAttribute("value");
-    this.#words.textContent = studio.is_warm ? words : "Warming up. This is slow only the first time";
+    this.#words.textContent = studio.is_warm
+      ? words
+      : "Warming up. This is slow only the first time";
     this.element.hidden = false;
     try {
       yield* results(path, body, mine.signal, ({ done, total }) => {
@@ -123,7 +167,13 @@ export class Work {
 
 /** A name that can be typed over. */
 export function nameBox(shelf, entry, shown = entry.name) {
-  const box = el("input.name", { value: shown, maxLength: 200, "aria-label": "Name", title: "Rename", spellcheck: false });
+  const box = el("input.name", {
+    value: shown,
+    maxLength: 200,
+    "aria-label": "Name",
+    title: "Rename",
+    spellcheck: false,
+  });
   box.onchange = attempt(async () => {
     if (box.value.trim()) await shelf.change(entry.id, { name: box.value });
     else box.value = shown;
@@ -157,11 +207,20 @@ export function chooser(selector, label, properties, onFiles) {
   return [button(selector, label, () => input.click()), input];
 }
 
-export const intro = (title, words, ...children) => el(".intro", {}, el("h1", {}, title), el("p", {}, words), children);
+export const intro = (title, words, ...children) =>
+  el(".intro", {}, el("h1", {}, title), el("p", {}, words), children);
 
 export function table(headings, rows) {
-  const cell = (value) => (typeof value === "number" ? el("td.number", {}, value.toLocaleString("en")) : el("td", {}, value));
+  const cell = (value) =>
+    typeof value === "number"
+      ? el("td.number", {}, value.toLocaleString("en"))
+      : el("td", {}, value);
   const heading = (text, i) => el(typeof rows[0]?.[i] === "number" ? "th.number" : "th", {}, text);
   const body = rows.map((row) => el("tr", {}, row.map(cell)));
-  return el("table", {}, el("thead", {}, el("tr", {}, headings.map(heading))), el("tbody", {}, body));
+  return el(
+    "table",
+    {},
+    el("thead", {}, el("tr", {}, headings.map(heading))),
+    el("tbody", {}, body),
+  );
 }

@@ -28,7 +28,10 @@ export function fill(element, ...children) {
 export function notify(text, { failure = false, action } = {}) {
   const notices = document.getElementById("notices");
   const close = () => notice.remove();
-  const act = attempt(() => (close(), action.run()));
+  const act = attempt(() => {
+    close();
+    return action.run();
+  });
   const notice = el(
     failure ? ".notice.failure" : ".notice",
     { role: failure ? "alert" : "status" },
@@ -68,7 +71,10 @@ export function palette(...names) {
     if (theme !== document.documentElement.dataset.theme) {
       theme = document.documentElement.dataset.theme;
       const probe = document.body.appendChild(el("i"));
-      const resolved = (name) => ((probe.style.color = `var(--${name})`), getComputedStyle(probe).color);
+      const resolved = (name) => {
+        probe.style.color = `var(--${name})`;
+        return getComputedStyle(probe).color;
+      };
       colours = Object.fromEntries(names.map((name) => [name, resolved(name)]));
       probe.remove();
     }

@@ -1,7 +1,18 @@
 // The Duet screen: call and response, on a MIDI keyboard, the computer's keys or the screen's.
 
 import { post, studio } from "./api.js";
-import { button, field, METERS, number, numberIn, options, select, slider, stylePicker, temperatureSlider } from "./controls.js";
+import {
+  button,
+  field,
+  METERS,
+  number,
+  numberIn,
+  options,
+  select,
+  slider,
+  stylePicker,
+  temperatureSlider,
+} from "./controls.js";
 import { el, fill, notify } from "./dom.js";
 import { Keyboard } from "./keyboard.js";
 import { Partner } from "./partner.js";
@@ -18,15 +29,32 @@ const STATES = {
 };
 
 const style = stylePicker();
-const bars = select([["", "As long as yours"], ...[1, 2, 4, 8].map((length) => [length, count(length, "bar")])]);
+const bars = select([
+  ["", "As long as yours"],
+  ...[1, 2, 4, 8].map((length) => [length, count(length, "bar")]),
+]);
 const tempo = number(20, 400, { placeholder: "By ear" });
 const meter = select([["", "By ear"], ...METERS]);
-const pause = slider("Pause", { min: 0.3, max: 3, step: 0.1, value: studio.duet.pause }, ["Eager", "Patient"], (seconds) => `${seconds} s`);
+const pause = slider(
+  "Pause",
+  { min: 0.3, max: 3, step: 0.1, value: studio.duet.pause },
+  ["Eager", "Patient"],
+  (seconds) => `${seconds} s`,
+);
 const temperature = temperatureSlider();
 const output = select([["", "This computer"]]);
 const monitor = el("input", { type: "checkbox", checked: true });
-const ports = el("p.hint", { role: "status" }, "Or play on the computer’s keys, from A. Z and X change the octave.");
-const midiSettings = el(".stack", { hidden: true }, field("Answer through", output), el("label.row", {}, monitor, "Sound my keyboard’s notes here"));
+const ports = el(
+  "p.hint",
+  { role: "status" },
+  "Or play on the computer’s keys, from A. Z and X change the octave.",
+);
+const midiSettings = el(
+  ".stack",
+  { hidden: true },
+  field("Answer through", output),
+  el("label.row", {}, monitor, "Sound my keyboard’s notes here"),
+);
 const connectButton = button("", "Connect a MIDI keyboard", connect);
 const keepButton = Object.assign(button("", "Keep in the library", keep), { disabled: true });
 const status = el(".turn", { role: "status" });
@@ -51,11 +79,13 @@ const partner = new Partner({
     const send = (...message) => port.state === "connected" && port.send(message);
     letGo(answerVoices, pitch);
     if (velocity && port) send(NOTE_ON, pitch, velocity);
-    if (velocity) answerVoices.set(pitch, port ? () => send(NOTE_OFF, pitch, 64) : strike(pitch, velocity));
+    if (velocity)
+      answerVoices.set(pitch, port ? () => send(NOTE_OFF, pitch, 64) : strike(pitch, velocity));
   },
   pause: () => pause.value,
   onState(state) {
-    if (status.dataset.state !== state) fill(status, el("i.pulse"), el("h1", {}, STATES[state][0]), el("p", {}, STATES[state][1]));
+    if (status.dataset.state !== state)
+      fill(status, el("i.pulse"), el("h1", {}, STATES[state][0]), el("p", {}, STATES[state][1]));
     status.dataset.state = state;
     keyboard.draw();
   },
@@ -76,8 +106,9 @@ function play(pitch, velocity, time, isHeardHere = true) {
     partner.press(pitch, velocity, time);
     keepButton.disabled = false;
   } else {
-    if (isPedalDown && yourVoices.has(pitch)) pedalled.set(pitch, yourVoices.get(pitch)), yourVoices.delete(pitch);
-    letGo(yourVoices, pitch);
+    if (isPedalDown && yourVoices.has(pitch)) pedalled.set(pitch, yourVoices.get(pitch));
+    else yourVoices.get(pitch)?.();
+    yourVoices.delete(pitch);
     partner.release(pitch, time);
   }
 }
@@ -97,23 +128,37 @@ function hear({ data: [first, key, value], timeStamp }) {
   const kind = first & 0xf0;
   if (screen.element.hidden) return;
   if (kind === NOTE_ON && partner.isEcho(key, value)) return;
-  if (kind === NOTE_ON || kind === NOTE_OFF) play(key, kind === NOTE_ON ? value : 0, timeStamp / 1000, monitor.checked);
+  if (kind === NOTE_ON || kind === NOTE_OFF)
+    play(key, kind === NOTE_ON ? value : 0, timeStamp / 1000, monitor.checked);
   else if (kind === CONTROL && key === SUSTAIN) setPedal(value >= 64);
   else if (kind === CONTROL && [ALL_SOUND_OFF, ALL_NOTES_OFF].includes(key)) stop();
 }
 
 async function connect() {
-  if (!navigator.requestMIDIAccess) throw new Error("This browser has no Web MIDI. Use Chrome, Edge or Firefox, or run: ritornello jam");
+  if (!navigator.requestMIDIAccess)
+    throw new Error(
+      "This browser has no Web MIDI. Use Chrome, Edge or Firefox, or run: ritornello jam",
+    );
   midi = await navigator.requestMIDIAccess().catch(() => {
-    throw new Error("The browser gave no access to MIDI. Allow it in this site’s settings, and try again.");
+    throw new Error(
+      "The browser gave no access to MIDI. Allow it in this site’s settings, and try again.",
+    );
   });
   midi.onstatechange = (event) => {
     // A keyboard that is unplugged never releases its keys.
     if (event?.port.state === "disconnected") stop();
     const [inputs, chosen] = [[...midi.inputs.values()], output.value];
     for (const input of inputs) input.onmidimessage = hear;
-    ports.textContent = inputs.length ? `Listening to ${inputs.map(({ name }) => name).join(", ")}.` : "No MIDI keyboard is plugged in yet.";
-    fill(output, options([["", "This computer"], ...[...midi.outputs.values()].map(({ id, name }) => [id, name])]));
+    ports.textContent = inputs.length
+      ? `Listening to ${inputs.map(({ name }) => name).join(", ")}.`
+      : "No MIDI keyboard is plugged in yet.";
+    fill(
+      output,
+      options([
+        ["", "This computer"],
+        ...[...midi.outputs.values()].map(({ id, name }) => [id, name]),
+      ]),
+    );
     output.value = midi.outputs.has(chosen) ? chosen : "";
   };
   midi.onstatechange();
@@ -124,7 +169,9 @@ async function keep() {
   stop();
   const piece = await post("duet/keep", { yours: partner.yours, answers: partner.answers });
   [partner.yours, partner.answers, keepButton.disabled] = [[], [], true];
-  notify("The duet is in the library.", { action: { label: "Open", run: () => (location.hash = `edit/${piece.id}`) } });
+  notify("The duet is in the library.", {
+    action: { label: "Open", run: () => (location.hash = `edit/${piece.id}`) },
+  });
 }
 
 addEventListener("pagehide", stop);
@@ -150,7 +197,19 @@ export const screen = {
       el(
         "section.card.stage",
         {},
-        el("header", {}, status, el(".row", {}, el("span.hand.right", {}, "You"), el("span.hand.left", {}, "Ritornello"), button("", "Stop", stop), keepButton)),
+        el(
+          "header",
+          {},
+          status,
+          el(
+            ".row",
+            {},
+            el("span.hand.right", {}, "You"),
+            el("span.hand.left", {}, "Ritornello"),
+            button("", "Stop", stop),
+            keepButton,
+          ),
+        ),
         keyboard.element,
       ),
     ),

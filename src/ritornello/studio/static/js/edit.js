@@ -1,7 +1,20 @@
 // The Edit screen. Every edit is a new piece in the library, so undo only goes back to its parent.
 
 import { get, pieces, post, studio } from "./api.js";
-import { button, chooser, field, form, intro, number, options, segments, select, stylePicker, temperatureSlider, Work } from "./controls.js";
+import {
+  button,
+  chooser,
+  field,
+  form,
+  intro,
+  number,
+  options,
+  segments,
+  select,
+  stylePicker,
+  temperatureSlider,
+  Work,
+} from "./controls.js";
 import { attempt, dismissFailures, el, fill, isTyping } from "./dom.js";
 import { pieceCard } from "./library.js";
 import { player, secondsAt } from "./player.js";
@@ -11,9 +24,20 @@ import { count } from "./words.js";
 
 const fromBar = number(0, 1, { required: true });
 const toBar = number(0, 1, { required: true });
-const hand = segments("Hands", [["", "Both"], ["left", "Left"], ["right", "Right"]], "");
+const hand = segments(
+  "Hands",
+  [
+    ["", "Both"],
+    ["left", "Left"],
+    ["right", "Right"],
+  ],
+  "",
+);
 const newBars = number(1, studio.limits.bars, { value: 8, required: true });
-const ending = select([["close", "Finish"], ["open", "Leave open"]]);
+const ending = select([
+  ["close", "Finish"],
+  ["open", "Leave open"],
+]);
 const melody = el("select");
 const style = stylePicker();
 const temperature = temperatureSlider();
@@ -33,12 +57,17 @@ const stage = new Stage({
 function markSelection() {
   const [first, last] = [fromBar, toBar].map((box) => box.valueAsNumber - stage.piece.first_bar);
   const isPassage = first >= 0 && first <= last && last < stage.piece.beats.length;
-  stage.roll.select(isPassage ? { first, last, hand: ["right", "left"].indexOf(hand.value) } : null);
+  stage.roll.select(
+    isPassage ? { first, last, hand: ["right", "left"].indexOf(hand.value) } : null,
+  );
 }
 
 function show(piece, isVersion = false) {
-  if (!isVersion) [undone.length, fromBar.value, toBar.value] = [0, "", ""];
-  if (!player.holds(piece) && player.holds(stage.piece)) player.pause();
+  if (!isVersion) {
+    [undone.length, fromBar.value, toBar.value] = [0, "", ""];
+    style.choice = { model: piece.settings.model, style: piece.settings.style };
+  }
+  if (!player.holds(piece)) player.pause();
   [welcome.hidden, tools.disabled] = [true, false];
   [undoButton.disabled, redoButton.disabled] = [!piece.parent, !undone.length];
   stage.show(piece, isVersion);
@@ -56,7 +85,11 @@ async function edit(words, action, asked) {
     undone.length = 0;
     show(piece, true);
     // From the bar before, so that the join is heard.
-    const bar = clamp((piece.changed_bars?.[0] ?? 0) - piece.first_bar - 1, 0, piece.beats.length - 1);
+    const bar = clamp(
+      (piece.changed_bars?.[0] ?? 0) - piece.first_bar - 1,
+      0,
+      piece.beats.length - 1,
+    );
     await player.play(piece, secondsAt(piece, piece.lines[bar]));
   }
 }
@@ -77,19 +110,28 @@ function redo() {
 /** Add a MIDI file to the library, and edit it. */
 export async function openFile([file]) {
   const limit = studio.limits.file_bytes;
-  if (file.size > limit) throw new Error(`Cannot open ${file.name}. It is larger than the limit of ${limit >> 20} MB.`);
+  if (file.size > limit)
+    throw new Error(`Cannot open ${file.name}. It is larger than the limit of ${limit >> 20} MB.`);
   const piece = await post(`pieces?name=${encodeURIComponent(file.name)}`, file.slice());
   dismissFailures();
   show(piece);
   location.hash = `edit/${piece.id}`;
 }
 
-const opener = (selector) => chooser(selector, "Open a MIDI file", { accept: studio.endings.join() }, openFile);
+const opener = (selector) =>
+  chooser(selector, "Open a MIDI file", { accept: studio.endings.join() }, openFile);
 const recent = el(".cards");
+pieces.addEventListener("change", ({ detail }) => {
+  if (!detail) fill(recent, pieces.entries.slice(0, 3).map(pieceCard));
+});
 const welcome = el(
   ".welcome",
   {},
-  intro("Bring a piece", `Drop a MIDI file anywhere, up to ${studio.limits.file_bytes >> 20} MB. Rewrite some bars or one hand, carry it on, or put an accompaniment under a melody.`, opener(".primary.large")),
+  intro(
+    "Bring a piece",
+    `Drop a MIDI file anywhere, up to ${studio.limits.file_bytes >> 20} MB. Rewrite some bars or one hand, carry it on, or put an accompaniment under a melody.`,
+    opener(".primary.large"),
+  ),
   recent,
 );
 
@@ -99,7 +141,12 @@ const tool = (title, hint, submit, ...controls) =>
 const rewriting = tool(
   "Rewrite",
   "Drag over bars in the roll.",
-  () => edit("Rewriting", "rewrite", { from_bar: fromBar.valueAsNumber, to_bar: toBar.valueAsNumber, hand: hand.value || undefined }),
+  () =>
+    edit("Rewriting", "rewrite", {
+      from_bar: fromBar.valueAsNumber,
+      to_bar: toBar.valueAsNumber,
+      hand: hand.value || undefined,
+    }),
   el(".pair", {}, field("From bar", fromBar), field("To bar", toBar)),
   hand,
   el("button.primary", {}, "Rewrite"),
@@ -113,7 +160,11 @@ const tools = el(
   tool(
     "Extend",
     "Carry on from the last bar.",
-    () => edit(`Adding ${count(newBars.valueAsNumber, "bar")}`, "extend", { bars: newBars.valueAsNumber, close: ending.value === "open" ? false : undefined }),
+    () =>
+      edit(`Adding ${count(newBars.valueAsNumber, "bar")}`, "extend", {
+        bars: newBars.valueAsNumber,
+        close: ending.value === "open" ? false : undefined,
+      }),
     el(".pair", {}, field("New bars", newBars), field("Ending", ending)),
     el("button", {}, "Extend"),
   ),
@@ -126,20 +177,27 @@ const tools = el(
   el(".tool", {}, el(".pair", {}, field("Style", style), temperature), opener("")),
 );
 
-addEventListener("keydown", attempt((event) => {
-  const action = { z: event.shiftKey ? redo : undo, y: redo }[event.key?.toLowerCase()];
-  if (screen.element.hidden || !action || !(event.ctrlKey || event.metaKey) || isTyping(event)) return;
-  event.preventDefault();
-  return action();
-}));
+addEventListener(
+  "keydown",
+  attempt((event) => {
+    const action = { z: event.shiftKey ? redo : undo, y: redo }[event.key?.toLowerCase()];
+    if (screen.element.hidden || !action || !(event.ctrlKey || event.metaKey) || isTyping(event))
+      return;
+    event.preventDefault();
+    return action();
+  }),
+);
 
 export const screen = {
-  element: el(".with-panel", {}, el(".panel", {}, tools), el(".main", {}, welcome, stage.element, work.element)),
+  element: el(
+    ".with-panel",
+    {},
+    el(".panel", {}, tools),
+    el(".main", {}, welcome, stage.element, work.element),
+  ),
   shows: (piece) => piece.id === stage.piece?.id,
   async enter(id) {
     if (id && id !== stage.piece?.id) show(await get(`pieces/${encodeURIComponent(id)}`));
-    if (stage.piece) return;
-    await pieces.refresh();
-    fill(recent, pieces.entries.slice(0, 3).map(pieceCard));
+    if (!stage.piece) await pieces.refresh();
   },
 };

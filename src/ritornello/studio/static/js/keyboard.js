@@ -28,15 +28,25 @@ export class Keyboard {
     const white = 1 / pitches.filter((pitch) => !isBlack(pitch)).length;
     let edge = 0;
     for (const pitch of pitches) {
-      const [left, width] = isBlack(pitch) ? [edge - 0.31 * white, 0.62 * white] : [(edge += white) - white, white];
+      const [left, width] = isBlack(pitch)
+        ? [edge - 0.31 * white, 0.62 * white]
+        : [(edge += white) - white, white];
       const key = el(isBlack(pitch) ? ".key.black" : ".key", { "data-pitch": pitch });
       Object.assign(key.style, { left: `${100 * left}%`, width: `${100 * width}%` });
-      key.onpointerdown = (event) => (key.setPointerCapture(event.pointerId), play(pitch, VELOCITY));
+      key.onpointerdown = (event) => {
+        key.setPointerCapture(event.pointerId);
+        play(pitch, VELOCITY);
+      };
       key.onlostpointercapture = () => play(pitch, 0);
       this.#keys.set(pitch, key);
       this.#places.set(pitch, left + width / 2);
     }
-    this.element = el(".keyboard", {}, this.#trails, el(".keys", { "aria-hidden": true }, [...this.#keys.values()]));
+    this.element = el(
+      ".keyboard",
+      {},
+      this.#trails,
+      el(".keys", { "aria-hidden": true }, [...this.#keys.values()]),
+    );
     this.#shift(0);
     addEventListener("keydown", (event) => this.#onKeyDown(event));
     addEventListener("keyup", ({ code }) => this.#lift(code));
@@ -87,12 +97,21 @@ export class Keyboard {
       if (pitch % 12 === 0 && pitch > LOWEST) pen.fillRect(key.offsetLeft, 0, 1, height);
     }
     let isMoving = false;
-    for (const [strokes, name] of [[yours, "right"], [answers, "left"]]) {
+    for (const [strokes, name] of [
+      [yours, "right"],
+      [answers, "left"],
+    ]) {
       for (const [pitch, start, end, velocity] of strokes.slice(-500)) {
         if (y(end) < 0) continue;
         isMoving = true;
-        const [centre, half] = [width * this.#places.get(clamp(pitch, LOWEST, HIGHEST)), width / 130];
-        Object.assign(pen, { fillStyle: colour[name], globalAlpha: Math.min(0.45 + velocity / 170, 1) });
+        const [centre, half] = [
+          width * this.#places.get(clamp(pitch, LOWEST, HIGHEST)),
+          width / 130,
+        ];
+        Object.assign(pen, {
+          fillStyle: colour[name],
+          globalAlpha: Math.min(0.45 + velocity / 170, 1),
+        });
         pen.beginPath();
         pen.roundRect(centre - half, y(start), 2 * half, Math.max(y(end) - y(start) - 1, 4), 4);
         pen.fill();

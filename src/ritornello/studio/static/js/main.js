@@ -18,7 +18,10 @@ let current = null;
 const route = attempt(async () => {
   const [asked, id] = location.hash.slice(1).split("/");
   const name = screens.has(asked) ? asked : "compose";
-  if (current !== screens.get(name)) current?.leave?.(), dismissFailures();
+  if (current !== screens.get(name)) {
+    current?.leave?.();
+    dismissFailures();
+  }
   current = screens.get(name);
   for (const screen of screens.values()) screen.element.hidden = screen !== current;
   for (const link of document.querySelectorAll("nav a")) {
@@ -32,7 +35,8 @@ const route = attempt(async () => {
 
 const systemIsDark = matchMedia("(prefers-color-scheme: dark)");
 function applyTheme() {
-  document.documentElement.dataset.theme = localStorage.theme ?? (systemIsDark.matches ? "dark" : "light");
+  document.documentElement.dataset.theme =
+    localStorage.theme ?? (systemIsDark.matches ? "dark" : "light");
   dispatchEvent(new Event("theme"));
 }
 
@@ -75,8 +79,17 @@ for (const type of ["dragover", "dragleave", "drop"]) {
 
 systemIsDark.onchange = applyTheme;
 applyTheme();
-fill(document.getElementById("goings-on"), warming, lessonBadge, playing, iconButton("theme", "Light or dark", switchTheme));
-fill(document.querySelector("main"), [...screens.values()].map((screen) => screen.element));
+fill(
+  document.getElementById("goings-on"),
+  warming,
+  lessonBadge,
+  playing,
+  iconButton("theme", "Light or dark", switchTheme),
+);
+fill(
+  document.querySelector("main"),
+  [...screens.values()].map((screen) => screen.element),
+);
 player.addEventListener("change", showGoingsOn);
 addEventListener("hashchange", route);
 route();

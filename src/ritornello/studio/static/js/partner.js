@@ -41,7 +41,8 @@ export class Partner {
     if (!this.held.has(pitch)) return;
     this.held.get(pitch)[2] = time;
     this.held.delete(pitch);
-    if (!this.held.size) this.#after(studio.duet.think_after, () => this.#think(time + this.pause()));
+    if (!this.held.size)
+      this.#after(studio.duet.think_after, () => this.#think(time + this.pause()));
   }
 
   stop() {
@@ -58,12 +59,14 @@ export class Partner {
       const strokes = await reply;
       if (turn !== this.#turn) return;
       this.#phrase = [];
-      if (strokes instanceof Error) return this.stop(), this.onFailure(strokes);
+      if (strokes instanceof Error) {
+        this.stop();
+        return this.onFailure(strokes);
+      }
       for (const [pitch, start, end, velocity] of strokes) {
         if (start) this.#after(start, () => this.#strike(pitch, velocity, end - start));
         else this.#strike(pitch, velocity, end);
       }
-      performance.measure("answer delay", { start: 1000 * Math.min(overAt, now()) });
       this.onState("answering");
       this.#after(Math.max(0, ...strokes.map((stroke) => stroke[2])) + 0.05, () => this.stop());
     });

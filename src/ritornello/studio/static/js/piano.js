@@ -9,9 +9,17 @@ const ROOM_SECONDS = 1.4;
 
 export const audio = new AudioContext({ latencyHint: "interactive" });
 const output = new GainNode(audio, { gain: 0.55 });
-const limiter = new DynamicsCompressorNode(audio, { threshold: -8, knee: 8, ratio: 12, attack: 0.002 });
+const limiter = new DynamicsCompressorNode(audio, {
+  threshold: -8,
+  knee: 8,
+  ratio: 12,
+  attack: 0.002,
+});
 output.connect(limiter).connect(audio.destination);
-output.connect(room()).connect(new GainNode(audio, { gain: 0.2 })).connect(limiter);
+output
+  .connect(room())
+  .connect(new GainNode(audio, { gain: 0.2 }))
+  .connect(limiter);
 
 let samples;
 export const ready = attempt(async () => {
@@ -19,7 +27,8 @@ export const ready = attempt(async () => {
 })();
 
 // A browser lets sound start only from a gesture, and a piece may arrive long after its click.
-for (const gesture of ["pointerdown", "keydown", "click"]) addEventListener(gesture, () => audio.resume(), true);
+for (const gesture of ["pointerdown", "keydown", "click"])
+  addEventListener(gesture, () => audio.resume(), true);
 
 /** Reverberation from dull noise that dies away. */
 function room() {
@@ -40,12 +49,21 @@ export function strike(pitch, velocity, when = audio.currentTime, onEnded = null
   const { lowest, step, count, seconds } = studio.piano;
   const index = clamp(Math.round((pitch - lowest) / step), 0, count - 1);
   const force = velocity / 127;
-  const source = new AudioBufferSourceNode(audio, { buffer: samples, detune: 100 * (pitch - lowest - step * index) });
-  const tone = new BiquadFilterNode(audio, { frequency: 1200 + 11000 * force ** 2 + 20 * pitch, Q: -3 });
+  const source = new AudioBufferSourceNode(audio, {
+    buffer: samples,
+    detune: 100 * (pitch - lowest - step * index),
+  });
+  const tone = new BiquadFilterNode(audio, {
+    frequency: 1200 + 11000 * force ** 2 + 20 * pitch,
+    Q: -3,
+  });
   const level = new GainNode(audio, { gain: 0.02 + 1.2 * force ** 1.8 });
   const place = new StereoPannerNode(audio, { pan: clamp((pitch - 64) / 90, -1, 1) });
   source.connect(tone).connect(level).connect(place).connect(output);
-  source.onended = () => (place.disconnect(), onEnded?.());
+  source.onended = () => {
+    place.disconnect();
+    onEnded?.();
+  };
   source.start(when, index * seconds, seconds - 0.5);
   let releasedAt = Infinity;
   return (time = audio.currentTime) => {

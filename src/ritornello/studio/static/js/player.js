@@ -6,8 +6,10 @@ import { countBelow, interpolate } from "./sorted.js";
 const LEAD_SECONDS = 0.04;
 const LOOK_AHEAD_SECONDS = 0.8;
 
-export const secondsAt = ({ clock }, quarters) => interpolate(clock.quarters, clock.seconds, quarters);
-export const quartersAt = ({ clock }, seconds) => interpolate(clock.seconds, clock.quarters, seconds);
+export const secondsAt = ({ clock }, quarters) =>
+  interpolate(clock.quarters, clock.seconds, quarters);
+export const quartersAt = ({ clock }, seconds) =>
+  interpolate(clock.seconds, clock.quarters, seconds);
 
 class Player extends EventTarget {
   piece = null;
@@ -25,7 +27,9 @@ class Player extends EventTarget {
 
   /** Seconds into the piece. */
   get position() {
-    return this.#from + (this.isPlaying ? Math.max(audio.currentTime - this.#began, 0) * this.speed : 0);
+    return (
+      this.#from + (this.isPlaying ? Math.max(audio.currentTime - this.#began, 0) * this.speed : 0)
+    );
   }
 
   holds(piece) {
@@ -51,6 +55,7 @@ class Player extends EventTarget {
   }
 
   seek(piece, seconds) {
+    if (this.loop && (seconds < this.loop[0] || seconds >= this.loop[1])) this.loop = null;
     this.#set(piece, seconds, this.plays(piece));
   }
 
@@ -88,7 +93,9 @@ class Player extends EventTarget {
     for (let i; on[(i = this.#next)] < horizon; this.#next++) {
       if (this.muted[hand[i]]) continue;
       this.#lastOnKey[pitch[i]]?.(time(on[i]));
-      const release = strike(pitch[i], velocity[i], time(on[i]), () => this.#voices.delete(release));
+      const release = strike(pitch[i], velocity[i], time(on[i]), () =>
+        this.#voices.delete(release),
+      );
       release(time(Math.min(Math.max(off[i], on[i] + 0.03), end)));
       this.#voices.add((this.#lastOnKey[pitch[i]] = release));
     }

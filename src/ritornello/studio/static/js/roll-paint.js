@@ -8,7 +8,20 @@ export const GUTTER = 38;
 const FORM_HEIGHT = 26;
 const NUMBERS_HEIGHT = 20;
 const THEMES = ["theme-a", "theme-b", "theme-c", "theme-d"];
-const colours = palette("surface", "sunken", "line", "ink", "soft", "accent", "right", "left", "fresh", "ivory", "ebony", ...THEMES);
+const colours = palette(
+  "surface",
+  "sunken",
+  "line",
+  "ink",
+  "soft",
+  "accent",
+  "right",
+  "left",
+  "fresh",
+  "ivory",
+  "ebony",
+  ...THEMES,
+);
 
 export const isBlack = (pitch) => [1, 3, 6, 8, 10].includes(pitch % 12);
 
@@ -17,7 +30,14 @@ export function paint(pen, roll, scroll, width, height) {
   const top = NUMBERS_HEIGHT + (piece.sections.length ? FORM_HEIGHT : 0);
   const row = (height - top) / (high - low + 1);
   const view = {
-    ...{ pen, roll, piece, width, height, top, row, colour: colours() },
+    pen,
+    roll,
+    piece,
+    width,
+    height,
+    top,
+    row,
+    colour: colours(),
     from: scroll / scale,
     to: (scroll + width - GUTTER) / scale,
     x: (quarters) => GUTTER + quarters * scale - scroll,
@@ -91,12 +111,13 @@ function paintMarks(view) {
   if (piece.changed_bars) {
     const [left, right] = edges(...piece.changed_bars.map((number) => number - piece.first_bar));
     box(view, "fresh", left, top - 3, right - left, 3);
-    box(view, "fresh", left, top, right - left, height, 0.06);
+    if (!roll.selection) box(view, "fresh", left, top, right - left, height, 0.06);
   }
   if (roll.selection) {
     const [left, right] = edges(roll.selection.first, roll.selection.last);
-    box(view, "accent", left, top - NUMBERS_HEIGHT + 2, right - left, height, 0.1);
-    for (const edge of [left, right]) box(view, "accent", edge - 0.5, top - NUMBERS_HEIGHT + 2, 1, height, 0.7);
+    box(view, "accent", left, top - NUMBERS_HEIGHT + 2, right - left, height, 0.08);
+    for (const edge of [left, right])
+      box(view, "accent", edge - 0.5, top - NUMBERS_HEIGHT + 2, 1, height, 0.7);
   }
 }
 
@@ -111,14 +132,16 @@ function paintNotes({ pen, roll, piece, colour, x, y, row, from, to, width }) {
     if (end[i] < from) continue;
     const isMuted = player.muted[hand[i]];
     const isDown = roll.isPlaying && !isMuted && start[i] <= playhead && playhead < end[i];
-    const isSpared = chosen && selection.hand === 1 - hand[i] && start[i] >= chosen[0] && start[i] < chosen[1];
+    const isSpared =
+      chosen && selection.hand === 1 - hand[i] && start[i] >= chosen[0] && start[i] < chosen[1];
     const name = hand[i] ? "left" : "right";
     const left = Math.max(x(start[i]), 0);
-    const length = Math.max(Math.min(x(end[i]), width + 9) - left - 1, 2);
+    const length = Math.max(Math.min(x(end[i]), width + 9) - left - 1, 3);
     const swell = isDown ? 1.5 : 0;
     if (isDown) sounding.set(pitch[i], name);
     pen.fillStyle = colour[name];
-    pen.globalAlpha = isMuted || isSpared ? 0.22 : isDown ? 1 : Math.min(0.42 + velocity[i] / 170, 1);
+    pen.globalAlpha =
+      isMuted || isSpared ? 0.22 : isDown ? 1 : Math.min(0.52 + velocity[i] / 200, 1);
     pen.beginPath();
     pen.roundRect(left, y(pitch[i]) - swell, length, thickness + 2 * swell, 2.5);
     pen.fill();
@@ -139,7 +162,14 @@ function paintKeys(view, sounding) {
     if (name) box(view, name, 0, y(pitch), isBlack(pitch) ? 20 : edge, row);
   }
   for (let pitch = 12 * Math.ceil(roll.low / 12); pitch <= roll.high; pitch += 12) {
-    write(view, "ebony", `C${pitch / 12 - 1}`, 22, y(pitch) + row / 2 - 1, "9px system-ui, sans-serif");
+    write(
+      view,
+      "ebony",
+      `C${pitch / 12 - 1}`,
+      22,
+      y(pitch) + row / 2 - 1,
+      "9px system-ui, sans-serif",
+    );
   }
   box(view, "line", edge, top, 1, height);
 }

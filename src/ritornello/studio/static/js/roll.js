@@ -27,10 +27,15 @@ export class Roll {
   constructor({ onSeek, onSelect }) {
     Object.assign(this, { onSeek, onSelect });
     const keys = `Arrow keys move by bars${onSelect ? ", and select them with Shift" : ""}. Space plays.`;
-    this.element = el(".roll", { tabIndex: 0, role: "application", "aria-label": `Piano roll. ${keys}` }, this.#length);
+    this.element = el(
+      ".roll",
+      { tabIndex: 0, role: "application", "aria-label": `Piano roll. ${keys}` },
+      this.#length,
+    );
     this.element.classList.toggle("selectable", Boolean(onSelect));
     this.element.onscroll = () => {
-      if (Math.abs(this.element.scrollLeft - this.#followedTo) > 2) this.#scrolledAt = performance.now();
+      if (Math.abs(this.element.scrollLeft - this.#followedTo) > 2)
+        this.#scrolledAt = performance.now();
       this.invalidate();
     };
     this.element.onkeydown = (event) => this.#onKey(event);
@@ -44,7 +49,13 @@ export class Roll {
     const { pitch, end } = piece.notes;
     const [low, high] = [Math.min, Math.max].map((pick) => pitch.reduce((a, b) => pick(a, b)));
     const margin = Math.max(2, Math.ceil((FEWEST_KEYS - high + low) / 2));
-    Object.assign(this, { piece, low: low - margin, high: high + margin, reach: runningMaximum(end), selection: null });
+    Object.assign(this, {
+      piece,
+      low: low - margin,
+      high: high + margin,
+      reach: runningMaximum(end),
+      selection: null,
+    });
     if (!keepView) [this.scale, this.element.scrollLeft, this.#followedTo] = [0, 0, 0];
     this.element.dataset.notes = pitch.length;
     this.invalidate();
@@ -62,7 +73,9 @@ export class Roll {
     const { clientWidth, scrollLeft } = this.element;
     const x = GUTTER + quarters * this.scale - scrollLeft;
     const isLost = x < GUTTER || x > (isPlaying ? 0.4 : 0.95) * clientWidth;
-    const mayMove = isPlaying ? performance.now() > this.#scrolledAt + HANDS_OFF_MS : quarters !== this.playhead;
+    const mayMove = isPlaying
+      ? performance.now() > this.#scrolledAt + HANDS_OFF_MS
+      : quarters !== this.playhead;
     Object.assign(this, { playhead: quarters, isPlaying });
     if (isLost && mayMove) this.#scrollTo(scrollLeft + x - 0.4 * clientWidth);
     this.draw();
@@ -117,10 +130,17 @@ export class Roll {
     };
     const timer = setInterval(drag, 30);
     this.#canvas.setPointerCapture(press.pointerId);
-    this.#canvas.onpointermove = (move) => ((x = move.clientX), drag());
+    this.#canvas.onpointermove = (move) => {
+      x = move.clientX;
+      drag();
+    };
     this.#canvas.onpointerup = this.#canvas.onpointercancel = ({ type }) => {
       clearInterval(timer);
-      Object.assign(this.#canvas, { onpointermove: null, onpointerup: null, onpointercancel: null });
+      Object.assign(this.#canvas, {
+        onpointermove: null,
+        onpointerup: null,
+        onpointercancel: null,
+      });
       if (isDragging || type === "pointercancel") return;
       if (!press.shiftKey) this.onSeek(this.piece.lines[(this.#anchor = pressed)]);
       if (this.onSelect) this.#choose(pressed);
@@ -130,7 +150,14 @@ export class Roll {
   #onKey(event) {
     const { lines } = this.piece;
     const here = spanOf(lines, this.playhead);
-    const move = { ArrowLeft: -1, ArrowRight: 1, PageUp: -8, PageDown: 8, Home: -Infinity, End: Infinity }[event.key];
+    const move = {
+      ArrowLeft: -1,
+      ArrowRight: 1,
+      PageUp: -8,
+      PageDown: 8,
+      Home: -Infinity,
+      End: Infinity,
+    }[event.key];
     if (event.ctrlKey || event.metaKey || event.altKey) return;
     if (move) {
       const bar = clamp(here + move, 0, lines.length - 2);
@@ -146,6 +173,9 @@ export class Roll {
   #onWheel(event) {
     if (!event.ctrlKey) return;
     event.preventDefault();
-    this.zoom(Math.exp(-clamp(event.deltaY, -40, 40) / 150), event.clientX - this.element.getBoundingClientRect().left);
+    this.zoom(
+      Math.exp(-clamp(event.deltaY, -40, 40) / 150),
+      event.clientX - this.element.getBoundingClientRect().left,
+    );
   }
 }

@@ -17,7 +17,11 @@ export class Score {
 
   constructor(onSeek) {
     this.onSeek = onSeek;
-    new ResizeObserver(() => this.#load()).observe(this.element);
+    new ResizeObserver(() => {
+      this.#marked = -1;
+      this.#load();
+      this.follow(this.#seconds);
+    }).observe(this.element);
   }
 
   show(piece) {
@@ -34,9 +38,11 @@ export class Score {
     const [left, top, width, height] = box.map((share) => `${100 * share}%`);
     Object.assign(this.#marker.style, { left, top, width, height });
     this.#pages[page].append(this.#marker);
-    const [bar, window] = [this.#marker, this.element].map((element) => element.getBoundingClientRect());
+    const [bar, window] = [this.#marker, this.element].map((element) =>
+      element.getBoundingClientRect(),
+    );
     if (bar.top < window.top || bar.bottom > window.bottom - window.height / 4) {
-      this.element.scrollBy({ top: bar.top - window.top - 50 });
+      this.element.scrollBy({ top: bar.top - window.top - 0.6 * bar.height });
     }
   }
 
@@ -51,7 +57,13 @@ export class Score {
     [this.#bars, this.#starts] = [layout.bars, layout.bars.map((bar) => bar.start)];
     this.#pages = layout.shapes.map(([width, height], page) => {
       const source = `api/pieces/${piece.id}/score/${page}`;
-      const picture = el("img", { loading: "lazy", src: source, width, height, alt: `Page ${page + 1} of the score` });
+      const picture = el("img", {
+        loading: "lazy",
+        src: source,
+        width,
+        height,
+        alt: `Page ${page + 1} of the score`,
+      });
       return el(".page", { onclick: (event) => this.#onClick(event, page) }, picture);
     });
     fill(this.element, this.#pages).scrollTo({ top: 0, behavior: "instant" });
@@ -60,10 +72,17 @@ export class Score {
 
   #onClick(event, clicked) {
     const frame = this.#pages[clicked].getBoundingClientRect();
-    const [x, y] = [(event.clientX - frame.left) / frame.width, (event.clientY - frame.top) / frame.height];
+    const [x, y] = [
+      (event.clientX - frame.left) / frame.width,
+      (event.clientY - frame.top) / frame.height,
+    ];
     const bar = this.#bars.find(
       ({ page, box: [left, top, width, height] }) =>
-        page === clicked && x >= left && x < left + width && y > top - height / 4 && y < top + 1.25 * height,
+        page === clicked &&
+        x >= left &&
+        x < left + width &&
+        y > top - height / 4 &&
+        y < top + 1.25 * height,
     );
     if (bar) this.onSeek(bar.start);
   }

@@ -14,7 +14,8 @@ export function countBelow(values, limit) {
 }
 
 /** The index of the span between two neighbouring `edges` that holds this value. */
-export const spanOf = (edges, value) => clamp(countBelow(edges, value + 1e-3) - 1, 0, edges.length - 2);
+export const spanOf = (edges, value) =>
+  clamp(countBelow(edges, value + 1e-3) - 1, 0, edges.length - 2);
 
 export function interpolate(xs, ys, x) {
   const i = spanOf(xs, x);

@@ -14,9 +14,12 @@ const FORMS = { mid: "MIDI", mp3: "Audio (MP3)", wav: "Audio (WAV)", musicxml: "
 const MOST_SECTIONS = 100;
 
 export function downloadMenu(piece, label) {
-  const save = async (form) => {
+  const close = () => {
     menu.open = false;
     menu.firstChild.focus();
+  };
+  const save = async (form) => {
+    close();
     if (form !== "mid") notify(`Preparing ${FORMS[form]}…`);
     const response = await request("GET", `pieces/${piece.id}/download/${form}`);
     const download = decodeURIComponent(response.headers.get("Content-Disposition").split("''")[1]);
@@ -26,9 +29,22 @@ export function downloadMenu(piece, label) {
   };
   const menu = el(
     "details.menu",
-    { onkeydown: ({ key }) => key === "Escape" && (menu.open = false) },
-    el(label ? "summary.button" : "summary.button.plain", { "aria-label": "Download", title: "Download" }, icon("download"), label),
-    el("div", {}, Object.entries(FORMS).map(([form, name]) => button(".plain", name, () => save(form)))),
+    {
+      onkeydown({ key }) {
+        if (key === "Escape") close();
+      },
+    },
+    el(
+      label ? "summary.button" : "summary.button.plain",
+      { "aria-label": "Download", title: "Download" },
+      icon("download"),
+      label,
+    ),
+    el(
+      "div",
+      {},
+      Object.entries(FORMS).map(([form, name]) => button(".plain", name, () => save(form))),
+    ),
   );
   return menu;
 }
@@ -39,7 +55,8 @@ addEventListener("click", ({ target }) => {
 
 export function showPlaying(control, isPlaying) {
   const label = isPlaying ? "Pause" : "Play";
-  if (control.ariaLabel !== label) fill(Object.assign(control, { ariaLabel: label, title: label }), icon(label.toLowerCase()));
+  if (control.ariaLabel !== label)
+    fill(Object.assign(control, { ariaLabel: label, title: label }), icon(label.toLowerCase()));
 }
 
 export class Stage {
@@ -68,17 +85,35 @@ export class Stage {
     this.#speed.ariaLabel = "Speed";
     this.#speed.onchange = () => player.adjust({ speed: Number(this.#speed.value) });
     const views = el(".views", {}, this.roll.element, this.score.element);
-    const view = segments("View", [["roll", "Roll"], ["both", "Both"], ["score", "Score"]], "both");
-    view.onchange = () => (views.dataset.show = view.value);
-    const zoom = [["minus", "Zoom out", 1 / 1.4], ["plus", "Zoom in", 1.4]].map(([name, label, factor]) =>
-      iconButton(name, label, () => this.roll.zoom(factor)),
+    const view = segments(
+      "View",
+      [
+        ["roll", "Roll"],
+        ["both", "Both"],
+        ["score", "Score"],
+      ],
+      "both",
     );
+    view.onchange = () => (views.dataset.show = view.value);
+    const zoom = [
+      ["minus", "Zoom out", 1 / 1.4],
+      ["plus", "Zoom in", 1.4],
+    ].map(([name, label, factor]) => iconButton(name, label, () => this.roll.zoom(factor)));
     const rewind = iconButton("rewind", "Back to the start", () => seek(0));
     this.element = el(
       "section.stage.card",
       { hidden: true },
       el("header", {}, this.#heading, this.#actions),
-      el(".transport", {}, this.#play, rewind, this.#loop, el(".seek", {}, this.#form, this.#seek), this.#time, this.#speed),
+      el(
+        ".transport",
+        {},
+        this.#play,
+        rewind,
+        this.#loop,
+        el(".seek", {}, this.#form, this.#seek),
+        this.#time,
+        this.#speed,
+      ),
       views,
       el("footer", {}, this.#hands, this.#remarks, zoom, view),
     );
@@ -90,7 +125,13 @@ export class Stage {
       if (!this.element.contains(document.activeElement)) this.#describe();
     });
     addEventListener("keydown", (event) => {
-      if (event.key !== " " || !this.element.clientWidth || isTyping(event) || event.target.matches("button, summary")) return;
+      if (
+        event.key !== " " ||
+        !this.element.clientWidth ||
+        isTyping(event) ||
+        event.target.matches("button, summary")
+      )
+        return;
       event.preventDefault();
       player.toggle(this.piece);
     });
@@ -103,10 +144,14 @@ export class Stage {
     this.#seek.max = piece.seconds;
     this.#remarks.textContent = this.#remarks.title = piece.remarks.join(" ");
     const sections = piece.sections.length > MOST_SECTIONS ? [] : piece.sections;
-    const share = (section) => (section ? (100 * secondsAt(piece, section.start)) / piece.seconds : 100);
+    const share = (section) =>
+      section ? (100 * secondsAt(piece, section.start)) / piece.seconds : 100;
     const blocks = sections.map((section, i) => {
       const block = el(`span.${themeOf(section.label)}`, {}, section.label);
-      Object.assign(block.style, { left: `${share(section)}%`, right: `${100 - share(sections[i + 1])}%` });
+      Object.assign(block.style, {
+        left: `${share(section)}%`,
+        right: `${100 - share(sections[i + 1])}%`,
+      });
       return block;
     });
     fill(this.#form, blocks);
@@ -117,10 +162,16 @@ export class Stage {
 
   #describe() {
     const { piece } = this;
-    const shared = piece.passage && `Longest passage shared with the training music: ${piece.passage}`;
+    const shared =
+      piece.passage && `Longest passage shared with the training music: ${piece.passage}`;
     const about = el("p", { title: shared }, `${facts(piece)} · ${provenance(piece)}`);
     fill(this.#heading, nameBox(pieces, piece, withAccidentals(piece.name)), about);
-    fill(this.#actions, starButton(pieces, piece), this.actions(piece), downloadMenu(piece, "Download"));
+    fill(
+      this.#actions,
+      starButton(pieces, piece),
+      this.actions(piece),
+      downloadMenu(piece, "Download"),
+    );
   }
 
   #toggleHand(hand) {
@@ -133,7 +184,9 @@ export class Stage {
     const { piece, roll } = this;
     const { first = 0, last = piece.lines.length - 2 } = roll.selection ?? {};
     if (!player.holds(piece)) player.seek(piece, 0);
-    player.adjust({ loop: player.loop ? null : [first, last + 1].map((bar) => secondsAt(piece, piece.lines[bar])) });
+    player.adjust({
+      loop: player.loop ? null : [first, last + 1].map((bar) => secondsAt(piece, piece.lines[bar])),
+    });
   }
 
   #sync() {
@@ -153,7 +206,8 @@ export class Stage {
     const time = `${clock(seconds)} / ${clock(piece.seconds)}`;
     this.roll.follow(quartersAt(piece, seconds), player.plays(piece));
     this.score.follow(seconds);
-    if (!player.plays(piece) || Math.abs(this.#seek.value - seconds) > piece.seconds / 600) this.#seek.value = seconds;
+    if (!player.plays(piece) || Math.abs(this.#seek.value - seconds) > piece.seconds / 600)
+      this.#seek.value = seconds;
     if (this.#time.textContent !== time) this.#time.textContent = this.#seek.ariaValueText = time;
     if (player.plays(piece)) this.#frame = requestAnimationFrame(() => this.#tick());
   }
