@@ -92,4 +92,4 @@ def draw(results: lab.Results, path: Path) -> None:
 
 
 if __name__ == "__main__":
-    lab.run_study("corpus-size", lab.study_options(__doc__, 1500).parse_args(), measure, draw)
+    lab.run_study("corpus-size", lab.study_options(__doc__).parse_args(), measure, draw)

@@ -22,8 +22,6 @@ from ritornello.music.piece import Piece
 
 COMPOSERS = ("theme", "biaxial", "esn", "thesis", "real")
 BARS = 64
-SMALL_SHARE = 0.15
-"""The weaker composers give this share of `--pieces`, unless they are on trial themselves."""
 
 
 def main() -> None:
@@ -32,7 +30,8 @@ def main() -> None:
     parser.add_argument("--bundle", action="store_true")
     parser.add_argument("--theme", type=Path, help="a theme model; by default the bundled one")
     parser.add_argument("--biaxial", type=Path, help="a biaxial model")
-    parser.add_argument("--pieces", type=int, default=1100, help="from each composer")
+    parser.add_argument("--pieces", type=int, default=1100, help="from the theme model")
+    parser.add_argument("--others", type=int, default=100, help="from each other composer")
     parser.add_argument("--real", type=int, help="use only this many real pieces")
     parser.add_argument("--steps", type=int, help="at most this many for each judge")
     asked = parser.parse_args()
@@ -75,8 +74,7 @@ def real_pieces(asked: Namespace) -> list[Piece]:
 
 
 def _compose(name: str, real: list[Piece], pool: Executor, asked: Namespace) -> list[Piece]:
-    in_full = name == "theme" or (name == "biaxial" and name in asked.against)
-    count = asked.pieces if in_full else max(round(SMALL_SHARE * asked.pieces), 16)
+    count = asked.pieces if name == "theme" else asked.others
     with TemporaryDirectory() as folder:
         model = getattr(asked, name, Path(folder) / "esn.safetensors")
         if name in ("esn", "thesis"):

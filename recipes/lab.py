@@ -106,10 +106,10 @@ def save_results(folder: Path, name: str, results: Results) -> None:
     write_whole(folder / f"{name}.json", json.dumps(results, indent=1).encode())
 
 
-def study_options(description: str | None, steps: int) -> ArgumentParser:
+def study_options(description: str | None) -> ArgumentParser:
     parser = options(description)
-    parser.add_argument("--steps", type=int, default=steps, help="training steps for each model")
-    parser.add_argument("--windows", type=int, default=8, help="windows of music in a batch")
+    parser.add_argument("--steps", type=int, default=400, help="training steps for each model")
+    parser.add_argument("--windows", type=int, default=2, help="windows of music in a batch")
     parser.add_argument("--minutes", type=float, help="stop each model after this long")
     parser.add_argument("--samples", type=int, default=24, help="pieces that each model composes")
     parser.add_argument("--redraw", action="store_true", help="only draw the saved results again")

@@ -91,4 +91,4 @@ def draw(results: lab.Results, path: Path) -> None:
 
 
 if __name__ == "__main__":
-    lab.run_study("loss-and-interest", lab.study_options(__doc__, 1500).parse_args(), measure, draw)
+    lab.run_study("loss-and-interest", lab.study_options(__doc__).parse_args(), measure, draw)

@@ -13,7 +13,8 @@ _COMPOSED = HAND_COLOURS[0]
 def save_report_chart(report: Report, path: PathLike) -> None:
     """A dot for each piece in each figure, then the shares and the overlaps as bars."""
     with figure_in(path, 12, 7) as picture:
-        above, below = picture.subfigures(2)
+        grid = picture.add_gridspec(2)
+        above, below = (picture.add_subfigure(half) for half in (grid[0], grid[1]))
         above.suptitle(
             f"First {report.bars} bars of each piece. Lines are medians; "
             "the band is real music's 15th to 85th percentile."

@@ -1,8 +1,8 @@
-"""Yang and Lerch's (2020) comparison of two sets of music by nine pitch and rhythm features.
+"""Yang and Lerch's comparison of two sets of music by nine pitch and rhythm features.
 
 For one feature, take the distances among real pieces, and those from real pieces to the other set.
-The overlap is the area that the two densities share: 1 if the sets cannot be told apart. We depart
-from the paper in counting time in quarter notes and in scaling each matrix to sum to 1.
+The overlap is the area that the two densities share: 1 if the sets cannot be told apart. Time is
+counted in quarter notes, and each histogram and matrix sums to 1.
 """
 
 from collections.abc import Sequence

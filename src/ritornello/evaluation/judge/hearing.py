@@ -71,7 +71,8 @@ def hear(excerpts: Sequence[Ints]) -> Heard:
     follows = np.diff(owner[first], prepend=-1) == 0
 
     def move(of_onsets: Ints) -> Ints:
-        return (np.diff(of_onsets, prepend=0) * follows)[onset]
+        moves: Ints = np.diff(of_onsets, prepend=0) * follows
+        return moves[onset]
 
     held = np.zeros((len(times) + 1, 12), dtype=np.int32)  # [onset, pitch class]
     np.add.at(held, (onset, pitch % 12), 1)

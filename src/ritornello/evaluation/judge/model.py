@@ -47,7 +47,8 @@ class Judge:
             judge = cls(card, weights)
         except (AttributeError, KeyError, RuntimeError, TypeError, ValueError) as error:
             raise damaged(path) from error
-        sound = all(np.isfinite(values).all() for values in (judge.calibration, *weights.values()))
+        numbers = np.array(judge.calibration), *weights.values()
+        sound = all(np.isfinite(values).all() for values in numbers)
         if not sound or judge.calibration.likeness < 0:
             raise damaged(path)
         return judge
@@ -66,7 +67,7 @@ class Judge:
         sums = np.bincount(bar, evidence.ravel(), len(piece.bars))
         of_bars = sums / np.where(times_heard, times_heard, np.nan)
         excerpts = np.count_nonzero(times_heard) / EXCERPT_BARS
-        score = self.calibration.probability(np.nanmean(of_bars), excerpts)
+        score = self.calibration.probability(np.array(np.nanmean(of_bars)), excerpts)
         return Rating(float(score), self.calibration.log_odds(of_bars, 1))
 
 
