@@ -24,7 +24,7 @@ from ritornello.music.notes import KEY_COUNT, LOWEST_KEY
 # The minutes and changes to the default preset. A small set is soon learned by heart.
 RUNS = {
     "jsb_chorales": (1, {"dropout": 0.2, "weight_decay": 0.2}),
-    "piano_midi": (5, {"dropout": 0.1, "weight_decay": 0.1}),
+    "piano_midi": (15, {"dropout": 0.1, "weight_decay": 0.1}),
     "nottingham": (2, {}),
     "musedata": (20, {}),
 }
