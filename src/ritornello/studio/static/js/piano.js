@@ -8,7 +8,7 @@ const DAMPING_SECONDS = 0.07;
 const ROOM_SECONDS = 1.4;
 
 export const audio = new AudioContext({ latencyHint: "interactive" });
-const output = new GainNode(audio, { gain: 0.55 });
+const output = new GainNode(audio, { gain: 0.8 });
 const limiter = new DynamicsCompressorNode(audio, {
   threshold: -8,
   knee: 8,
