@@ -30,7 +30,7 @@ def passages(split: str, bars: int, count: int) -> list[rt.Piece]:
 
 
 def fingerprint(piece: rt.Piece) -> np.ndarray:
-    """Unit vectors of pitch classes, of rhythm in the bar, and of pairs of intervals, end to end."""
+    """Unit vectors of pitch classes, of rhythm in the bar and of interval pairs, end to end."""
     notes = piece.notes
     steps = np.clip(np.diff(notes.pitch), -12, 12) + 12
     place = np.round(piece.bars.position(notes.start) * 4).astype(int) % 24
@@ -74,7 +74,8 @@ def infill(model: rt.Model, split: str) -> None:
 
     gain = bits_after(blind) - bits_after(filled)
     print(
-        f"infill: the real bars are likelier in {(gain > 0).sum()} of {len(gain)}, by a median {np.median(gain):.1f} bits"
+        f"infill: the real bars are likelier in {(gain > 0).sum()} of {len(gain)}, "
+        f"by a median {np.median(gain):.1f} bits"
     )
 
 

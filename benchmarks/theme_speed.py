@@ -68,7 +68,8 @@ def main() -> None:
             seconds(*command, str(Path(folder, f"{n}.mid")), "--seed", str(n)) for n in range(5)
         )
     print(
-        f"import torch {bare:.2f} s; 64 bars to MIDI, median {whole[2]:.2f} s ({whole[2] / bare:.1f}x), slowest {whole[-1]:.2f} s"
+        f"import torch {bare:.2f} s; 64 bars to MIDI, "
+        f"median {whole[2]:.2f} s ({whole[2] / bare:.1f}x), slowest {whole[-1]:.2f} s"
     )
 
 

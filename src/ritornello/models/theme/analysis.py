@@ -1,6 +1,7 @@
 """Reading the plan out of real music."""
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
 
 from ritornello.models.theme.encoding import (
@@ -141,7 +142,7 @@ def _harmony(notes: Notes, bars: Bars, plan: Table, is_whole: bool) -> tuple[int
     minor, tonic = divmod(home, 12)
 
     padded = np.pad(np.sqrt(by_bar), ((2, 2), (0, 0)))
-    local = key_fits(sum(w * padded[n : n + len(plan)] for n, w in enumerate((1, 2, 3, 2, 1))))
+    local = key_fits(sliding_window_view(padded, 5, axis=0) @ np.array([1, 2, 3, 2, 1]))
     local[:, home] += 0.1
     plan[:, LOCAL_KEY] = _above(local.argmax(axis=1), tonic)
 

@@ -40,8 +40,9 @@ from ritornello.models.theme.views import Views
 from ritornello.music.harmony import CHORD_MEMBERS
 from ritornello.music.notes import LEFT, RIGHT, Floats
 
-RARE = 0.01
+RARE = 0.004
 """A choice less likely than this share of the likeliest is left out: one slip derails a phrase."""
+_RECENT_NOTES = 12
 _LOWEST_CEILING = 42  # the E flat above middle C: under a low melody there is too little room
 
 
@@ -76,7 +77,8 @@ def draw(logits: Singles, allowed: Bytes, temperature: float, chance: float) -> 
 def free_hands(memory: Memory, i: int, now: int, key: int, rules: Rules) -> int:
     """A bit for each hand that could add `key` to what it strikes at `now`."""
     events = memory.events
-    hands, right, left = 0b11 & ~memory.bars[memory.marks[BAR], GIVEN_HANDS], 0, 0
+    hands: int = 0b11 & ~memory.bars[memory.marks[BAR], GIVEN_HANDS]
+    right = left = 0
     for j in range(memory.marks[ONSET], i):
         if events[TIME, j] == now and events[HAND, j] in (RIGHT, LEFT):
             right, left = right + (events[HAND, j] == RIGHT), left + (events[HAND, j] == LEFT)
@@ -133,9 +135,15 @@ def choose_length(
     memory: Memory, i: int, logits: Singles, allowed: Bytes, heat: float, chance: float
 ) -> None:
     events, ahead = memory.events, memory.ahead
+    now, allowed, has_triplets = events[TIME, i], allowed.copy(), False
+    for j in range(max(i - _RECENT_NOTES, 0), i + 1):
+        has_triplets |= events[TIME, j] % 6 in (2, 4)
+    for c in range(5, len(LENGTHS)):  # from an eighth up, an end just off the beat is only clutter
+        end = now + LENGTHS[c]
+        allowed[c] = end % SIXTEENTH == 0 or (has_triplets and end % 4 == 0)
     length = LENGTHS[draw(logits, allowed, heat, chance)]
     for j in range(memory.marks[NEXT_GIVEN], ahead.shape[1]):
-        away = ahead[TIME, j] - events[TIME, i]
+        away = ahead[TIME, j] - now
         if away >= length:
             break
         if ahead[KEY, j] == events[KEY, i]:  # the key must be free for the given note
@@ -157,6 +165,12 @@ def choose_touch(
 
 
 @kernel
+def is_between_sixteenths(slot: int) -> bool:
+    """Whether a time is neither a sixteenth nor a triplet eighth."""
+    return slot % SIXTEENTH != 0 and slot % 4 != 0
+
+
+@kernel
 def choose_gap(
     memory: Memory, i: int, logits: Singles, views: Views, rules: Rules, heat: float, chance: float
 ) -> int:
@@ -165,7 +179,10 @@ def choose_gap(
     now, allowed = events[TIME, i], views.gap_allowed[0].copy()
     due = ahead[TIME, given] if given < ahead.shape[1] else -1
     for gap in range(GAPS - 1):
-        if now + gap != due and (now + gap < rules.first or (now + gap) % rules.grid):
+        then = now + gap
+        # One slip of a 32nd would otherwise carry on, with every later note just off the beat.
+        strays = gap >= SIXTEENTH and is_between_sixteenths(now) and is_between_sixteenths(then)
+        if then != due and (then < rules.first or then % rules.grid or strays):
             allowed[gap] = 0
     allowed[0] = playable_keys(memory, i + 1, now, rules).max()
     gap = draw(logits, allowed, heat, chance)

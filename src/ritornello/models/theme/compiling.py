@@ -13,7 +13,9 @@ from ritornello.progress import Progress, Update
 
 
 def announce_compiling(progress: Progress) -> None:
-    if not walk.signatures and not any(Path(walk.stats.cache_path).glob("steps.before_gap-*.nbi")):
+    if not walk.signatures and not any(
+        Path(str(walk.stats.cache_path)).glob("steps.before_gap-*.nbi")
+    ):
         progress(Update("Compiling for this computer, once after installing", 0, 1))
 
 

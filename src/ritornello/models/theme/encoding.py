@@ -137,8 +137,7 @@ def bar_table(bars: Bars) -> Table:
 
 
 def bar_of(events: Table, bars: Table) -> Table:
-    found = np.searchsorted(bars[:-2, LINE], events[TIME], side="right") - 1
-    return found.astype(np.int32)
+    return np.array(np.searchsorted(bars[:-2, LINE], events[TIME], side="right") - 1, np.int32)
 
 
 def bare_score(piece: Piece) -> Score:

@@ -34,7 +34,9 @@ class Faults:
         is_new = (events[at.TIME] >= lines[first]) & (events[at.GIVEN] == 0)
         if not is_new.any():
             return True
-        start = float(at.slots_to_quarters(lines[context]))
+        # From the first bar with a note: the empty ones before it would count as a loop.
+        opening = np.searchsorted(lines, events[at.TIME, 0], side="right") - 1
+        start = float(at.slots_to_quarters(lines[opening]))
         meter = Meter(0, int(self.bars[first, at.BAR_LENGTH]), 4 * at.SLOTS_PER_QUARTER)
         piece = Piece(events_to_notes(events).shifted(-start), (meter,))
         if (
@@ -49,7 +51,8 @@ class Faults:
             events[at.TIME, -1] < lines[stop - 1] or not ends_on_tonic(piece, self.cadence)
         ):
             return True
-        if stuck_run(piece) > MOST_STUCK_BARS:
+        # Given notes may go round in circles as they please.
+        if not events[at.GIVEN].any() and stuck_run(piece) > MOST_STUCK_BARS:
             return True
         if self.passages is None:
             return False

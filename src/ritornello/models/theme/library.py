@@ -91,7 +91,8 @@ class PlanLibrary:
         traits = self.traits
         if not (
             traits.shape == (len(self.styles), CHORD_SIZE + 1)
-            and (self.styles.dtype, self.plans.dtype) == (np.uint8, np.int8)
+            and self.styles.dtype == np.uint8
+            and self.plans.dtype == np.int8
             and self.styles.shape == (len(traits), styles)
             and self.plans.shape == (self._starts[-1], len(ends))
             and ((self.plans >= HIDDEN) & (self.plans < ends)).all()

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from functools import cached_property
-from typing import Self, TypeVar
+from typing import Self, TypeVar, final
 
 import numpy as np
 
@@ -37,6 +37,7 @@ MOST_PLANS = 2500
 """Of a larger folder, this many pieces lend their plans; all are learned from and guarded."""
 
 
+@final
 class ThemeModel(Model):
     family = "theme"
     honours = frozenset({"key", "meter", "tempo", "style", "form", "difficulty", "close"})
@@ -56,7 +57,7 @@ class ThemeModel(Model):
         return tuple(self.card.trained_on["styles"])
 
     @classmethod
-    def learn(cls, lesson: Lesson) -> Self:
+    def learn(cls, lesson: Lesson) -> "ThemeModel":
         if lesson.preset not in (None, "default", *PRESETS):
             raise RitornelloError(
                 f'The theme family has no preset "{lesson.preset}". '
@@ -67,12 +68,12 @@ class ThemeModel(Model):
         return cls.from_arrays(*read_model(BUNDLED)).adapt(lesson)
 
     @classmethod
-    def from_nothing(cls, lesson: Lesson, emphasis: Floats | None = None) -> Self:
+    def from_nothing(cls, lesson: Lesson, emphasis: Floats | None = None) -> "ThemeModel":
         """Learn from random weights. `emphasis` multiplies how often each piece is drawn."""
         preset = lesson.preset if lesson.preset in PRESETS else "small"
         return cls._taught(lesson, preset, PRESETS[preset].changed(lesson.settings), None, emphasis)
 
-    def adapt(self, lesson: Lesson) -> Self:
+    def adapt(self, lesson: Lesson) -> "ThemeModel":
         """A new model that has gone on from this one to learn the lesson's music."""
         settings = ADAPTING.changed(asdict(self.settings.sizes)).changed(lesson.settings)
         if settings.sizes != self.settings.sizes:
@@ -89,7 +90,7 @@ class ThemeModel(Model):
         settings: Settings,
         base: "ThemeModel | None",
         emphasis: Floats | None,
-    ) -> Self:
+    ) -> "ThemeModel":
         announce_compiling(lesson.progress)
         compile_for_learning()
         started = time.monotonic()
@@ -140,7 +141,7 @@ class ThemeModel(Model):
                 name: value for name, value in base.card.trained_on.items() if name != "styles"
             }
 
-        def finish(outcome: Outcome) -> Self:
+        def finish(outcome: Outcome) -> ThemeModel:
             card = Card(
                 cls.family, asdict(settings), trained_on, {"preset": preset, **outcome.figures}
             )

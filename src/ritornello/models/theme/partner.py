@@ -28,7 +28,8 @@ from ritornello.models.theme.sampling import Job
 from ritornello.models.theme.styles import PERFORMED, SONG, style_bytes
 from ritornello.music.bars import Bars
 from ritornello.music.keys import Key
-from ritornello.music.notes import LEFT, LOWEST_KEY, RIGHT, Notes
+from ritornello.music.notes import LEFT, LOWEST_KEY, RIGHT, Floats, Notes
+from ritornello.music.passages import USUAL_ONSETS
 from ritornello.music.piece import Piece
 
 Task = Callable[[int], tuple[Job, Callable[[Table], Notes]]]
@@ -53,9 +54,9 @@ def continuing(knowledge: Knowledge, opening: Piece, request: Request) -> Task:
     theme = np.arange(full[0], min(full[0] + PHRASE, full[-1] + 1))
     recent = full[-PHRASE:]
     own = lib.PlanLibrary.of([opening], [score], np.zeros((1, 0), np.uint8), np.ones(1))
-    weights = knowledge.plan_weights(knowledge.blend(request.style)) * knowledge.library.likeness(
-        own.traits[0]
-    )
+    weights: Floats = knowledge.plan_weights(
+        knowledge.blend(request.style)
+    ) * knowledge.library.likeness(own.traits[0])
     weights = planning.suiting(
         knowledge.library, weights, meter=opening.bars.meters[-1], minor=minor
     )
@@ -74,7 +75,7 @@ def continuing(knowledge: Knowledge, opening: Piece, request: Request) -> Task:
             rows = table[first : first + (left if left < 2 * size else size)]
             is_return = n > 0 and (len(rows) == left or n % 4 == 2)
             models = np.resize(theme if is_return else recent[-len(rows) :], len(rows))
-            level = planning.VARIED if is_return or request.bars < PHRASE else planning.LOOSE
+            level = planning.CLOSE if is_return and len(rows) >= 4 else planning.VARIED
             lags = first + np.arange(len(rows)) - models
             rows[:, at.PLAN] = planning.echo_of(table[models], lags, level)[:, at.PLAN]
             if is_return:
@@ -82,7 +83,7 @@ def continuing(knowledge: Knowledge, opening: Piece, request: Request) -> Task:
             elif len(rows) >= 4:
                 borrowed = borrower.take(first, len(rows))
                 rows[:, [*HARMONY[:2], at.LOCAL_KEY]] = borrowed[:, [*HARMONY[:2], at.LOCAL_KEY]]
-                rows[:, ECHOES] = np.where(borrowed[:, [at.ECHO]] > 1, borrowed[:, ECHOES], HIDDEN)
+                rows[:, ECHOES] = borrowed[:, ECHOES]
             first += len(rows)
         if closes:
             planning.close(
@@ -140,7 +141,7 @@ def accompanying(knowledge: Knowledge, melody: Piece, request: Request) -> Task:
     bars[:, [*_TEXTURE, *HARMONY]] = HIDDEN
     bars[is_silent, at.LOCAL_KEY] = HIDDEN
     bars[:, at.ECHO] = planning.CLOSE
-    bars[np.ix_(~returns | (bars[:, at.ECHO_LAG] < 2), ECHOES)] = HIDDEN
+    bars[~returns | (bars[:, at.ECHO_LAG] < 2), at.ECHO : at.ECHO_SHIFT + 1] = HIDDEN
     bars[:, at.GIVEN_HANDS] = 1 << at.VOICE
     score = with_given(score)
     return lambda seed: _task(
@@ -170,6 +171,10 @@ def _task(
     key = Key.of(setting[at.TONIC] + LOWEST_KEY, bool(setting[at.MINOR]))
     names = [also] if request.style is None else []
     names += [PERFORMED] * (is_expressive(piece.notes) and not also)
+    # If the piece is itself among the training music, its own themes are still its to use.
+    passages = knowledge.passages
+    if passages and passages.longest(piece).onsets > USUAL_ONSETS:
+        passages = None
     job = Job(
         Score(with_rests(before), bars, setting),
         sounding[:, sounding[at.GIVEN] == 1],
@@ -180,7 +185,7 @@ def _task(
         rules._replace(last_chord=last_line) if closes else rules,
         request.temperature or TEMPERATURE,
         rng,
-        Faults(bars, knowledge.passages, cadence=key if closes else None),
+        Faults(bars, passages, cadence=key if closes else None),
     )
 
     def finish(events: Table) -> Notes:

@@ -40,7 +40,8 @@ def suiting(
     slots, beat = traits[:, lib.BAR_SLOTS], traits[:, lib.BEAT_SLOTS]
 
     def near(values: Floats, wanted: float, width: float) -> Floats:
-        return 1 / (1 + (np.log(values / wanted) / width) ** 4)
+        nearness: Floats = 1 / (1 + (np.log(values / wanted) / width) ** 4)
+        return nearness
 
     if meter is None:
         weights = weights * np.where((slots >= 18) & (slots <= 72) & (slots // beat <= 4), 1, 1e-4)
@@ -56,7 +57,7 @@ def suiting(
         speed, chords = _DEMANDS[difficulty]
         weights = weights * near(traits[:, lib.NOTES_PER_SECOND], speed, 0.25)
         weights = weights * near(traits[:, lib.CHORD_SIZE], chords, 0.35)
-    return weights / weights.sum()
+    return weights / float(weights.sum())
 
 
 def draw_source(library: PlanLibrary, weights: Floats, bars: int, rng: np.random.Generator) -> int:
@@ -151,7 +152,7 @@ def fill_form(parts: Sequence[Part], borrower: Borrower, rng: np.random.Generato
         in_a_row = in_a_row + 1 if n and part.theme == parts[n - 1].theme else 0
         if part.theme in stated:
             there, rows = stated[part.theme]
-            level = VARIED if part.is_varied or in_a_row > 1 else rng.choice([CLOSE, LITERAL])
+            level = VARIED if in_a_row > 1 else CLOSE if part.is_varied else LITERAL
             plan[first : first + part.bars] = echo_of(
                 rows[np.arange(part.bars) % len(rows)], first - there, level
             )
@@ -167,10 +168,10 @@ def fill_form(parts: Sequence[Part], borrower: Borrower, rng: np.random.Generato
 
 
 def echo_of(rows: Table, lag: ArrayLike, level: int) -> Table:
-    """The plan of a return. Its harmony follows the notes that were written, not their plan."""
+    """The plan of a return, which follows the notes that were written, not their own plan."""
     rows = rows.copy()
     rows[:, at.ECHO], rows[:, at.ECHO_LAG], rows[:, at.ECHO_SHIFT] = level, lag, at.SHIFT_REACH
-    rows[:, HARMONY] = HIDDEN
+    rows[:, HARMONY + COUNT_COLUMNS * (level == LITERAL)] = HIDDEN
     return rows
 
 

@@ -14,6 +14,7 @@ from ritornello.models.theme.choices import Rules
 from ritornello.models.theme.encoding import Score
 from ritornello.models.theme.layout import Bytes, Table
 from ritornello.models.theme.memory import fresh_memory
+from ritornello.models.theme.planning import COUNT_COLUMNS, ECHOES, NO_ECHO
 from ritornello.models.theme.playing import Player
 from ritornello.models.theme.views import Views, empty_views, views_of
 from ritornello.progress import Progress, Update
@@ -23,7 +24,6 @@ PRIMING_NOTES = 192  # the network hears this many earlier notes; recall reaches
 PHRASE_BARS = 8
 TRIES = 12
 _FREED_AFTER = 3  # tries; then the plan itself may be at fault, and only harmony and register stay
-_FREED = [at.ECHO, at.ECHO_LAG, at.ECHO_SHIFT, at.RIGHT_NOTES, at.LEFT_NOTES, at.ONSETS]
 
 
 @dataclass(frozen=True)
@@ -101,8 +101,9 @@ class _Take:
             for array, saved in zip(self._changing(), arrays, strict=True):
                 array[...] = saved
             if self.tries >= _FREED_AFTER:
-                self.memory.bars[first : min(stop, self.job.stop_bar - 1), _FREED] = at.HIDDEN
-                self.heat *= 1.05
+                plan = self.memory.bars[first : min(stop, self.job.stop_bar - 1)]
+                plan[:, ECHOES], plan[:, COUNT_COLUMNS] = NO_ECHO, at.HIDDEN
+                self.heat *= 1.03
             self.tries += 1
         else:
             del self.phrases[0]

@@ -46,4 +46,4 @@ def parse_blend(text: str, known: Sequence[str]) -> Floats:
                 f'"{part.strip()}" has no usable share. Write a blend like bach=0.7,ragtime=0.3.'
             )
         shares[known.index(style_name(name))] += share
-    return shares / shares.sum()
+    return shares / float(shares.sum())

@@ -58,7 +58,8 @@ ON_LINE, ON_BEAT, ON_EIGHTH, ON_SIXTEENTH, ON_TRIPLET, PAST_LINE, RELEASE, ON_GI
 @kernel
 def metrical(memory: Memory, now: int, slots: int, facts: Bytes) -> int:
     """Say where the time `slots` from `now` falls in its bar, and return that bar."""
-    bars, bar, time = memory.bars, memory.marks[BAR], now + slots
+    bar: int = memory.marks[BAR]
+    bars, time = memory.bars, now + slots
     while bar + 1 < len(bars) and bars[bar + 1, LINE] <= time:
         bar += 1
     place = time - bars[bar, DOWNBEAT]
