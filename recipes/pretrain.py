@@ -1,6 +1,6 @@
 """Pre-train the bundled theme model on the corpus's train split.
 
-    python -m recipes.pretrain --minutes 8 --device cuda --out theme.safetensors
+    python -m recipes.pretrain --steps 4000 --out theme.safetensors
 
 Copy the result to src/ritornello/bundled/ only if `benchmarks.theme_quality --split valid` finds
 it better than the one that is there.

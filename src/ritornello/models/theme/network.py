@@ -27,12 +27,12 @@ ANCHORS = SHAPES["anchors"][0]
 
 @dataclass(frozen=True)
 class Sizes:
-    width: int = 384
+    width: int = 192
     layers: int = 2
-    mix_width: int = 512
-    key_width: int = 96
-    time_width: int = 48
-    touch_width: int = 128
+    mix_width: int = 256
+    key_width: int = 64
+    time_width: int = 24
+    touch_width: int = 96
 
     def linear_layers(self, styles: int) -> dict[str, tuple[int, int]]:
         """Inputs and outputs by name. The LSTMs, `lstm0` and on, have `width` of each."""

@@ -12,7 +12,7 @@ LARGEST = 4096
 
 @dataclass(frozen=True)
 class Settings(Sizes):
-    dropout: float = 0.1
+    dropout: float = 0.0
     learning_rate: float = 1.5e-4
     weight_decay: float = 0.0
     windows: int = 4  # in a batch
@@ -40,10 +40,10 @@ class Settings(Sizes):
 
 
 ADAPTING = Settings()
-# Presets learn from nothing.
+# Presets learn from nothing. The bundled model is a large one.
 PRESETS = {
     "small": Settings(96, 1, 128, 32, 16, 48, dropout=0.05, learning_rate=6e-3, weight_decay=0.05),
     "large": Settings(
-        dropout=0.15, learning_rate=3e-3, weight_decay=0.1, windows=64, window_notes=256
+        dropout=0.0, learning_rate=3e-3, weight_decay=0.05, windows=6, window_notes=128
     ),
 }
