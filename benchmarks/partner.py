@@ -5,6 +5,7 @@ python -m benchmarks.partner [--split valid] [--model FILE] [extend | infill | h
 
 import argparse
 from collections.abc import Sequence
+from functools import partial
 from itertools import cycle, islice
 
 import numpy as np
@@ -51,7 +52,7 @@ def extend(model: rt.Model, split: str) -> None:
     print(f"extend: closest to its own opening in {own.sum()} of {len(own)}")
 
 
-def infill(model: rt.Model, split: str) -> None:
+def infill(model: rt.Model, split: str, scorers: Sequence[str]) -> None:
     """Bars 9 to 12 of 14 are the gap; the two after it are scored."""
     filled, blind = [], []
     for seed, piece in enumerate(passages(split, 14, 100)):
@@ -63,20 +64,22 @@ def infill(model: rt.Model, split: str) -> None:
         new = going_on[(going_on.start >= start) & (going_on.start < end)]
         blind.append(piece.replace(notes=kept + new))
 
-    def bits_after(pieces: Sequence[rt.Piece]) -> np.ndarray:
+    def bits_after(scorer: rt.Model, pieces: Sequence[rt.Piece]) -> np.ndarray:
         rounded = [for_scoring(piece) for piece in pieces]
         return np.array(
             [
                 bits[piece.notes.start >= piece.bars.span(9, 12)[1]].sum()
-                for piece, bits in zip(rounded, model.note_bits(rounded), strict=True)
+                for piece, bits in zip(rounded, scorer.note_bits(rounded), strict=True)
             ]
         )
 
-    gain = bits_after(blind) - bits_after(filled)
-    print(
-        f"infill: the real bars are likelier in {(gain > 0).sum()} of {len(gain)}, "
-        f"by a median {np.median(gain):.1f} bits"
-    )
+    # The model picks its draft by this very measure, so another model gives a second opinion.
+    for scorer in (model, *map(rt.load, scorers)):
+        gain = bits_after(scorer, blind) - bits_after(scorer, filled)
+        print(
+            f"infill, scored by the {scorer.family} model: the real bars are likelier in "
+            f"{(gain > 0).sum()} of {len(gain)}, by a median {np.median(gain):.1f} bits"
+        )
 
 
 def clashes(melody: rt.Notes, under: rt.Notes) -> float:
@@ -130,12 +133,17 @@ def harmonize(model: rt.Model, split: str) -> None:
 
 
 def main() -> None:
-    jobs = {job.__name__: job for job in (extend, infill, harmonize)}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("jobs", nargs="*", default=list(jobs))
+    parser.add_argument("jobs", nargs="*", default=["extend", "infill", "harmonize"])
     parser.add_argument("--split", default="test", choices=("valid", "test"))
     parser.add_argument("--model")
+    parser.add_argument("--scorer", action="append", default=[], help="another model, for infill")
     options = parser.parse_args()
+    jobs = {
+        "extend": extend,
+        "infill": partial(infill, scorers=options.scorer),
+        "harmonize": harmonize,
+    }
     for name in options.jobs:
         jobs[name](rt.load(options.model), options.split)
 

@@ -9,7 +9,7 @@ from ritornello.models.theme.encoding import events_to_notes
 from ritornello.models.theme.layout import Table
 from ritornello.music.bars import Meter
 from ritornello.music.keys import Key, estimate_key
-from ritornello.music.measures import KEY_BARS, LONGEST_LOOP, ends_on_tonic, stuck_run
+from ritornello.music.measures import KEY_BARS, LONGEST_LOOP, ends_on_tonic, last_chord, stuck_run
 from ritornello.music.passages import USUAL_ONSETS, PassageIndex
 from ritornello.music.piece import Piece
 
@@ -22,7 +22,7 @@ class Faults:
     passages: PassageIndex | None
     """The music not to copy."""
     home: Key | None = None
-    """The key that the first bars must establish."""
+    """The key that a new piece must establish. Such a piece also ends on a full chord."""
     cadence: Key | None = None
     """The key on whose tonic the last bar must end."""
 
@@ -48,7 +48,9 @@ class Faults:
             return True
         is_last = self.cadence is not None and stop == len(self.bars) - 2
         if is_last and (
-            events[at.TIME, -1] < lines[stop - 1] or not ends_on_tonic(piece, self.cadence)
+            events[at.TIME, -1] < lines[stop - 1]
+            or not ends_on_tonic(piece, self.cadence)
+            or (self.home and len(last_chord(piece)) < 3)
         ):
             return True
         # Given notes may go round in circles as they please.

@@ -3,11 +3,12 @@
 import time
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import cached_property
 from typing import Self, TypeVar, final
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from ritornello.errors import RitornelloError
 from ritornello.models.base import Arrays, Model
@@ -20,6 +21,7 @@ from ritornello.models.theme.composing import Knowledge, new_piece
 from ritornello.models.theme.encoding import bare_score
 from ritornello.models.theme.examples import Example
 from ritornello.models.theme.layout import Table
+from ritornello.models.theme.leading import drafts_for, log_chance_after
 from ritornello.models.theme.library import PlanLibrary
 from ritornello.models.theme.playing import Player
 from ritornello.models.theme.sampling import Job, sample
@@ -27,7 +29,7 @@ from ritornello.models.theme.settings import ADAPTING, PRESETS, Settings
 from ritornello.models.theme.styles import MOST_STYLES, OWN, style_bytes, style_name
 from ritornello.models.training import Outcome, hold_out
 from ritornello.music.notes import Floats, Notes
-from ritornello.music.passages import PassageIndex
+from ritornello.music.passages import USUAL_ONSETS, PassageIndex
 from ritornello.music.piece import Piece
 from ritornello.progress import Update
 
@@ -207,6 +209,11 @@ class ThemeModel(Model):
         passages = self.passages if self.guarded else None
         return Knowledge(self.library, self.styles, passages, style_bytes([OWN], self.styles))
 
+    def _knowledge_for(self, piece: Piece) -> Knowledge:
+        """A piece that is itself among the training music may still use its own themes."""
+        is_known = self.passages.longest(piece).onsets > 4 * USUAL_ONSETS
+        return replace(self._knowledge, passages=None) if is_known else self._knowledge
+
     def _write(
         self, request: Request, task: Callable[[int], tuple[Job, Callable[[Table], Result]]]
     ) -> list[Result]:
@@ -229,12 +236,29 @@ class ThemeModel(Model):
         ]
 
     def _continue(self, opening: Piece, request: Request) -> list[Notes]:
-        return self._write(request, partner.continuing(self._knowledge, opening, request))
+        return self._write(
+            request, partner.continuing(self._knowledge_for(opening), opening, request)
+        )
 
     def _rewrite(
         self, piece: Piece, bars: range, hand: int | None, request: Request
     ) -> list[Notes]:
-        return self._write(request, partner.rewriting(self._knowledge, piece, bars, hand, request))
+        """Of a few drafts for each seed, the one after which the real bars are likeliest."""
+        count = drafts_for(bars, piece)
+        seeds = [seed * count + n for seed in request.seeds for n in range(count)]
+        task = partner.rewriting(self._knowledge_for(piece), piece, bars, hand, request)
+        drafts = self._write(replace(request, seeds=seeds), task)
+        if count == 1:
+            return drafts
+        old, bar = piece.notes, piece.bars.index(piece.notes.start)
+        kept = old[~np.isin(bar, bars) | (old.hand != (old.hand if hand is None else hand))]
+
+        def leads_on(draft: Notes) -> float:
+            filled = piece.replace(notes=kept + draft)
+            return log_chance_after(self.player, filled, bars.stop, len(self.styles))
+
+        with threadpool_limits(1, "blas"):
+            return [max(drafts[n : n + count], key=leads_on) for n in range(0, len(drafts), count)]
 
     def _accompany(self, melody: Piece, request: Request) -> list[Notes]:
         return self._write(request, partner.accompanying(self._knowledge, melody, request))

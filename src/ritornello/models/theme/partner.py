@@ -1,6 +1,7 @@
 """Jobs on a user's piece: what follows it, what fills a gap in it, and what goes under it."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from itertools import count
 
 import numpy as np
@@ -9,7 +10,7 @@ from ritornello.models.options import Request
 from ritornello.models.theme import layout as at
 from ritornello.models.theme import library as lib
 from ritornello.models.theme import planning
-from ritornello.models.theme.analysis import mark_edges, planned_score
+from ritornello.models.theme.analysis import count_class, mark_edges, planned_score
 from ritornello.models.theme.composing import TEMPERATURE, Knowledge, rules_for
 from ritornello.models.theme.encoding import (
     Score,
@@ -29,13 +30,13 @@ from ritornello.models.theme.styles import PERFORMED, SONG, style_bytes
 from ritornello.music.bars import Bars
 from ritornello.music.keys import Key
 from ritornello.music.notes import LEFT, LOWEST_KEY, RIGHT, Floats, Notes
-from ritornello.music.passages import USUAL_ONSETS
 from ritornello.music.piece import Piece
 
 Task = Callable[[int], tuple[Job, Callable[[Table], Notes]]]
 """From a seed to its job, and to what makes notes of that job's events."""
 
 PHRASE = 8
+ACCOMPANYING_TEMPERATURE = 0.8  # an accompaniment should surprise less than a tune
 _TEXTURE = [*COUNT_COLUMNS, at.TOP, at.BOTTOM, at.LEVEL]
 
 
@@ -133,7 +134,7 @@ def rewriting(
 
 
 def accompanying(knowledge: Knowledge, melody: Piece, request: Request) -> Task:
-    """The melody tells the key and what returns; texture and chords are the network's choice."""
+    """The melody tells the key and what returns, a real piece how thick to play."""
     notes = melody.notes[top_line(melody.notes, np.ones(len(melody.notes), dtype=bool))]
     score = planned_score(melody, notes.replace(hand=at.VOICE))
     bars = score.bars[:-2]
@@ -143,10 +144,31 @@ def accompanying(knowledge: Knowledge, melody: Piece, request: Request) -> Task:
     bars[:, at.ECHO] = planning.CLOSE
     bars[~returns | (bars[:, at.ECHO_LAG] < 2), at.ECHO : at.ECHO_SHIFT + 1] = HIDDEN
     bars[:, at.GIVEN_HANDS] = 1 << at.VOICE
+    tonic, minor = score.setting[at.TONIC], bool(score.setting[at.MINOR])
+    if (notes.pitch[-1] - LOWEST_KEY - tonic) % 12 == 0:
+        bars[-1, at.LATE_CHORD] = 12 * minor
     score = with_given(score)
-    return lambda seed: _task(
-        knowledge, melody, score, range(len(bars)), request, np.random.default_rng(seed), also=SONG
+    style = SONG if request.style is None and SONG in knowledge.styles else request.style
+    weights = planning.suiting(
+        knowledge.library,
+        knowledge.plan_weights(knowledge.blend(style)),
+        meter=melody.bars.meters[-1],
+        bpm=melody.usual_bpm(notes),
+        difficulty=request.difficulty,
     )
+    request = replace(request, temperature=request.temperature or ACCOMPANYING_TEMPERATURE)
+
+    def task(seed: int) -> tuple[Job, Callable[[Table], Notes]]:
+        rng, table = np.random.default_rng(seed), score.bars.copy()
+        source = int(rng.choice(len(weights), p=weights))
+        usual = np.median(at.COUNTS[knowledge.library.plan(source)[:, COUNT_COLUMNS[:2]]], axis=0)
+        # The last bar is left to the network, which thins it out for the ending.
+        stretch = table[:-3, [at.BAR_LENGTH]] / knowledge.library.traits[source, lib.BAR_SLOTS]
+        table[:-3, COUNT_COLUMNS[:2]] = count_class(np.maximum(usual * stretch, 1))
+        planned = score._replace(bars=table)
+        return _task(knowledge, melody, planned, range(len(bars)), request, rng, also=SONG)
+
+    return task
 
 
 def _task(
@@ -171,10 +193,6 @@ def _task(
     key = Key.of(setting[at.TONIC] + LOWEST_KEY, bool(setting[at.MINOR]))
     names = [also] if request.style is None else []
     names += [PERFORMED] * (is_expressive(piece.notes) and not also)
-    # If the piece is itself among the training music, its own themes are still its to use.
-    passages = knowledge.passages
-    if passages and passages.longest(piece).onsets > USUAL_ONSETS:
-        passages = None
     job = Job(
         Score(with_rests(before), bars, setting),
         sounding[:, sounding[at.GIVEN] == 1],
@@ -185,7 +203,7 @@ def _task(
         rules._replace(last_chord=last_line) if closes else rules,
         request.temperature or TEMPERATURE,
         rng,
-        Faults(bars, passages, cadence=key if closes else None),
+        Faults(bars, knowledge.passages, cadence=key if closes else None),
     )
 
     def finish(events: Table) -> Notes:
