@@ -22,7 +22,7 @@ from benchmarks.common import DATA, MOZART, best_seconds, corpus_files
 
 CORPUS = DATA / "corpus"
 SHORT = CORPUS / "piano-midi-de" / "Albeniz" / "alb_esp2.mid"
-LONG = CORPUS / "piano-midi-de" / "Albeniz" / "alb_se1.mid"
+LONG = CORPUS / "piano-midi-de" / "Albeniz" / "alb_se5.mid"  # five minutes
 Job = tuple[list[object], Callable[[rt.Model], object]]
 
 

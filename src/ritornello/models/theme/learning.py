@@ -73,7 +73,7 @@ def learn_weights(
         return bits
 
     recipe = Recipe(
-        optimizer="adamw" if start else "muon",
+        optimizer="muon",
         learning_rate=settings.learning_rate,
         weight_decay=settings.weight_decay,
         batches_per_step=2 if device == "cpu" else 1,

@@ -13,7 +13,7 @@ LARGEST = 4096
 @dataclass(frozen=True)
 class Settings(Sizes):
     dropout: float = 0.0
-    learning_rate: float = 1.5e-4
+    learning_rate: float = 4e-4
     weight_decay: float = 0.0
     windows: int = 4  # in a batch
     window_notes: int = 96
