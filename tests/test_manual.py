@@ -33,8 +33,9 @@ def music(tmp_path, monkeypatch):
     rt.write(rt.Piece(rt.Notes(tune, range(16), range(1, 17))), "melody.mid")
 
 
-def test_the_commands(run):
-    lines = "".join(examples("commands.md", "sh")).splitlines()
+@pytest.mark.parametrize("page", ["commands.md", "tutorial.md"])
+def test_the_commands(run, page):
+    lines = "".join(examples(page, "sh")).splitlines()
     assert lines
     for line in lines:
         words = shlex.split(line)[1:]

@@ -24,8 +24,7 @@ def replacing(path: PathLike) -> Iterator[Path]:
         scratch.replace(target)
     except OSError as error:
         raise RitornelloError(
-            f"Cannot write {target}: {error.strerror or error}. "
-            "Free space or choose another place."
+            f"Cannot write {target}: {error.strerror or error}. Free space or choose another place."
         ) from error
     finally:
         with suppress(OSError):

@@ -101,11 +101,13 @@ class Bars:
     def index(self, times: ArrayLike) -> Ints:
         """The index of the bar that holds each time."""
         found = np.searchsorted(self.lines, np.asarray(times) + EPSILON, side="right") - 1
-        return np.clip(found, 0, len(self) - 1)
+        index: Ints = np.clip(found, 0, len(self) - 1)
+        return index
 
     def position(self, times: ArrayLike) -> Floats:
         """Quarter notes from the downbeat to each time."""
-        return np.asarray(times, dtype=float) - self.downbeats[self.index(times)]
+        position: Floats = np.asarray(times, dtype=float) - self.downbeats[self.index(times)]
+        return position
 
     def span(self, from_bar: int, to_bar: int) -> tuple[float, float]:
         """The start and end of these bar numbers, inclusive."""

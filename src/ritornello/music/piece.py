@@ -111,13 +111,15 @@ class Piece:
         starts, seconds, pace = self._clock
         times = np.asarray(quarters, dtype=float)
         tempo = np.maximum(np.searchsorted(starts, times, side="right") - 1, 0)
-        return seconds[tempo] + (times - starts[tempo]) * pace[tempo]
+        moved: Floats = seconds[tempo] + (times - starts[tempo]) * pace[tempo]
+        return moved
 
     def seconds_to_quarters(self, seconds: ArrayLike) -> Floats:
         quarters, starts, pace = self._clock
         times = np.asarray(seconds, dtype=float)
         tempo = np.maximum(np.searchsorted(starts, times, side="right") - 1, 0)
-        return quarters[tempo] + (times - starts[tempo]) / pace[tempo]
+        moved: Floats = quarters[tempo] + (times - starts[tempo]) / pace[tempo]
+        return moved
 
     def usual_bpm(self, notes: Notes) -> float:
         """The median tempo at which these notes are struck."""
