@@ -23,6 +23,8 @@ TOGETHER = 32
 PRIMING_NOTES = 192  # the network hears this many earlier notes; recall reaches much further
 PHRASE_BARS = 8
 TRIES = 12
+STEADINESS = 0.65
+"""Rhythm is drawn at this share of the temperature: real music keeps to a few patterns."""
 _FREED_AFTER = 3  # tries; then the plan itself may be at fault, and only harmony and register stay
 
 
@@ -174,7 +176,7 @@ def _step(player: Player, takes: list[_Take], views: Views, style: Bytes, states
         if is_open[n]:
             allowed = take.views.length_allowed[0]
             choices.choose_length(
-                take.memory, take.i, logits[n, 0], allowed, take.heat, chances[n][1]
+                take.memory, take.i, logits[n, 0], allowed, STEADINESS * take.heat, chances[n][1]
             )
             steps.before_touch(take.memory, take.i, take.views, 0)
 
@@ -189,6 +191,12 @@ def _step(player: Player, takes: list[_Take], views: Views, style: Bytes, states
     logits = network.gap_logits(player, x, views)
     for n, take in enumerate(takes):
         choices.choose_gap(
-            take.memory, take.i, logits[n, 0], take.views, take.rules, take.heat, chances[n][4]
+            take.memory,
+            take.i,
+            logits[n, 0],
+            take.views,
+            take.rules,
+            STEADINESS * take.heat,
+            chances[n][4],
         )
         take.i += 1
