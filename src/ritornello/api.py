@@ -205,8 +205,8 @@ def judge(
     from ritornello.evaluation.judge import judge_pieces, load_judge
     from ritornello.music.passages import PassageIndex
 
-    corpus = read_music(music, progress=progress)
-    known = None if against is None else read_music(against, progress=progress)
+    corpus = _on_beat(read_music(music, progress=progress), progress)
+    known = None if against is None else _on_beat(read_music(against, progress=progress), progress)
     return judge_pieces(
         corpus.pieces,
         corpus.names,
