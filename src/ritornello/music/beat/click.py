@@ -69,7 +69,7 @@ def _keeps_another_pulse(piece: Piece) -> bool:
     # Nothing but fives, at the tempo that a sequencer gives by default, is playing at 150 or 75.
     pulses = [*own, *_PULSES, *[2 / 5, 1 / 5] * (piece.tempos == (Tempo(),))]
     turns = np.exp(2j * np.pi * start / np.array(pulses)[:, None])
-    coherence = np.abs(turns @ weight) / weight.sum()
+    coherence = np.abs((turns * weight).sum(axis=1)) / weight.sum()
     return bool(
         coherence[len(own) :].max() > max(_PULSE_COHERENCE, 3 * coherence[: len(own)].max())
     )
@@ -98,4 +98,5 @@ def has_no_click(piece: Piece) -> bool:
 def _fit(phases: Ints) -> float:
     """Nats for each note by which the best way of keeping to a click beats chance."""
     counts = np.stack([np.bincount(row, minlength=_BINS) for row in phases], axis=1)
-    return float((_log_densities() @ counts).max() / phases.shape[1])
+    # Not a matrix product: its threads would spin, for every file, beside any busy program.
+    return float(np.einsum("wb,bn->wn", _log_densities(), counts).max() / phases.shape[1])
