@@ -17,17 +17,16 @@ PLAYED_WORDS, STRUCK_WORDS = 0, 2
 HIGH_FIRST_KEY = 25
 _WORD_KEYS = 63
 _OWN_LOW, _OWN_HIGH = 2**44 - 1, 2**63 - 2**19
+_KEY_VALUES = np.stack(
+    [np.pad(1 << np.arange(_WORD_KEYS), (n, HIGH_FIRST_KEY - n)) for n in (0, HIGH_FIRST_KEY)], 1
+)
 
 
 def pack(roll: Bools) -> Ints:
     """[..., steps, 88, 2] to [..., 4, steps]."""
-    values = 1 << np.arange(_WORD_KEYS, dtype=np.int64)
-    words = [
-        np.einsum("...k,k->...", roll[..., first : first + _WORD_KEYS, part], values)
-        for part in range(2)
-        for first in (0, HIGH_FIRST_KEY)
-    ]
-    return np.stack(words, axis=-2)
+    words = roll.swapaxes(-1, -2) @ _KEY_VALUES  # [..., steps, played or struck, low or high]
+    packed: Ints = words.reshape(*roll.shape[:-2], 4).swapaxes(-1, -2).copy()
+    return packed
 
 
 def unpack(packed: Ints) -> Bools:

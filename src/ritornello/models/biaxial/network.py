@@ -14,6 +14,7 @@ being down, and a note at its longest cannot be held.
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -21,6 +22,7 @@ from torch.nn import functional
 
 from ritornello.models.biaxial.settings import Settings
 from ritornello.models.biaxial.traces import WAS_PLAYED, WAS_STRUCK
+from ritornello.models.kernels import lstm_run
 from ritornello.models.training.chance import Dropout
 from ritornello.models.training.learner import Tensors
 from ritornello.music.notes import KEY_COUNT, LOWEST_KEY
@@ -45,7 +47,7 @@ class Stack(nn.Module):
             if state and x.shape[:2] == (1, KEY_COUNT):
                 # One step of one piece. The whole layer would first rearrange its weights.
                 before = [part[0] for part in state[index]]
-                output, cell = torch.lstm_cell(x[0], before, *layer.parameters())
+                output, cell = torch.lstm_cell(x[0], before, *_weights(layer))
                 x, memory = output[None], (output[None], cell[None])
             else:
                 x, memory = layer(x, state[index] if state else None)
@@ -60,8 +62,22 @@ class Stack(nn.Module):
 
     def along_keys(self, x: Tensor) -> Tensor:
         """Over the keys of [windows, steps, keys, size]."""
+        if x.shape[:2] == (1, 1) and x.is_cpu and torch.is_inference_mode_enabled():
+            return self._along_one_step(x[0, 0])[None, None]
         y: Tensor = self(x.flatten(0, 1).transpose(0, 1))[0]
         return torch.unflatten(y.transpose(0, 1), 0, x.shape[:2])
+
+    def _along_one_step(self, x: Tensor) -> Tensor:
+        """The same sums as `forward`, whose layers are slow to set up for a single sequence."""
+        for layer in self.layers:
+            from_input, recurrent, bias, more_bias = _weights(layer)
+            gates = functional.linear(x, from_input, bias + more_bias)
+            x = torch.from_numpy(lstm_run(gates.numpy(), recurrent.T.contiguous().numpy()))
+        return x
+
+
+def _weights(layer: Any) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+    return layer.weight_ih_l0, layer.weight_hh_l0, layer.bias_ih_l0, layer.bias_hh_l0
 
 
 class Biaxial(nn.Module, ABC):

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
 
+from ritornello.models.kernels import kernel
 from ritornello.models.theme.encoding import (
     Score,
     bar_of,
@@ -41,7 +42,7 @@ from ritornello.models.theme.layout import (
     Table,
     bpm_to_pace,
 )
-from ritornello.models.theme.memory import REACH, kernel
+from ritornello.models.theme.memory import REACH
 from ritornello.music.bars import Bars
 from ritornello.music.harmony import CHORD_MEMBERS, half_bars, sounding
 from ritornello.music.keys import key_fits

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ritornello.models.kernels import Singles, kernel
 from ritornello.models.theme.key_facts import allow_keys
 from ritornello.models.theme.layout import (
     EVENT_ROWS,
@@ -33,8 +34,6 @@ from ritornello.models.theme.memory import (
     NEXT_GIVEN,
     ONSET,
     Memory,
-    Singles,
-    kernel,
 )
 from ritornello.models.theme.views import Views
 from ritornello.music.harmony import CHORD_MEMBERS

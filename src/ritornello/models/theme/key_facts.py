@@ -5,6 +5,7 @@ Every fact is stated from the candidate's own point of view, so one set of weigh
 
 import numpy as np
 
+from ritornello.models.kernels import kernel
 from ritornello.models.theme.layout import (
     BAR_LENGTH,
     BASS,
@@ -38,7 +39,6 @@ from ritornello.models.theme.memory import (
     STRUCK,
     Memory,
     best_by_note,
-    kernel,
     propose_keys,
 )
 from ritornello.models.theme.views import (

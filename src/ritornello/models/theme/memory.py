@@ -16,9 +16,8 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
-from numpy.typing import NDArray
 
+from ritornello.models.kernels import Singles, kernel
 from ritornello.models.theme.layout import (
     BEAT,
     EVENT_ROWS,
@@ -33,9 +32,6 @@ from ritornello.models.theme.layout import (
     TIME,
     Table,
 )
-
-kernel = njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
-Singles = NDArray[np.float32]
 
 REACH = 4096
 WARM_UP = 96  # notes after which a search has forgotten where it began

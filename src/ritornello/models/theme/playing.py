@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ritornello.models.base import Arrays
+from ritornello.models.kernels import Singles, kernel, lstm_cell, product
 from ritornello.models.theme.layout import KEYS, Bytes
-from ritornello.models.theme.memory import Singles, kernel
 from ritornello.models.theme.network import Sizes
 from ritornello.models.theme.views import FULL
 
@@ -30,7 +30,7 @@ class _Layer:
     def __call__(self, x: NDArray[Any]) -> Singles:
         rows = x.reshape(-1, x.shape[-1]).astype(np.float32, copy=False)
         if len(rows) <= FEW_ROWS:
-            out = _product(rows, self.rounded, self.steps, self.bias)
+            out = product(rows, self.rounded, self.steps, self.bias)
         else:
             out = rows @ self.whole
             out += self.bias
@@ -61,12 +61,14 @@ class Player:
 
     def lstm(self, layer: int, x: Singles, state: Any) -> tuple[Singles, Any]:
         from_input, from_hidden = self.cells[layer]
-        hidden, cell = np.zeros((2, 1, len(x), x.shape[-1]), np.float32) if state is None else state
+        if state is None:
+            state = np.zeros((2, 1, len(x), x.shape[-1]), np.float32)
+        hidden, cell = state[0][0], state[1][0]
         gates, out = from_input(x), np.empty_like(x)
         for step in range(x.shape[1]):
-            hidden, cell = _cell(gates[:, step] + from_hidden(hidden), cell)
-            out[:, step] = hidden[0]
-        return out, (hidden, cell)
+            hidden, cell = lstm_cell(gates[:, step] + from_hidden(hidden), cell)
+            out[:, step] = hidden
+        return out, (hidden[None], cell[None])
 
     def relu(self, x: Singles) -> Singles:
         return _relu(x.reshape(-1)).reshape(x.shape)
@@ -79,66 +81,6 @@ class Player:
 
     def from_anchors(self, x: Singles, anchors: Bytes) -> Singles:
         return _from_anchors(np.ascontiguousarray(x), anchors)
-
-
-@kernel
-def _product(x: Singles, weights: NDArray[np.int8], steps: Singles, bias: Singles) -> Singles:
-    inputs, outputs = weights.shape
-    result = np.zeros((len(x), outputs), np.float32)
-    used, values = np.zeros(inputs + 4, np.int64), np.zeros(inputs + 4, np.float32)
-    for row in range(len(x)):
-        count, out = 0, result[row]
-        for j in range(inputs):
-            used[count], values[count] = j, x[row, j]
-            count += x[row, j] != 0
-        for j in range(count, count + 4):
-            values[j] = 0
-        for j in range(0, count, 4):
-            a, b, c, d = (
-                weights[used[j]],
-                weights[used[j + 1]],
-                weights[used[j + 2]],
-                weights[used[j + 3]],
-            )
-            p, q, r, s = values[j], values[j + 1], values[j + 2], values[j + 3]
-            for k in range(outputs):
-                out[k] += (
-                    p * np.float32(a[k])
-                    + q * np.float32(b[k])
-                    + r * np.float32(c[k])
-                    + s * np.float32(d[k])
-                )
-        for k in range(outputs):
-            out[k] = out[k] * steps[k] + bias[k]
-    return result
-
-
-@kernel
-def _tanh(x: np.float32) -> np.float32:
-    """Lambert's continued fraction, good to 1e-4. Unlike the library's, it can be vectorised."""
-    x = min(max(x, np.float32(-4.97)), np.float32(4.97))
-    s = x * x
-    above = np.float32(135135) + s * (np.float32(17325) + s * (np.float32(378) + s))
-    below = np.float32(135135) + s * (
-        np.float32(62370) + s * (np.float32(3150) + s * np.float32(28))
-    )
-    return x * above / below
-
-
-@kernel
-def _cell(gates: Singles, cell: Singles) -> tuple[Singles, Singles]:
-    """One LSTM step. The gates come in PyTorch's order: input, forget, candidate, output."""
-    width, half = cell.shape[2], np.float32(0.5)
-    hidden, kept = np.empty_like(cell), np.empty_like(cell)
-    for n in range(cell.shape[1]):
-        g, before, after, out = gates[0, n].reshape(4, width), cell[0, n], kept[0, n], hidden[0, n]
-        for k in range(width):
-            after[k] = (half + half * _tanh(half * g[1, k])) * before[k] + (
-                half + half * _tanh(half * g[0, k])
-            ) * _tanh(g[2, k])
-        for k in range(width):
-            out[k] = (half + half * _tanh(half * g[3, k])) * _tanh(after[k])
-    return hidden, kept
 
 
 @kernel

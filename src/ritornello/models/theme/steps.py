@@ -5,6 +5,7 @@ Training walks through known events and sampling through drawn ones, with these 
 
 import numpy as np
 
+from ritornello.models.kernels import Singles, kernel
 from ritornello.models.theme.key_facts import allow_keys, harmony, recalled_keys, surroundings
 from ritornello.models.theme.layout import (
     BAR_LENGTH,
@@ -64,9 +65,7 @@ from ritornello.models.theme.memory import (
     STEP,
     WARM_UP,
     Memory,
-    Singles,
     arrive,
-    kernel,
     match_by_note,
     match_by_time,
     settle,

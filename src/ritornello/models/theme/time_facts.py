@@ -1,5 +1,6 @@
 """What is known of each length that a note could have, and each gap that could follow it."""
 
+from ritornello.models.kernels import Singles, kernel
 from ritornello.models.theme.key_facts import allow_keys
 from ritornello.models.theme.layout import (
     BAR_LENGTH,
@@ -34,9 +35,7 @@ from ritornello.models.theme.memory import (
     RELEASED,
     SEARCHES,
     Memory,
-    Singles,
     best_by_note,
-    kernel,
 )
 from ritornello.models.theme.views import (
     BY_NOTE,

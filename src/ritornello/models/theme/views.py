@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
+from ritornello.models.kernels import kernel
 from ritornello.models.theme.layout import (
     BAR_LENGTH,
     BEAT,
@@ -20,7 +21,7 @@ from ritornello.models.theme.layout import (
     Bytes,
     Table,
 )
-from ritornello.models.theme.memory import BAR, NEVER, Memory, kernel
+from ritornello.models.theme.memory import BAR, NEVER, Memory
 
 FULL = 255
 STEADY_LAGS = 7
