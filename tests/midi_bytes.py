@@ -2,6 +2,8 @@
 
 import struct
 
+import numpy as np
+
 END = "00 ff2f00"
 
 
@@ -29,3 +31,12 @@ def line(*pitches, channel=0):
 def rows(piece):
     notes = piece.notes
     return list(zip(notes.pitch.tolist(), notes.start.tolist(), notes.end.tolist(), strict=True))
+
+
+def damage(data, rng):
+    data = bytearray(data)
+    for _ in range(rng.integers(1, 5)):
+        at = int(rng.integers(len(data) + 1))
+        noise = rng.choice([0, 0x2F, 0x51, 0x7F, 0x80, 0xFF, *rng.integers(256, size=6)], 3)
+        data[at : at + rng.integers(3)] = noise[: rng.integers(4)].astype(np.uint8).tobytes()
+    return bytes(data)

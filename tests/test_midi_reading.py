@@ -3,7 +3,7 @@ import tracemalloc
 
 import numpy as np
 import pytest
-from midi_bytes import line, midi, name, rows, track
+from midi_bytes import damage, line, midi, name, rows, track
 
 from ritornello import RitornelloError
 from ritornello.midi import bytes_to_piece, messages, piece_to_bytes, read_midi, reader
@@ -139,15 +139,6 @@ def test_a_path_that_is_no_file_is_named(tmp_path):
         read_midi(tmp_path / "gone.mid")
     with pytest.raises(RitornelloError, match="folder"):
         read_midi(tmp_path)
-
-
-def damage(data, rng):
-    data = bytearray(data)
-    for _ in range(rng.integers(1, 5)):
-        at = int(rng.integers(len(data) + 1))
-        noise = rng.choice([0, 0x2F, 0x51, 0x7F, 0x80, 0xFF, *rng.integers(256, size=6)], 3)
-        data[at : at + rng.integers(3)] = noise[: rng.integers(4)].astype(np.uint8).tobytes()
-    return bytes(data)
 
 
 def test_any_damage_gives_a_sound_piece_or_a_refusal():

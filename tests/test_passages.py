@@ -62,6 +62,14 @@ def test_agrees_with_a_plain_search(seed):
     assert PassageIndex.of(sources).longest(piece).onsets == longest_by_hand(piece, sources)
 
 
+@pytest.mark.parametrize("onsets", [0, 14, 15, 40])
+def test_a_copy_is_a_passage_longer_than_the_usual(onsets):
+    pitches = np.random.default_rng(0).integers(40, 80, 50)
+    index, piece = PassageIndex.of([tune(pitches)]), tune(pitches[5 : 5 + onsets] + 3)
+    assert (index.longest(piece).onsets, index.is_copied_in(piece)) == (onsets, onsets > 14)
+    assert not PassageIndex.of([tune([60])]).is_copied_in(piece)
+
+
 def test_nothing_is_shared_with_nothing():
     assert PassageIndex.of([]).longest(tune([60])) == Passage()
     assert PassageIndex.of([Piece(Notes()), tune([60])]).longest(Piece(Notes())) == Passage()

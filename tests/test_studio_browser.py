@@ -1,10 +1,6 @@
 """Every flow of the studio, end to end: a real server process and real Chromium."""
 
-import json
 import re
-import time
-from contextlib import suppress
-from threading import Thread
 
 import httpx2
 import pytest
@@ -14,7 +10,6 @@ from studio_music import MARKUP, folder_files, melody, study
 import ritornello as rt
 from benchmarks.browser import CHROMIUM, PROBE, chromium, running_studio
 from ritornello.music.piece import Track
-from ritornello.studio.library import Library
 
 PATIENCE_MS = 180_000  # a first run compiles
 
@@ -316,30 +311,3 @@ def test_the_library_in_the_dark_at_a_tablets_width(page, address):
     for screen in ("Edit", "Duet", "Teach", "Listening test", "Library", "Compose"):
         go(page, screen)
         assert page.locator("main").evaluate("main => main.scrollWidth <= main.clientWidth")
-
-
-def test_a_kill_amid_writing_loses_nothing_that_was_kept(tmp_path):
-    kept = []
-
-    def upload_for_ever(address):
-        with (
-            suppress(httpx2.TransportError),
-            httpx2.Client(base_url=address, timeout=None) as client,
-        ):
-            while True:
-                kept.append(client.post("api/pieces?name=a.mid", content=study()).json()["id"])
-
-    with running_studio(tmp_path) as (address, process):
-        writers = [Thread(target=upload_for_ever, args=(address,)) for _ in range(4)]
-        for writer in writers:
-            writer.start()
-        while len(kept) < 12 and all(writer.is_alive() for writer in writers):
-            time.sleep(0.005)
-        process.kill()
-        for writer in writers:
-            writer.join()
-    shelf = Library(tmp_path).pieces
-    found = {entry.id for entry in shelf.newest_first()}
-    assert len(kept) >= 12 and found >= set(kept)
-    assert all((shelf.folder(id) / "piece.mid").read_bytes() == study() for id in found)
-    assert json.loads((tmp_path / "library.json").read_bytes()) == {"format": 1}

@@ -38,6 +38,12 @@ def test_a_stopped_search_resumes_and_redoes_a_damaged_result(cache):
     assert search().trials == resumed.trials
 
 
+def test_an_unusable_cache_costs_only_a_warning(cache):
+    (cache / "tuning").write_text("a file, where the folder should be")
+    with pytest.warns(rt.RitornelloWarning, match="RITORNELLO_CACHE"):
+        assert len(search().trials) == 8
+
+
 def test_other_music_or_another_seed_is_never_taken_from_the_cache():
     search()
     assert search(seed=1).reused == search(valid=[PIECE]).reused == 0

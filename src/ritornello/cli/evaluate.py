@@ -8,7 +8,7 @@ from typer import Option
 import ritornello as rt
 from ritornello.cli import options
 from ritornello.cli.console import count_of, print_json, print_table, say, showing_progress, tell
-from ritornello.cli.outputs import check_target
+from ritornello.cli.outputs import CHART_ENDINGS, check_target
 
 if TYPE_CHECKING:
     from ritornello.evaluation.likelihood import Interval, Likelihood
@@ -26,10 +26,7 @@ def evaluate(
         int | None, Option(metavar="N", help="Bars of each piece to compare. [default: 64]")
     ] = None,
     seed: options.Seed = 0,
-    against: Annotated[
-        list[Path] | None,
-        Option(metavar="MUSIC", help="Where to seek copied passages; may be repeated."),
-    ] = None,
+    against: options.Against = None,
     tracks: options.Tracks = None,
     reverse: Annotated[bool, Option("--reverse", help="Score the music played backward.")] = False,
     per_piece: Annotated[bool, Option("--per-piece", help="List each piece's bits.")] = False,
@@ -47,7 +44,7 @@ def evaluate(
             "--chart, --against and --bars are about composed pieces. Leave out --samples 0."
         )
     if chart:
-        check_target(chart, force=force, inputs=[model], endings=[".png", ".svg", ".pdf"])
+        check_target(chart, force=force, inputs=[model], endings=CHART_ENDINGS)
     with showing_progress() as progress:
         result = rt.evaluate(
             rt.load(model),

@@ -19,7 +19,7 @@ from ritornello.cli.console import (
     showing_progress,
     tell,
 )
-from ritornello.cli.outputs import check_target
+from ritornello.cli.outputs import CHART_ENDINGS, check_target
 
 PIECES_LISTED = 40
 _BAR_WIDTH = 40
@@ -46,7 +46,7 @@ def inspect(
     What was read, what was skipped and why, and its pitches and lengths; or a model's card.
     """
     if chart:
-        check_target(chart, force=force, inputs=things, endings=[".png", ".svg", ".pdf"])
+        check_target(chart, force=force, inputs=things, endings=CHART_ENDINGS)
     if len(things) == 1 and _is_model(things[0]):
         if tracks is not None:
             raise rt.RitornelloError("A model has no tracks. Leave out --tracks.")

@@ -12,10 +12,7 @@ from ritornello.cli.console import print_json, say, showing_progress
 
 def judge(
     songs: Annotated[list[Path], Argument(metavar="SONG...", help="MIDI files and folders.")],
-    against: Annotated[
-        list[Path] | None,
-        Option(metavar="MUSIC", help="Where to seek copied passages; may be repeated."),
-    ] = None,
+    against: options.Against = None,
     judge_file: Annotated[
         Path | None, Option("--judge", metavar="FILE", help="Another judge. [default: bundled]")
     ] = None,

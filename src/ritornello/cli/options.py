@@ -57,6 +57,14 @@ MeterHint = Annotated[
 Preset = Annotated[
     str | None, Option(metavar="NAME", help="One of the family's named groups of settings.")
 ]
+Changes = Annotated[
+    list[str] | None,
+    Option("--set", metavar="NAME=VALUE", help="Give one setting a value; may be repeated."),
+]
+Against = Annotated[
+    list[Path] | None,
+    Option(metavar="MUSIC", help="Where to seek copied passages; may be repeated."),
+]
 Minutes = Annotated[float | None, Option(metavar="M", help="How long to learn. [default: 1]")]
 
 
@@ -67,6 +75,6 @@ def parse_setting(change: str) -> tuple[str, Any]:
         raise RitornelloError(f'--set "{change}" names no value. Write it as NAME=VALUE.')
     try:
         values = json.loads(f"[{text.lower()}]")
-    except ValueError:
+    except (ValueError, RecursionError):
         values = [text]
     return name.strip().replace("-", "_"), values[0] if len(values) == 1 else values

@@ -14,6 +14,8 @@ from ritornello.errors import RitornelloError
 if TYPE_CHECKING:
     from ritornello.music.piece import Piece
 
+CHART_ENDINGS = (".png", ".svg", ".pdf")
+
 
 def check_target(
     path: Path, *, force: bool, inputs: Iterable[Path | None] = (), endings: Sequence[str] = ()

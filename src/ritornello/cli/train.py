@@ -20,7 +20,7 @@ from ritornello.cli.console import (
     tell,
 )
 from ritornello.cli.inspect import print_errors
-from ritornello.cli.outputs import check_target
+from ritornello.cli.outputs import CHART_ENDINGS, check_target
 from ritornello.progress import silent
 
 SAMPLE_BARS = 16
@@ -33,10 +33,7 @@ def train(
     ],
     family: Annotated[str, Option(metavar="NAME", help="theme, biaxial or esn.")] = "theme",
     preset: options.Preset = None,
-    changes: Annotated[
-        list[str] | None,
-        Option("--set", metavar="NAME=VALUE", help="Change one setting; may be repeated."),
-    ] = None,
+    changes: options.Changes = None,
     minutes: options.Minutes = None,
     steps: Annotated[
         int | None, Option(metavar="N", help="Stop after this many steps, which is repeatable.")
@@ -142,7 +139,7 @@ def _check_targets(
     if plot:
         if family == "esn":
             raise rt.RitornelloError("The esn family has no losses to plot. Leave out --plot.")
-        check_target(plot, force=force or resume, endings=[".png", ".svg", ".pdf"])
+        check_target(plot, force=force or resume, endings=CHART_ENDINGS)
     if samples:
         for path in (samples / "step-0.mid", *samples.glob("step-*.mid")):
             check_target(path, force=force or resume, inputs=inputs)

@@ -43,10 +43,7 @@ def tune(
     input_scaling: Values = None,
     spectral_radius: Values = None,
     ridge: Values = None,
-    changes: Annotated[
-        list[str] | None,
-        Option("--set", metavar="NAME=VALUE", help="Hold one setting; may be repeated."),
-    ] = None,
+    changes: options.Changes = None,
     valid: Annotated[
         list[Path] | None,
         Option(metavar="MUSIC", help="Held-out music. [default: the last fifth of MUSIC]"),

@@ -130,4 +130,4 @@ def _clip(piece: Piece, cut: Cut, is_composed: bool, source: str) -> Clip:
     even = piece.replace(notes=one_per_key(quantize(on_keyboard(piece.notes), STEPS_PER_QUARTER)))
     notes = even.excerpt(start, start + _quarters(bpm)).notes
     plain = Piece(Notes(notes.pitch, notes.start, notes.end), tempos=(Tempo(0, bpm),))
-    return Clip(plain, is_composed, f"{source}, from bar {cut.first + 1 - piece.bars.has_pickup}")
+    return Clip(plain, is_composed, f"{source}, from bar {cut.first + piece.bars.first}")

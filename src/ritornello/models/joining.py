@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from ritornello.errors import RitornelloError
+from ritornello.midi.codes import DRUM_CHANNEL
 from ritornello.music.bars import EPSILON, Bars
 from ritornello.music.beat import on_beat
 from ritornello.music.harmony import pedalled_share, pedalling
@@ -16,7 +17,6 @@ NEARBY_NOTES = 100  # whose loudness new notes match
 ACCOMPANIMENT_LEVEL = 0.8  # of the melody's velocity
 MOST_CHORDS = 0.1  # the share of a melody's onsets that may have several notes
 EARLY = 0.06  # quarters: notes this close are played together
-_DRUM_CHANNEL = 9
 
 
 class Given:
@@ -85,16 +85,12 @@ class Given:
         melody, piece = self.on_beat.notes, self.piece
         together = (np.diff(melody.start) < EARLY) & (np.diff(melody.pitch) != 0)
         if together.sum() > MOST_CHORDS * len(melody):
-            bar = (
-                int(piece.bars.index(piece.notes.start[together.argmax()]))
-                + 1
-                - piece.bars.has_pickup
-            )
+            bar = int(piece.bars.index(piece.notes.start[together.argmax()])) + piece.bars.first
             raise RitornelloError(
                 f"This piece has chords (the first in bar {bar}), but harmonize needs a melody. "
                 "Pick its track with --tracks, or rewrite one hand with infill."
             )
-        used = {_DRUM_CHANNEL, *(track.channel for track in piece.tracks)}
+        used = {DRUM_CHANNEL, *(track.channel for track in piece.tracks)}
         free = sorted(range(16), key=used.__contains__)
         piano = [replace(track, channel=free[hand]) for hand, track in enumerate(PIANO_TRACKS)]
         takes = []

@@ -11,7 +11,7 @@ import numpy as np
 from ritornello.music.bars import Bars, Meter
 from ritornello.music.grid import SCORING_STEPS_PER_QUARTER, quarters_to_steps
 from ritornello.music.hands import estimate_hands
-from ritornello.music.keys import MAJOR_SCALE, Key
+from ritornello.music.keys import HARMONIC_MINOR_SCALE, MAJOR_SCALE, Key
 from ritornello.music.measures import piece_key
 from ritornello.music.notes import (
     DEFAULT_VELOCITY,
@@ -114,7 +114,7 @@ def key_leaning(key: Key) -> Floats:
     if not key.minor:
         return np.where(np.isin(degree, MAJOR_SCALE), 0, -2.5)
     # A freely used natural seventh would slide into the relative major.
-    return np.select([np.isin(degree, (0, 2, 3, 5, 7, 8, 11)), degree == 10], [0, -1.5], -2.5)
+    return np.select([np.isin(degree, HARMONIC_MINOR_SCALE), degree == 10], [0, -1.5], -2.5)
 
 
 def final_chord(before: Notes, key: Key, start: float, end: float) -> Notes:

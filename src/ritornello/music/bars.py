@@ -86,6 +86,11 @@ class Bars:
         return len(self.meters)
 
     @property
+    def first(self) -> int:
+        """The number of the bar with index 0."""
+        return 1 - self.has_pickup
+
+    @property
     def count(self) -> int:
         """The number of the last bar: a pickup is not counted."""
         return len(self) - self.has_pickup
@@ -111,7 +116,7 @@ class Bars:
 
     def span(self, from_bar: int, to_bar: int) -> tuple[float, float]:
         """The start and end of these bar numbers, inclusive."""
-        first = 1 - self.has_pickup
+        first = self.first
         if not first <= from_bar <= to_bar <= self.count:
             raise RitornelloError(
                 f"Bars {from_bar} to {to_bar} are not a passage of this piece. "

@@ -9,6 +9,7 @@ from ritornello.errors import RitornelloError
 from ritornello.music.notes import Floats, Notes
 
 MAJOR_SCALE = (0, 2, 4, 5, 7, 9, 11)
+HARMONIC_MINOR_SCALE = (0, 2, 3, 5, 7, 8, 11)
 _FIFTHS = "FCGDAEB"
 
 # Krumhansl and Kessler's (1982) probe-tone ratings, from the tonic upward.

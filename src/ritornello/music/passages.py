@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 
 from ritornello.errors import RitornelloError
 from ritornello.music.grid import quarters_to_steps
-from ritornello.music.notes import Ints
+from ritornello.music.notes import Bools, Ints
 from ritornello.music.piece import Piece
 
 STEPS_PER_QUARTER = 24
@@ -111,7 +111,21 @@ class PassageIndex:
             (float(onsets.starts[at]), float(onsets.starts[last])),
         )
 
+    def is_copied_in(self, piece: Piece) -> bool:
+        """Whether `longest` would find over `USUAL_ONSETS`, without a pass over the whole index."""
+        asked = _Runs(_encode(piece).codes).hashes(USUAL_ONSETS + 1)
+        return len(self._copies) > 0 and bool(_among(asked, self._copies).any())
+
+    @cached_property
+    def _copies(self) -> Hashes:
+        return np.sort(self._runs.hashes(USUAL_ONSETS + 1))
+
     def to_arrays(self) -> dict[str, NDArray[Any]]:
+        return dict(self._arrays)
+
+    @cached_property
+    def _arrays(self) -> dict[str, NDArray[Any]]:
+        """Packed once, though training saves its model at every improvement."""
         return {
             "names": _packed(json.dumps(self.names).encode()),
             "sizes": self.sizes,
@@ -145,14 +159,18 @@ class PassageIndex:
             length = min((low + high) // 2, 2 * best[0] or low)
             fitting = places[places + length <= len(self.codes)]
             here, there = self._runs.hashes(length, fitting), asked.hashes(length)
-            ordered = np.sort(there)
-            shared = ordered.take(np.searchsorted(ordered, here), mode="clip") == here
+            shared = _among(here, np.sort(there))
             if shared.any():
                 places, low = fitting[shared], length + 1
                 best = (length, int(places[0]), int(np.argmax(there == here[shared][0])))
             else:
                 high = length - 1
         return best
+
+
+def _among(hashes: Hashes, ordered: Hashes) -> Bools:
+    found: Bools = ordered.take(np.searchsorted(ordered, hashes), mode="clip") == hashes
+    return found
 
 
 class _Onsets(NamedTuple):
@@ -171,7 +189,7 @@ def _encode(piece: Piece) -> _Onsets:
     gap = np.minimum(np.diff(times, prepend=times[:1]), _LONGEST_GAP)
     move = gap << 7 | np.diff(bass, prepend=bass[:1]) % 128
     starts = times / STEPS_PER_QUARTER
-    bars = piece.bars.index(starts) + 1 - piece.bars.has_pickup
+    bars = piece.bars.index(starts) + piece.bars.first
     return _Onsets(
         (shape.astype(np.int64) << 16 | move).astype(np.uint32), bars.astype("i4"), starts
     )

@@ -35,7 +35,7 @@ def draw_roll(axes: Axes, piece: Piece, span: tuple[float, float] | None = None)
     axes.add_collection(PolyCollection(corners, facecolors=colours, linewidths=0, zorder=2))
 
     shown = np.flatnonzero((bars.lines[:-1] >= start) & (bars.lines[:-1] < end))
-    numbers = shown + 1 - bars.has_pickup
+    numbers = shown + bars.first
     every = 2 ** int(np.ceil(np.log2(max(len(shown) / _MOST_LABELS, 1))))
     labelled = ((numbers - 1) % every == 0) & (numbers > 0)
     axes.set_xticks(bars.lines[shown[labelled]], map(str, numbers[labelled]))

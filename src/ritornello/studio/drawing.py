@@ -28,7 +28,7 @@ def piece_to_json(piece: Piece) -> dict[str, Any]:
         },
         "lines": _rounded(bars.lines),
         "beats": [meter.beat for meter in bars.meters],
-        "first_bar": 1 - bars.has_pickup,
+        "first_bar": bars.first,
         "clock": {
             "quarters": _rounded(turns),
             "seconds": _rounded(piece.quarters_to_seconds(turns)),

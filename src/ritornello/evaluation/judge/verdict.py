@@ -81,7 +81,7 @@ def judge_pieces(
     for piece, name in zip(pieces, names or [p.title for p in pieces], strict=True):
         found = stuck_run(piece), against.longest(piece) if against else None
         if rating := judge.rate(piece):
-            weakest = np.argsort(rating.evidence)[:WEAK_BARS] + 1 - piece.bars.has_pickup
+            weakest = np.argsort(rating.evidence)[:WEAK_BARS] + piece.bars.first
             verdicts.append(Verdict(name, rating.score, tuple(weakest.tolist()), *found))
         else:
             remark = (

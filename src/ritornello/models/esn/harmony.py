@@ -7,18 +7,17 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ritornello.music.keys import MAJOR_SCALE, Key
+from ritornello.music.keys import HARMONIC_MINOR_SCALE, MAJOR_SCALE, Key
 from ritornello.music.measures import piece_key
 from ritornello.music.notes import Bools, Floats, Ints
 from ritornello.music.piece import Piece
 
 TONIC, DOMINANT, FREE = 0, 4, -1
-_HARMONIC_MINOR = (0, 2, 3, 5, 7, 8, 11)
 
 
 def triads(key: Key) -> Bools:
     """[7, 12]: each chord's pitch classes."""
-    scale = key.tonic + np.array(_HARMONIC_MINOR if key.minor else MAJOR_SCALE)
+    scale = key.tonic + np.array(HARMONIC_MINOR_SCALE if key.minor else MAJOR_SCALE)
     members = scale[(np.arange(7)[:, None] + (0, 2, 4)) % 7] % 12
     members[2, 2] = (members[2, 0] + 7) % 12  # In minor, III takes the natural seventh.
     chords: Bools = np.eye(12, dtype=bool)[members].any(axis=1)

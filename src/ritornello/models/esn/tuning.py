@@ -12,10 +12,11 @@ from dataclasses import dataclass, replace
 from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
+from warnings import warn
 
 from joblib import Parallel, delayed
 
-from ritornello.errors import RitornelloError
+from ritornello.errors import RitornelloError, RitornelloWarning
 from ritornello.files import cache_folder, write_whole
 from ritornello.models.esn import ridge
 from ritornello.models.esn.joined import JoinedRoll
@@ -103,7 +104,7 @@ def tune(
     progress(Update("Tuning", reused, len(points)))
     workers = 1 if len(work) < 2 else jobs or -1
     for point, results in Parallel(workers, return_as="generator_unordered", batch_size=1)(work):
-        write_whole(paths[point], json.dumps(results).encode())
+        _keep(paths[point], results)
         found[point] = results
         least = min(errors["network"].rmse for errors in results)
         progress(Update("Tuning", len(found), len(points), f"latest RMSE {least:.5f}"))
@@ -157,6 +158,18 @@ def _try(
 
 def _cache_path(*identity: object) -> Path:
     return cache_folder() / "tuning" / f"{hashlib.sha256(repr(identity).encode()).hexdigest()}.json"
+
+
+def _keep(path: Path, results: _Results) -> None:
+    try:
+        write_whole(path, json.dumps(results).encode())
+    except RitornelloError:
+        warn(
+            f"Cannot write to {path.parent}, so a search that is stopped would begin again. "
+            "Set RITORNELLO_CACHE to a folder.",
+            RitornelloWarning,
+            stacklevel=2,
+        )
 
 
 def _recall(path: Path) -> _Results | None:

@@ -63,4 +63,4 @@ class Faults:
         recent = piece.replace(
             notes=piece.notes[piece.notes.start >= at.slots_to_quarters(since) - start - 0.01]
         )
-        return self.passages.longest(recent).onsets > USUAL_ONSETS
+        return self.passages.is_copied_in(recent)

@@ -59,7 +59,7 @@ class Timeline:
             length = _THIRTY_SECOND * round((quarters[index + 1] - quarters[index]) * 8)
             is_pickup = source.has_pickup and index == 0
             downbeat = tick + length - round(meter.quarters * QUARTER) if is_pickup else tick
-            bars.append(Bar(index + 1 - source.has_pickup, tick, tick + length, downbeat, meter))
+            bars.append(Bar(index + source.first, tick, tick + length, downbeat, meter))
             cells += _cells(bars[-1])
             tick += length
         return cls(
