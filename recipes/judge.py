@@ -39,7 +39,7 @@ def main() -> None:
     if "biaxial" in needed and not asked.biaxial:
         parser.error("give --biaxial, a model from `ritornello train --family biaxial`")
 
-    real = real_pieces(asked)
+    real = real_pieces(asked.real)
     results: lab.Results = {}
     with lab.workers(asked.jobs) as pool, ThreadPoolExecutor(16) as waiting:
         composed = {name: waiting.submit(_compose, name, real, pool, asked) for name in needed}
@@ -59,18 +59,18 @@ def main() -> None:
 
 def fresh_judge(composed: list[Piece] | None, asked: Namespace) -> lab.Results:
     """A new judge's figures. Without `composed`, half of the real pieces stand in for them."""
-    real = real_pieces(asked)
+    real = real_pieces(asked.real)
     if composed is None:
         real, composed = real[::2], real[1::2]
     judge = train_judge(real, composed, seed=1, steps=asked.steps, device=asked.device)
     return {**judge.card.trained_on, **judge.card.training, "tells": find_tells(real, composed)}
 
 
-def real_pieces(asked: Namespace) -> list[Piece]:
+def real_pieces(most: int | None = None) -> list[Piece]:
     """The train split with a quarter of its songs: near the mix that the bundled model aims at."""
     songs = lab.files_of("train", "openscore-lieder")
     files = sorted(set(lab.files_of("train")) - set(songs)) + songs[::4]
-    return lab.read(lab.shuffled(files)[: asked.real])
+    return lab.read(lab.shuffled(files)[:most])
 
 
 def _compose(name: str, real: list[Piece], pool: Executor, asked: Namespace) -> list[Piece]:
@@ -98,7 +98,7 @@ def _train_esn(preset: str | None, path: Path) -> None:
 
 
 def _bundle(composed: list[Piece], asked: Namespace) -> lab.Results:
-    real, random = real_pieces(asked), np.random.default_rng(0)
+    real, random = real_pieces(asked.real), np.random.default_rng(0)
     spoiled = [spoil(opening(piece), random) for piece in real[: len(composed) // 4]]
     judge = train_judge(real, composed + spoiled, steps=asked.steps, device=asked.device)
     judge.save(asked.out / "judge.safetensors")

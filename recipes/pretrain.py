@@ -2,8 +2,8 @@
 
     python -m recipes.pretrain --steps 4000 --out theme.safetensors
 
-Copy the result to src/ritornello/bundled/ only if `benchmarks.theme_quality --split valid` finds
-it better than the one that is there.
+docs/model-card.md gives the whole recipe. Copy a result to src/ritornello/bundled/ only if
+`benchmarks.theme_quality --split valid` finds it better than the one that is there.
 """
 
 import argparse
@@ -11,14 +11,17 @@ import json
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
+import ritornello as rt
 from benchmarks.common import DATA, corpus_files, corpus_index
 from ritornello.midi import read_midi
 from ritornello.models.options import Lesson
 from ritornello.models.theme.encoding import is_expressive
 from ritornello.models.theme.model import ThemeModel
+from ritornello.music.notes import Floats
 from ritornello.music.piece import Piece
 
 # Only one source has real dynamics and is all solo piano; another has few notes to a piece.
@@ -55,6 +58,15 @@ def style_names(rows: list[dict[str, str]], pieces: list[Piece]) -> list[tuple[s
     ]
 
 
+def corpus_lesson(every: int = 1, **fields: Any) -> tuple[Lesson, Floats]:
+    """The train split with its styles, and each piece's emphasis."""
+    rows = corpus_index("train")[::every]
+    pieces = [read_midi(DATA / "corpus" / row["file"]).replace(title=row["file"]) for row in rows]
+    valid = [read_midi(path) for path in corpus_files("valid", "piano-midi-de")]
+    emphasis = np.array([EMPHASIS[row["file"].split("/")[0]] for row in rows])
+    return Lesson(pieces, style_names(rows, pieces), valid, **fields), emphasis
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--minutes", type=float)
@@ -64,27 +76,23 @@ def main() -> None:
         "--settings", type=json.loads, default={}, help="changes to the preset, as JSON"
     )
     parser.add_argument("--every", type=int, default=1, help="use every nth piece, for a trial")
+    parser.add_argument("--start", type=Path, help="go on from this model's weights")
     parser.add_argument("--checkpoint", type=Path)
     parser.add_argument("--resume", action="store_true")
     parser.add_argument("--out", type=Path, required=True)
     options = parser.parse_args()
 
-    rows = corpus_index("train")[:: options.every]
-    pieces = [read_midi(DATA / "corpus" / row["file"]).replace(title=row["file"]) for row in rows]
-    lesson = Lesson(
-        pieces,
-        style_names(rows, pieces),
-        [read_midi(path) for path in corpus_files("valid", "piano-midi-de")],
-        "large",
-        options.settings,
-        options.minutes,
-        options.steps,
+    lesson, emphasis = corpus_lesson(
+        options.every,
+        preset="large",
+        settings=options.settings,
+        minutes=options.minutes,
+        steps=options.steps,
         device=options.device,
         checkpoint=options.checkpoint,
         resume=options.resume,
     )
-    emphasis = np.array([EMPHASIS[row["file"].split("/")[0]] for row in rows])
-    model = ThemeModel.from_nothing(lesson, emphasis)
+    model = ThemeModel.pretrained(lesson, emphasis, options.start and rt.load(options.start))
     model.card = replace(model.card, trained_on={**model.card.trained_on, **CREDIT})
     model.save(options.out)
     print(

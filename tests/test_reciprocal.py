@@ -1,83 +1,106 @@
+from dataclasses import replace
+
+import numpy as np
 import pytest
 from players import Parrot, song
 
-from ritornello.errors import RitornelloError, RitornelloWarning
+import ritornello as rt
 from ritornello.evaluation import reciprocal
-from ritornello.evaluation.judge.model import Rating
+from ritornello.evaluation.judge.critic import Critic
+from ritornello.evaluation.judge.following import follow
+from ritornello.evaluation.judge.hearing import cut_excerpts
 from ritornello.evaluation.reciprocal import check_rounds, train_reciprocally
 from ritornello.models.options import Lesson
-from ritornello.models.storage import Card
-from ritornello.music.passages import PassageIndex
+from ritornello.models.theme import practice
+from ritornello.models.theme.model import ThemeModel
+from ritornello.music.grid import for_scoring
 
 REAL = [song(seed) for seed in range(12)]
-LESSON = Lesson(REAL, [("mine",)] * len(REAL), steps=3)
+LESSON = Lesson(REAL, preset="small", settings={"windows": 2, "window_notes": 24}, steps=1)
 
 
-class Pupil(Parrot):
-    lesson = None
-
-    def adapt(self, lesson):
-        adapted = Pupil()
-        adapted.lesson = lesson
-        adapted.card = Card(self.family, {}, training={"best_step": 3, "stopped": "budget"})
-        return adapted
-
-
-class FondOfLateSeeds:
-    card = Card("judge", {}, training={"auc": 0.9, "stopped": "budget"})
-
-    def __init__(self, real, composed, **options):
-        self.heard = {piece.origin["seed"] for piece in composed}
-
-    def rate(self, piece):
-        assert piece.origin["seed"] not in self.heard
-        return Rating(piece.origin["seed"] / 2**41, piece.bars.lines[1:])
+@pytest.fixture(scope="module")
+def model():
+    return ThemeModel.learn(replace(LESSON, steps=12))
 
 
 @pytest.fixture(autouse=True)
 def quick(monkeypatch):
-    monkeypatch.setattr(reciprocal, "train_judge", FondOfLateSeeds)
-    monkeypatch.setattr(reciprocal, "FEWEST_TAKES", 16)
+    sizes = {"TAKES": 2, "TAKE_BARS": 8, "CRITIC_STEPS": 1, "HEAD_START_STEPS": 3}
+    for name, size in sizes.items():
+        monkeypatch.setattr(reciprocal, name, size)
+    monkeypatch.setattr(practice, "WINDOW_NOTES", 32)
 
 
-def test_the_composer_learns_from_favourites_and_real_music():
-    first = Pupil()
-    first.passages = PassageIndex.of(REAL)
-    model = train_reciprocally(first, LESSON, 2)
-    lesson = model.lesson
-    seeds = sorted(p.origin["seed"] for p in (*lesson.pieces, *lesson.valid) if p.origin)
-    assert [seed - seeds[0] for seed in seeds] == [0, 2, 4, 6]
-    assert lesson.styles.count(("mine",)) == sum(piece in REAL for piece in lesson.pieces) == 8
-    assert not any(piece in lesson.pieces for piece in lesson.valid)
-    assert model.passages is first.passages
-    rounds = model.card.training["rounds"]
-    assert [figures["favourites_score"] > figures["mean_score"] for figures in rounds] == [True] * 2
+def test_the_critic_hears_nothing_that_comes_later():
+    (whole,), (other,) = (cut_excerpts(song(seed), [0]) for seed in (0, 1))
+    start = whole[whole[:, 3] < 70]
+    alone, changed = follow([start]), follow([other, np.vstack([start, other[other[:, 3] >= 70]])])
+    rows = slice(len(other), len(other) + len(start))
+    assert np.array_equal(alone.categories, changed.categories[rows])
+    np.testing.assert_allclose(alone.amounts, changed.amounts[rows], atol=1e-6)
 
 
-def test_copies_are_never_learned_from():
-    first = Pupil()
-    first.passages = PassageIndex.of(REAL)
+def test_the_critic_learns_and_blames_the_bar_that_is_wrong():
+    critic, wild = Critic(REAL, 0), [song(seed, wild=True) for seed in range(20, 32)]
+    assert critic.hear(wild[:8]) < 0.6
+    critic.learn(40)
+    assert critic.hear(wild[8:]) > 0.9
+    good, bad = song(40).notes, song(41, wild=True).notes
+    credit = critic.credit(rt.Piece(good[good.start // 4 != 9] + bad[bad.start // 4 == 9]))
+    assert credit[:256].reshape(16, 16).mean(axis=1).argmin() == 9
 
-    def copying(model, real, count, **options):
-        return [REAL[0].replace(origin={"seed": seed}) for seed in range(count)]
 
-    with pytest.warns(RitornelloWarning, match="loop or copy"):
-        assert train_reciprocally(first, LESSON, 1, compose=copying) is first
+def test_practice_makes_what_is_credited_likelier(model):
+    def bits_after(*credits):
+        composer = model.practice(LESSON)
+        pieces = composer.play(["4/4", "4/4"], 8)
+        composer.learn([np.full(128, credit) for credit in credits], 5)
+        practised = model.with_weights(composer.result()[1], {})
+        return [bits.sum() for bits in practised.note_bits(list(map(for_scoring, pieces)))]
+
+    (first_praised, second_blamed), (first_blamed, second_praised) = (
+        bits_after(sign, -sign) for sign in (1, -1)
+    )
+    assert first_praised < first_blamed
+    assert second_praised < second_blamed
 
 
-def test_an_interruption_keeps_the_model():
+def test_rounds_change_only_the_weights_and_repeat_under_a_seed(model):
+    kept = []
+    first = train_reciprocally(model, replace(LESSON, on_best=kept.append), 2)
+    again = train_reciprocally(model, LESSON, 2)
+    assert [len(one.card.training["rounds"]) for one in kept] == [1, 2]
+    assert (first.passages, first.library) == (model.passages, model.library)
+    assert np.array_equal(first.weights["key_out.weight"], again.weights["key_out.weight"])
+    assert not np.array_equal(first.weights["key_out.weight"], model.weights["key_out.weight"])
+
+
+def test_an_interruption_keeps_the_rounds_that_are_done(model):
     def stop(update):
-        raise KeyboardInterrupt
+        if "round 2" in update.note:
+            raise KeyboardInterrupt
 
-    first = Pupil()
-    assert train_reciprocally(first, Lesson(REAL, progress=stop), 2) is first
-    assert first.card.training["stopped"] == "interrupted"
+    training = train_reciprocally(model, replace(LESSON, progress=stop), 3).card.training
+    assert (len(training["rounds"]), training["stopped"]) == (1, "interrupted")
+
+
+def test_the_command(run):
+    for number, piece in enumerate(REAL):
+        rt.write(piece, f"music/{number}.mid")
+    options = "--preset", "small", "--steps", 1, "--rounds", 1
+    assert run("train", "music", "-o", "m.safetensors", *options).code == 0
+    assert len(rt.load("m.safetensors").card.training["rounds"]) == 1
 
 
 @pytest.mark.parametrize(
     ("family", "pieces", "rounds", "cause"),
-    [(Parrot, 12, 1, "theme model"), (Pupil, 3, 1, "at least 8"), (Pupil, 12, -1, "rounds is -1")],
+    [
+        (Parrot, 12, 1, "theme model"),
+        (ThemeModel, 3, 1, "at least 8"),
+        (ThemeModel, 12, -1, "rounds is -1"),
+    ],
 )
 def test_refusals(family, pieces, rounds, cause):
-    with pytest.raises(RitornelloError, match=cause):
+    with pytest.raises(rt.RitornelloError, match=cause):
         check_rounds(family, Lesson(REAL[:pieces]), rounds)

@@ -42,13 +42,13 @@ def first_bars(piece: Piece, stride: int = EXCERPT_BARS) -> list[int]:
     ]
 
 
-def list_cuts(pieces: Sequence[Piece]) -> list[Cut]:
+def list_cuts(pieces: Sequence[Piece], stride: int = EXCERPT_BARS) -> list[Cut]:
     """Every excerpt that has one meter throughout."""
     cuts = []
     for number, piece in enumerate(pieces):
         bars = piece.bars
         places = {len(bars) - EXCERPT_BARS: "ending", int(bars.has_pickup): "opening"}
-        for first in first_bars(piece):
+        for first in first_bars(piece, stride):
             meter = bars.meters[first]
             if np.allclose(np.diff(bars.lines[first : first + EXCERPT_BARS + 1]), meter.quarters):
                 cuts.append(Cut(number, first, str(meter), places.get(first, "middle")))
@@ -91,13 +91,18 @@ def compose_like(
 
 def draw_meters(real: Sequence[Piece], count: int, seed: int) -> dict[str, int]:
     """How many of `count` pieces to write in each of the usual meters of `real`."""
+    return dict(Counter(np.random.default_rng(seed).choice(usual_meters(real), count).tolist()))
+
+
+def usual_meters(real: Sequence[Piece]) -> list[str]:
+    """The meter of each excerpt, but for rare ones."""
     found = Counter(cut.meter for cut in list_cuts(real) if _can_ask(cut.meter))
     if not found:
         raise RitornelloError(
             f"None of this music has {EXCERPT_BARS} bars in one usual meter. Give longer pieces."
         )
-    usual = [m for m in found.elements() if found[m] >= RARE_METER * max(found.values())]
-    return dict(Counter(np.random.default_rng(seed).choice(usual, count).tolist()))
+    fewest = RARE_METER * max(found.values())
+    return [meter for meter in found.elements() if found[meter] >= fewest]
 
 
 def _can_ask(meter: str) -> bool:

@@ -1,41 +1,42 @@
-"""Reciprocal training: a composer and a judge improve each other in rounds.
+"""Reciprocal training: a composer and a critic improve each other.
 
-In each round a new judge learns from all that the composer has written so far. It then picks its
-favourites among pieces that it has not heard, and the composer adapts to those and to real music.
+They take turns. The composer plays some pieces; the critic says which moments gave them away, and
+then learns from them; the composer learns from what the critic said, and from real music.
 """
 
-from collections.abc import Callable, Sequence
+import math
+import time
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Protocol, Self, cast
-from warnings import warn
+from typing import cast
 
 import numpy as np
 
-from ritornello.errors import RitornelloError, RitornelloWarning
-from ritornello.evaluation.excerpts import EXCERPT_BARS, compose_like, list_cuts
-from ritornello.evaluation.judge import judge_pieces
-from ritornello.evaluation.judge.training import train_judge
+from ritornello.errors import RitornelloError
+from ritornello.evaluation.excerpts import EXCERPT_BARS, list_cuts, usual_meters
+from ritornello.evaluation.judge.critic import Critic
 from ritornello.models.base import Model
-from ritornello.models.options import Lesson
-from ritornello.models.training import hold_out
+from ritornello.models.options import DEFAULT_MINUTES, Lesson
+from ritornello.models.theme.model import ThemeModel
+from ritornello.models.training import is_first_process
+from ritornello.music.notes import Floats
 from ritornello.music.piece import Piece
+from ritornello.progress import Update
 
 MOST_ROUNDS = 100
 FEWEST_PIECES = 8
-TAKE_BARS = 32
-FEWEST_TAKES, MOST_TAKES = 64, 400
-FAVOURITE_SHARE = 0.25
-
-
-class _Adaptable(Protocol):
-    def adapt(self, lesson: Lesson) -> Self: ...
+TAKES, TAKE_BARS = 32, 64
+CRITIC_STEPS = 30  # in a turn
+HEAD_START_TURNS, HEAD_START_STEPS = 3, 300
+SLOWING_SHARE = 0.4
+"""Over this last share of all the rounds, the composer's learning rate falls to nearly zero."""
 
 
 def check_rounds(family: type[Model], lesson: Lesson, rounds: int) -> None:
     """Refuse, before any learning, what `train_reciprocally` could not do."""
     if not 0 <= rounds <= MOST_ROUNDS:
         raise RitornelloError(f"rounds is {rounds}. Give a value from 0 to {MOST_ROUNDS}.")
-    if not hasattr(family, "adapt"):
+    if family is not ThemeModel:
         raise RitornelloError(
             f"The {family.family} family cannot train in rounds. Use a theme model."
         )
@@ -44,6 +45,7 @@ def check_rounds(family: type[Model], lesson: Lesson, rounds: int) -> None:
             f"A judge needs at least {FEWEST_PIECES} pieces of {EXCERPT_BARS} bars or more. "
             "Give more music, or train without rounds."
         )
+    usual_meters(lesson.pieces)
 
 
 def train_reciprocally(
@@ -51,82 +53,74 @@ def train_reciprocally(
     lesson: Lesson,
     rounds: int,
     *,
-    compose: Callable[..., list[Piece]] = compose_like,
+    emphasis: Floats | None = None,
+    real: Sequence[Piece] = (),
 ) -> Model:
     """The model after `rounds`, each with the lesson's budget. Ctrl-C keeps the rounds done.
 
-    `card.training["rounds"]` gets each round's judge's AUC and its scores.
+    `emphasis` multiplies how often the composer studies each piece. The critic knows `real`, or
+    else the lesson's pieces. `card.training["rounds"]` gets each round's figures.
     """
-    heard: list[Piece] = []
-    takes = int(np.clip(len(list_cuts(lesson.pieces)) // 4, FEWEST_TAKES, MOST_TAKES))
-    for number in range(rounds):
-        if model.card.training.get("stopped") == "interrupted":
-            break
-        seed = int(np.random.default_rng([lesson.seed, number]).integers(2**40))
-        try:
-            new = compose(
-                model, lesson.pieces, 2 * takes, bars=TAKE_BARS, seed=seed, progress=lesson.progress
-            )
-            model = _round(model, replace(lesson, seed=seed), heard + new[::2], new[1::2])
-        except KeyboardInterrupt:
-            return _noting(model, stopped="interrupted")
-        except RitornelloError as error:
-            warn(f"Round {number + 1} was left out. {error}", RitornelloWarning, stacklevel=2)
-            break
-        heard += new
-        if lesson.on_best:
-            lesson.on_best(model)
+    if model.card.training.get("stopped") == "interrupted" or not is_first_process():
+        return model
+    try:
+        lesson.progress(Update("Training the critic", 0, 1))
+        contest = _Contest(cast(ThemeModel, model), lesson, rounds, emphasis, real or lesson.pieces)
+        for number in range(rounds):
+            model = contest.round(number)
+            if lesson.on_best:
+                lesson.on_best(model)
+    except KeyboardInterrupt:
+        model.card = replace(model.card, training={**model.card.training, "stopped": "interrupted"})
     return model
 
 
-def _round(model: Model, lesson: Lesson, heard: Sequence[Piece], unheard: Sequence[Piece]) -> Model:
-    judge = train_judge(
-        lesson.pieces, heard, seed=lesson.seed, device=lesson.device, progress=lesson.progress
-    )
-    if judge.card.training["stopped"] == "interrupted":
-        raise KeyboardInterrupt
-    verdicts = judge_pieces(unheard, against=model.passages, judge=judge, progress=lesson.progress)
-    ranked = sorted(range(len(unheard)), key=lambda take: verdicts[take].merit, reverse=True)
-    best = [i for i in ranked[: int(FAVOURITE_SHARE * len(ranked))] if not verdicts[i].fault]
-    if len(best) < 2:
-        raise RitornelloError("Nearly all of the model's pieces loop or copy. Train it longer.")
-    adapted = cast(Model, cast(_Adaptable, model).adapt(_mixed(lesson, [unheard[i] for i in best])))
-    figures = {
-        "judge_auc": judge.card.training["auc"],
-        "mean_score": float(np.mean([verdict.score or 0 for verdict in verdicts])),
-        "favourites_score": float(np.mean([verdicts[i].score or 0 for i in best])),
-        "best_step": adapted.card.training["best_step"],
-    }
-    # The favourites are the model's own, so they are neither music to credit nor to guard.
-    stopped = adapted.card.training["stopped"]
-    adapted.passages = model.passages
-    trained_on = {**model.card.trained_on, "styles": list(adapted.styles)}
-    adapted.card = replace(adapted.card, trained_on=trained_on, training=model.card.training)
-    return _noting(
-        adapted, rounds=[*model.card.training.get("rounds", []), figures], stopped=stopped
-    )
+class _Contest:
+    def __init__(
+        self,
+        model: ThemeModel,
+        lesson: Lesson,
+        rounds: int,
+        emphasis: Floats | None,
+        real: Sequence[Piece],
+    ) -> None:
+        self.model, self.lesson, self.rounds = model, lesson, rounds
+        self.meters, self.random = usual_meters(real), np.random.default_rng(lesson.seed)
+        self.composer, self.critic = model.practice(lesson, emphasis), Critic(real, lesson.seed)
+        for turn in range(HEAD_START_TURNS):
+            self.critic.hear(self._play())
+            self.critic.learn(HEAD_START_STEPS // HEAD_START_TURNS)
+            lesson.progress(Update("Training the critic", turn + 1, HEAD_START_TURNS))
 
+    def round(self, number: int) -> ThemeModel:
+        lesson, composer, critic = self.lesson, self.composer, self.critic
+        minutes = lesson.minutes or (math.inf if lesson.steps else DEFAULT_MINUTES)
+        began, first_step, share = time.monotonic(), composer.steps, 0.0
+        areas = []
+        while share < 1:
+            pieces = self._play()
+            left = 1 - (number + share) / self.rounds
+            composer.learn(list(map(critic.credit, pieces)), min(left / SLOWING_SHARE, 1))
+            areas.append(critic.hear(pieces))
+            critic.learn(CRITIC_STEPS)
+            steps, seconds = composer.steps - first_step, time.monotonic() - began
+            share = min(max(steps / (lesson.steps or math.inf), seconds / 60 / minutes), 1)
+            note = f"round {number + 1} of {self.rounds}; the critic's AUC is {areas[-1]:.2f}"
+            lesson.progress(Update("Practising", number + share, self.rounds, note))
 
-def _mixed(lesson: Lesson, favourites: Sequence[Piece]) -> Lesson:
-    """Favourites and up to twice as many real pieces. Both kinds validate: on real music alone,
-    the starting weights would always win."""
-    split, ours = hold_out(lesson), hold_out(Lesson(favourites))
-    drawn = np.random.default_rng(lesson.seed).permutation(len(split.train))[: 2 * len(favourites)]
-    styles = [lesson.styles[split.kept[i]] if lesson.styles else () for i in drawn]
-    return Lesson(
-        [*(split.train[i] for i in drawn), *ours.train],
-        styles + [()] * len(ours.train),
-        [*split.valid[: 2 * len(ours.valid)], *ours.valid],
-        # Settings for learning from nothing would be too rough for a trained network.
-        settings={} if lesson.from_scratch or lesson.preset else lesson.settings,
-        minutes=lesson.minutes,
-        steps=lesson.steps,
-        seed=lesson.seed,
-        device=lesson.device,
-        progress=lesson.progress,
-    )
+        bits, weights = composer.result()
+        figures = {
+            "steps": composer.steps - first_step,
+            "judge_auc": float(np.mean(areas)),
+            "valid_loss": bits,
+        }
+        training = self.model.card.training
+        rounds = [*training.get("rounds", []), figures]
+        seconds = training["seconds"] + time.monotonic() - began
+        self.model = self.model.with_weights(
+            weights, {**training, "rounds": rounds, "valid_loss": bits, "seconds": seconds}
+        )
+        return self.model
 
-
-def _noting(model: Model, **figures: object) -> Model:
-    model.card = replace(model.card, training={**model.card.training, **figures})
-    return model
+    def _play(self) -> list[Piece]:
+        return self.composer.play(self.random.choice(self.meters, TAKES).tolist(), TAKE_BARS)

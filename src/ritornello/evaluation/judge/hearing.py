@@ -18,6 +18,9 @@ CLASSES = 64
 """Each of a note's `CATEGORIES` takes a value below this."""
 CATEGORIES = 16
 AMOUNTS = 66
+# The columns that depend on no later onset.
+PAST_CATEGORIES = [*range(11), *range(12, CATEGORIES)]
+PAST_AMOUNTS = [*range(24), *range(48, AMOUNTS, 2)]
 
 _ECHO_BARS = (1, 2, 4)
 _NEIGHBOURS = range(-4, 5)
@@ -118,8 +121,8 @@ def hear(excerpts: Sequence[Ints]) -> Heard:
     amounts = [
         (held > 0)[onset[:, None], upward],
         (before > 0)[onset[:, None], upward],
-        _root_shares(in_bar.reshape(-1, 12))[bar[:, None], upward],
-        _root_shares(in_excerpt)[owner[:, None], upward],
+        root_shares(in_bar.reshape(-1, 12))[bar[:, None], upward],
+        root_shares(in_excerpt)[owner[:, None], upward],
         _nearness(start, pitch),
     ]
     return Heard(
@@ -136,7 +139,7 @@ def _find(ordered: Ints, wanted: Ints) -> tuple[Ints, Ints]:
     return (ordered[index] == wanted).astype(np.int64), index
 
 
-def _root_shares(counts: Ints) -> Floats:
+def root_shares(counts: Ints) -> Floats:
     shares: Floats = 2 * np.sqrt(counts / np.maximum(counts.sum(axis=1, keepdims=True), 1))
     return shares
 

@@ -20,11 +20,26 @@ DISTANCES = (1, 2, 4, 8)
 DROPOUT = 0.15
 
 
+class Facts(nn.EmbeddingBag):
+    """The sum of a note's embedded categories."""
+
+    def __init__(self, categories: int, width: int) -> None:
+        super().__init__(categories * CLASSES, width, mode="sum")
+        nn.init.normal_(self.weight, std=0.05)
+        self.dropout = Dropout(DROPOUT)
+
+    def of(self, categories: Tensor, owner: Tensor) -> Tensor:
+        """An excerpt's notes all lose the same facts, so no piece is known by its texture."""
+        count = categories.shape[1]
+        rows = categories + CLASSES * torch.arange(count, device=owner.device)
+        kept = self.dropout(self.weight.new_ones(int(owner[-1]) + 1, count))[owner]
+        return self.forward(rows, per_sample_weights=kept)
+
+
 class JudgeNetwork(nn.Module):
     def __init__(self) -> None:
         super().__init__()
-        self.categories = nn.EmbeddingBag(CATEGORIES * CLASSES, WIDTH, mode="sum")
-        nn.init.normal_(self.categories.weight, std=0.05)
+        self.categories = Facts(CATEGORIES, WIDTH)
         self.amounts = nn.Linear(AMOUNTS, WIDTH)
         self.norms = nn.ModuleList(nn.LayerNorm(WIDTH) for _ in DISTANCES)
         self.contexts = nn.ModuleList(
@@ -42,10 +57,7 @@ class JudgeNetwork(nn.Module):
     def forward(self, bar: Tensor, notes: Tensor, categories: Tensor, amounts: Tensor) -> Tensor:
         """Each bar's evidence of being real, [excerpts, 8], from the fields of `hearing.Heard`."""
         owner = bar // EXCERPT_BARS
-        # Whole facts are dropped, which keeps the network from knowing pieces by their texture.
-        rows = categories + CLASSES * torch.arange(CATEGORIES, device=bar.device)
-        kept = self.dropout(amounts.new_ones(len(notes), CATEGORIES))[owner]
-        x = self.categories(rows, per_sample_weights=kept) + self.amounts(amounts)
+        x = self.categories.of(categories, owner) + self.amounts(amounts)
         x = self.dropout(x)  # [notes, width]
         for distance, norm, context in zip(DISTANCES, self.norms, self.contexts, strict=True):
             here = norm(x)

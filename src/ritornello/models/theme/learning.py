@@ -1,10 +1,8 @@
-"""Training the theme network, from nothing or from another model's weights."""
+"""The course on which the theme network trains, from nothing or from another model's weights."""
 
 import os
-from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from functools import partial
-from typing import TypeVar
 
 import numpy as np
 import torch
@@ -13,19 +11,15 @@ from torch import Tensor
 from ritornello.models.base import Arrays
 from ritornello.models.options import Lesson
 from ritornello.models.theme.encoding import bare_score
-from ritornello.models.theme.examples import Example, draw_batch
+from ritornello.models.theme.examples import draw_batch
+from ritornello.models.theme.material import Material
 from ritornello.models.theme.scoring import event_bits
 from ritornello.models.theme.settings import Settings
 from ritornello.models.theme.trainable import Trainable
-from ritornello.models.training import Outcome, Recipe
-from ritornello.models.training.engine import train
+from ritornello.models.training import Recipe
 from ritornello.models.training.hardware import choose_device
 from ritornello.models.training.learner import Course, load_weights
 from ritornello.music.grid import for_scoring
-from ritornello.music.notes import Floats
-from ritornello.music.piece import Piece
-
-Result = TypeVar("Result")
 
 VALID_NOTES = {"cpu": 6_000, "mps": 20_000, "cuda": 100_000}
 # Hand and loudness count for less, so that they do not pull the network away from the notes.
@@ -42,17 +36,13 @@ def network_with(weights: Arrays, settings: Settings, styles: int) -> Trainable:
     return network
 
 
-def learn_weights(
+def course_of(
     lesson: Lesson,
     settings: Settings,
     start: Arrays,
-    examples: Sequence[Example],
-    shares: Floats,
-    valid: Sequence[Piece],
-    finish: Callable[[Outcome], Result],
-    started: float,
-) -> Result:
-    """Train on `examples`, drawn by their `shares`; the best weights on `valid` are kept."""
+    material: Material,
+) -> Course[Trainable]:
+    examples, valid = material.train, material.valid
     device = choose_device(lesson.device).type
     with torch.random.fork_rng([]):
         torch.default_generator.manual_seed(lesson.seed)
@@ -67,7 +57,10 @@ def learn_weights(
         return float(bits.sum() / np.count_nonzero(bits[:, 0]))
 
     def loss(network: Trainable, batch: dict[str, Tensor]) -> Tensor:
-        nats = network(batch).sum((0, 1))
+        nats = network(batch)
+        if "credit" in batch:  # of the model's own choices, in practice
+            nats = nats * batch["credit"][..., None]
+        nats = nats.sum((0, 1))
         total = sum(weight * nats[n] for n, weight in enumerate(CHOICE_WEIGHTS))
         bits: Tensor = total / (batch["answers"][..., 2] >= 0).sum().clamp(min=1) / np.log(2)
         return bits
@@ -80,8 +73,7 @@ def learn_weights(
         prefetch_threads=max((os.cpu_count() or 1) - 2, 2),
         averaging=0.998,
         checks=12,
-        patience_share=0.4 if start else None,
+        patience_share=None,
     )
-    batch = partial(draw_batch, examples, shares, settings.windows, settings.window_notes)
-    course = Course(network, batch, loss, validate, recipe, asdict(settings))
-    return train(course, lesson, finish, started=started)
+    batch = partial(draw_batch, examples, material.shares, settings.windows, settings.window_notes)
+    return Course(network, batch, loss, validate, recipe, asdict(settings))

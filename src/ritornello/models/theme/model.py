@@ -1,11 +1,10 @@
 """The theme family behind the model interface."""
 
 import time
-from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, replace
 from functools import cached_property
-from typing import Self, TypeVar, final
+from typing import TYPE_CHECKING, Any, Self, TypeVar, final
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -19,22 +18,26 @@ from ritornello.models.theme import partner
 from ritornello.models.theme.compiling import announce_compiling, compile_for_learning
 from ritornello.models.theme.composing import Knowledge, new_piece
 from ritornello.models.theme.encoding import bare_score
-from ritornello.models.theme.examples import Example
 from ritornello.models.theme.layout import Table
 from ritornello.models.theme.leading import drafts_for, log_chance_after
 from ritornello.models.theme.library import PlanLibrary
+from ritornello.models.theme.material import Material, styles_after
 from ritornello.models.theme.playing import Player
 from ritornello.models.theme.sampling import Job, sample
 from ritornello.models.theme.settings import ADAPTING, PRESETS, Settings
-from ritornello.models.theme.styles import MOST_STYLES, OWN, style_bytes, style_name
-from ritornello.models.training import Outcome, hold_out
+from ritornello.models.theme.styles import OWN, style_bytes
+from ritornello.models.training import Outcome
 from ritornello.music.notes import Floats, Notes
 from ritornello.music.passages import USUAL_ONSETS, PassageIndex
 from ritornello.music.piece import Piece
 from ritornello.progress import Update
 
+if TYPE_CHECKING:
+    from ritornello.models.theme.practice import Practice
+
 Result = TypeVar("Result")
 
+PATIENCE_SHARE = 0.4  # of the budget; only adapting stops when it no longer helps
 MOST_PLANS = 2500
 """Of a larger folder, this many pieces lend their plans; all are learned from and guarded."""
 
@@ -66,14 +69,20 @@ class ThemeModel(Model):
                 f"Choose from default, {', '.join(PRESETS)}."
             )
         if lesson.preset in PRESETS or lesson.from_scratch:
-            return cls.from_nothing(lesson)
+            return cls.pretrained(lesson)
         return cls.from_arrays(*read_model(BUNDLED)).adapt(lesson)
 
     @classmethod
-    def from_nothing(cls, lesson: Lesson, emphasis: Floats | None = None) -> "ThemeModel":
-        """Learn from random weights. `emphasis` multiplies how often each piece is drawn."""
+    def pretrained(
+        cls, lesson: Lesson, emphasis: Floats | None = None, start: "ThemeModel | None" = None
+    ) -> "ThemeModel":
+        """Learn this music alone, from random weights or those of `start`.
+
+        `emphasis` multiplies how often each piece is drawn.
+        """
         preset = lesson.preset if lesson.preset in PRESETS else "small"
-        return cls._taught(lesson, preset, PRESETS[preset].changed(lesson.settings), None, emphasis)
+        settings = PRESETS[preset].changed(lesson.settings)
+        return cls._taught(lesson, preset, settings, start, emphasis)
 
     def adapt(self, lesson: Lesson) -> "ThemeModel":
         """A new model that has gone on from this one to learn the lesson's music."""
@@ -90,46 +99,21 @@ class ThemeModel(Model):
         lesson: Lesson,
         preset: str,
         settings: Settings,
-        base: "ThemeModel | None",
+        start: "ThemeModel | None",
         emphasis: Floats | None,
     ) -> "ThemeModel":
         announce_compiling(lesson.progress)
         compile_for_learning()
         started = time.monotonic()
-        from ritornello.models.theme.learning import learn_weights
+        from ritornello.models.theme.learning import course_of
+        from ritornello.models.training.engine import train
 
         lesson.progress(Update("Studying the pieces", 0, 1))
-        pieces, split = lesson.pieces, hold_out(lesson)
-        own = (OWN,) if base else ()
-        named = [(*own, *map(style_name, names)) for names in lesson.styles or [()] * len(pieces)]
-        commonest = [
-            name for name, _ in Counter(name for names in named for name in names).most_common()
-        ]
-        styles = list(dict.fromkeys([*(base.styles if base else ()), *commonest]))[
-            :MOST_STYLES
-        ] or [OWN]
-        marks = np.array([style_bytes(names, styles) for names in named])
-        whole = [Example(piece, mark) for piece, mark in zip(pieces, marks, strict=True)]
-        examples = [
-            whole[n] if piece is pieces[n] else Example(piece, marks[n])
-            for piece, n in zip(split.train, split.kept, strict=True)
-        ]
-        emphasis = np.ones(len(pieces)) if emphasis is None else emphasis
-        shares = emphasis[list(split.kept)] * [len(piece.notes) for piece in split.train]
-
-        # Every style lends a plan, however large the folder.
-        lenders = np.union1d(
-            np.linspace(0, len(pieces) - 1, MOST_PLANS if base is None else MOST_PLANS // 5)
-            .round()
-            .astype(int),
-            marks.argmax(axis=0),
-        )
-        library = PlanLibrary.of(
-            [pieces[n] for n in lenders],
-            [whole[n].solo for n in lenders],
-            marks[lenders],
-            emphasis[lenders] ** 2,
-        )
+        base = None if preset in PRESETS else start  # whose plans and music are kept too
+        known = [*(start.styles if start else ()), *[OWN] * bool(base)]
+        pieces, styles = lesson.pieces, styles_after(known, lesson)
+        material = Material.of(lesson, styles, emphasis)
+        library = material.plans(MOST_PLANS // 5 if base else MOST_PLANS)
         passages = PassageIndex.of(pieces)
         if base:
             library, passages = base.library.with_own(library), base.passages + passages
@@ -147,13 +131,23 @@ class ThemeModel(Model):
             card = Card(
                 cls.family, asdict(settings), trained_on, {"preset": preset, **outcome.figures}
             )
-            weights = {name: array.astype(np.float16) for name, array in outcome.weights.items()}
-            return cls(card, weights, library, passages)
+            return cls(card, _halved(outcome.weights), library, passages)
 
-        start = base.weights if base else {}
-        return learn_weights(
-            lesson, settings, start, examples, shares / shares.sum(), split.valid, finish, started
-        )
+        course = course_of(lesson, settings, start.weights if start else {}, material)
+        if base:
+            course = replace(course, recipe=replace(course.recipe, patience_share=PATIENCE_SHARE))
+        return train(course, lesson, finish, started=started)
+
+    def practice(self, lesson: Lesson, emphasis: Floats | None = None) -> "Practice":
+        """Set out to improve on this model by playing, with the lesson's music kept in the mix."""
+        from ritornello.models.theme.practice import Practice
+
+        material = Material.of(lesson, self.styles, emphasis)
+        return Practice(lesson, self.settings, self.weights, self._knowledge, material)
+
+    def with_weights(self, weights: Arrays, training: Mapping[str, Any]) -> "ThemeModel":
+        card = replace(self.card, training=training)
+        return ThemeModel(card, _halved(weights), self.library, self.passages)
 
     def to_arrays(self) -> Arrays:
         parts = {
@@ -262,3 +256,7 @@ class ThemeModel(Model):
 
     def _accompany(self, melody: Piece, request: Request) -> list[Notes]:
         return self._write(request, partner.accompanying(self._knowledge, melody, request))
+
+
+def _halved(weights: Arrays) -> Arrays:
+    return {name: array.astype(np.float16) for name, array in weights.items()}

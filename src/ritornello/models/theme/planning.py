@@ -20,7 +20,7 @@ HARMONY = [at.CHORD, at.LATE_CHORD, at.BASS]
 ECHOES = [at.ECHO, at.ECHO_LAG, at.ECHO_SHIFT]
 COUNT_COLUMNS = [at.RIGHT_NOTES, at.LEFT_NOTES, at.ONSETS]
 NO_ECHO = (0, 0, at.SHIFT_REACH)
-LITERAL, CLOSE, VARIED, LOOSE = 5, 4, 3, 2  # levels of echo
+LITERAL, CLOSE, VARIED = 5, 4, 3  # levels of echo
 
 # The notes a second, and notes a chord, of the pieces whose plans suit each difficulty.
 _DEMANDS = {"easy": (2.5, 1.4), "medium": (6.0, 1.7), "hard": (14.0, 2.1)}
@@ -79,7 +79,10 @@ def draw_source(library: PlanLibrary, weights: Floats, bars: int, rng: np.random
             + 3 * (len(plan) > 2 * bars)
         )
 
-    pieces = rng.choice(len(weights), CANDIDATES, p=weights)
+    # The mode is drawn first, since minor pieces leave home sooner and would seldom win.
+    modes = library.traits[:, lib.MINOR]
+    weights = weights * (modes == rng.choice(modes, p=weights))
+    pieces = rng.choice(len(weights), CANDIDATES, p=weights / weights.sum())
     return int(pieces[np.argmax([fitness(piece) + rng.gumbel(0, 0.8) for piece in pieces])])
 
 

@@ -23,8 +23,7 @@ TOGETHER = 32
 PRIMING_NOTES = 192  # the network hears this many earlier notes; recall reaches much further
 PHRASE_BARS = 8
 TRIES = 12
-STEADINESS = 0.65
-"""Rhythm is drawn at this share of the temperature: real music keeps to a few patterns."""
+STEADINESS = 1.0
 _FREED_AFTER = 3  # tries; then the plan itself may be at fault, and only harmony and register stay
 
 
@@ -176,7 +175,7 @@ def _step(player: Player, takes: list[_Take], views: Views, style: Bytes, states
         if is_open[n]:
             allowed = take.views.length_allowed[0]
             choices.choose_length(
-                take.memory, take.i, logits[n, 0], allowed, STEADINESS * take.heat, chances[n][1]
+                take.memory, take.i, logits[n, 0], allowed, take.heat, chances[n][1]
             )
             steps.before_touch(take.memory, take.i, take.views, 0)
 

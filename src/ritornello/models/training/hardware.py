@@ -46,9 +46,9 @@ def cpu_threads(count: int) -> Iterator[None]:
 class Team:
     """The processes that `torchrun` started, or this one alone."""
 
-    def __init__(self, device: torch.device) -> None:
-        self.rank = int(os.environ.get("RANK", 0))
-        self.size = int(os.environ.get("WORLD_SIZE", 1))
+    def __init__(self, device: torch.device, *, alone: bool = False) -> None:
+        self.rank = 0 if alone else int(os.environ.get("RANK", 0))
+        self.size = 1 if alone else int(os.environ.get("WORLD_SIZE", 1))
         self.device = device
 
     @contextmanager

@@ -1,6 +1,6 @@
 """One step of learning: batches, gradients and an update, on any device."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -57,9 +57,12 @@ class Learner(Generic[Network]):
         self.network = course.network.to(self.device).train()
         self.weights = [w for w in self.network.parameters() if w.requires_grad]
         self.optimizers = build_optimizers(self.network, self.recipe)
-        self.averages: list[Tensor] = []
+        self._start_averages()
         self.bfloat16 = self.recipe.bfloat16 and has_bfloat16(self.device)
         self._ahead: dict[int, Future[Tensors]] = {}
+
+    def _start_averages(self) -> None:
+        self.averages = [w.detach().clone() for w in self.weights if self.recipe.averaging]
 
     @contextmanager
     def working(self) -> Iterator[None]:
@@ -82,8 +85,8 @@ class Learner(Generic[Network]):
             self._pool = pool
             yield
 
-    def step(self, step: int, rate: float) -> Tensor:
-        """Make update number `step`, and return its loss."""
+    def step(self, step: int, rate: float, also: Sequence[Arrays] = ()) -> Tensor:
+        """Make update number `step`, and return its loss. The batches `also` join the course's."""
         seed = int(np.random.default_rng([self.seed, step, self.team.rank]).integers(2**62))
         if self.device.type == "cpu":
             torch.default_generator.manual_seed(seed)
@@ -94,6 +97,7 @@ class Learner(Generic[Network]):
                 for number in set(self._numbers(later)) - self._ahead.keys():
                     self._ahead[number] = self._pool.submit(self._staged, number)
             parts = [self._gradient(self._ahead.pop(n).result()) for n in self._numbers(step)]
+        parts += [self._gradient(to_tensors(batch, self.device)) for batch in also]
         mean = self.team.mean(parts)
         self._update(mean[1:], step, rate)
         return mean[0].clone()
@@ -168,7 +172,7 @@ class Learner(Generic[Network]):
 
     def restore(self, state: Arrays) -> None:
         load_weights(self.network, section(state, "network"))
-        self.averages = [w.detach().clone() for w in self.weights if self.recipe.averaging]
+        self._start_averages()
         for index, average in section(state, "average").items():
             self.averages[int(index)].copy_(torch.tensor(average))
         for which, optimizer in enumerate(self.optimizers):

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.optim import Adadelta, AdamW, Optimizer
 
+from ritornello.models.training.hardware import has_bfloat16
 from ritornello.models.training.recipe import Recipe
 
 _NARROWEST_FOR_MUON = 16
@@ -36,10 +37,12 @@ def _orthogonal(matrix: Tensor) -> Tensor:
     if matrix.shape[0] > matrix.shape[1]:
         return _orthogonal(matrix.T).T
     x: Tensor = matrix / (torch.linalg.norm(matrix) + 1e-12)
+    if has_bfloat16(x.device):
+        x = x.bfloat16()
     for _ in range(5):
         gram = x @ x.T
         x = torch.addmm(x, torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315), x, beta=3.4445)
-    return x
+    return x.float()
 
 
 def build_optimizers(network: nn.Module, recipe: Recipe) -> list[Optimizer]:

@@ -1,0 +1,115 @@
+"""Practice: the model plays, is told which of its choices were good, and makes those likelier.
+
+This is a policy gradient. Every step also learns from real music, so the model cannot drift off
+to whatever happens to please its critic.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ritornello.models.base import Arrays
+from ritornello.models.options import Lesson, Request
+from ritornello.models.theme import layout as at
+from ritornello.models.theme.composing import Knowledge, new_piece
+from ritornello.models.theme.encoding import Score
+from ritornello.models.theme.examples import CHOICES, answers_of, memory_of
+from ritornello.models.theme.layout import Bytes
+from ritornello.models.theme.learning import course_of
+from ritornello.models.theme.material import Material
+from ritornello.models.theme.playing import Player
+from ritornello.models.theme.sampling import sample
+from ritornello.models.theme.settings import Settings
+from ritornello.models.theme.steps import walk
+from ritornello.models.theme.views import empty_views
+from ritornello.models.training.hardware import Team, choose_device
+from ritornello.models.training.learner import Learner, weights_of
+from ritornello.music.bars import Meter
+from ritornello.music.notes import Floats
+from ritornello.music.piece import Piece
+from ritornello.progress import silent
+
+LEARNING_RATE, AVERAGING = 2e-4, 0.99
+STRENGTH = 8
+"""What a nat of credit counts for, where a nat of real music counts for one."""
+OWN_WINDOWS, REAL_WINDOWS, WINDOW_NOTES = 16, 4, 128
+_WIDEST_CREDIT = 3  # standard deviations
+
+
+class Practice:
+    def __init__(
+        self,
+        lesson: Lesson,
+        settings: Settings,
+        weights: Arrays,
+        knowledge: Knowledge,
+        material: Material,
+    ) -> None:
+        self.knowledge, self.sizes = knowledge, settings.sizes
+        settings = replace(settings, dropout=0.0, windows=REAL_WINDOWS, window_notes=WINDOW_NOTES)
+        course = course_of(lesson, settings, weights, material)
+        recipe = replace(course.recipe, weight_decay=0, averaging=AVERAGING, batches_per_step=1)
+        team = Team(choose_device(lesson.device), alone=True)
+        self.learner = Learner(replace(course, recipe=recipe), team, lesson.seed)
+        self.random, self.steps = np.random.default_rng(lesson.seed), 0
+        self._played: list[tuple[Score, Bytes]] = []
+
+    def play(self, meters: Sequence[str], bars: int) -> list[Piece]:
+        """A piece in each meter. No phrase is written again, since faults too are to learn from."""
+        asked = [Request((), bars, meter=Meter.parse(meter)) for meter in meters]
+        jobs, finishes = zip(
+            *(new_piece(self.knowledge, one, int(self.random.integers(2**62))) for one in asked),
+            strict=True,
+        )
+        player = Player(self.sizes, weights_of(self.learner.network))
+        takes = sample(player, [replace(job, has_fault=lambda *_: False) for job in jobs], silent)
+        self._played = [
+            (job.score._replace(events=np.hstack([job.score.events, events])), job.style)
+            for job, events in zip(jobs, takes, strict=True)
+        ]
+        return [finish(events) for finish, events in zip(finishes, takes, strict=True)]
+
+    def learn(self, credits: Sequence[Floats], pace: float) -> None:
+        """One pass over the last pieces, given each one's credit for every sixteenth.
+
+        `pace` is the share of the full learning rate.
+        """
+        of_events = [
+            credit.take((score.events[at.TIME] + 1) // at.SIXTEENTH, mode="clip")
+            for (score, _), credit in zip(self._played, credits, strict=True)
+        ]
+        pooled = np.concatenate(of_events)
+        widest = _WIDEST_CREDIT * pooled.std()
+        parts = [
+            _windows(score, style, STRENGTH * np.clip(credit - pooled.mean(), -widest, widest))
+            for (score, style), credit in zip(self._played, of_events, strict=True)
+        ]
+        own = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+        order = self.random.permutation(len(own["style"]))
+        with self.learner.working():
+            for chosen in np.array_split(order, max(len(order) // OWN_WINDOWS, 1)):
+                batch = {name: array[chosen] for name, array in own.items()}
+                rate = LEARNING_RATE * pace * min((self.steps + 1) / 5, 1)
+                self.learner.step(self.steps, rate, also=[batch])
+                self.steps += 1
+
+    def result(self) -> tuple[float, Arrays]:
+        """Bits per note on held-out real music, and the averaged weights that they belong to."""
+        return self.learner.validate()
+
+
+def _windows(score: Score, style: Bytes, credit: Floats) -> Arrays:
+    """A batch that holds the whole take. Only its keys, lengths and gaps are learned from."""
+    events = score.events.shape[1]
+    count = -(-events // WINDOW_NOTES)
+    views = empty_views(count * WINDOW_NOTES)
+    walk(memory_of(score), 0, events, views)
+    answers = np.full((count * WINDOW_NOTES, CHOICES), -1)
+    answers[:events, :3] = answers_of(score)[:, :3]
+    answers[events - 1, 2] = -1  # the last gap was not kept
+    credit = np.pad(credit, (0, len(answers) - events)).astype(np.float32)
+    arrays = views._asdict() | {"answers": answers, "credit": credit}
+    return {
+        name: array.reshape(count, WINDOW_NOTES, *array.shape[1:]) for name, array in arrays.items()
+    } | {"style": np.tile(style, (count, 1, 1))}
