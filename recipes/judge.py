@@ -1,6 +1,6 @@
 """Train a fresh judge against each composer, and with --bundle the one that Ritornello ships.
 
-Writes judges.json and, with --bundle, judge.safetensors.
+Writes judges.json, each fresh judge and, with --bundle, judge.safetensors.
 """
 
 from argparse import Namespace
@@ -14,7 +14,7 @@ import ritornello as rt
 from recipes import lab
 from recipes.spoiling import spoil, wrong_notes
 from recipes.tells import find_tells
-from ritornello.evaluation.judge import judge_pieces
+from ritornello.evaluation.judge import compose_best, judge_pieces
 from ritornello.evaluation.judge.model import Judge
 from ritornello.evaluation.judge.training import train_judge
 from ritornello.evaluation.report import opening
@@ -50,19 +50,23 @@ def main() -> None:
                 results[name] = pool.submit(_bundle, mixed, asked).result()
             else:
                 pieces = composed[name].result() if name in composed else None
-                results[name] = pool.submit(fresh_judge, pieces, asked).result()
+                results[name] = pool.submit(fresh_judge, name, pieces, asked).result()
             print(name, {k: v for k, v in results[name].items() if "auc" in k}, flush=True)
             lab.save_results(asked.out, "judges", dict(results))
 
         list(waiting.map(trial, [*asked.against, *["bundled"] * asked.bundle]))
+        if asked.bundle and "theme" in asked.against:
+            results["best of"] = pool.submit(_try_best_of, asked).result()
+            lab.save_results(asked.out, "judges", results)
 
 
-def fresh_judge(composed: list[Piece] | None, asked: Namespace) -> lab.Results:
+def fresh_judge(name: str, composed: list[Piece] | None, asked: Namespace) -> lab.Results:
     """A new judge's figures. Without `composed`, half of the real pieces stand in for them."""
     real = real_pieces(asked.real)
     if composed is None:
         real, composed = real[::2], real[1::2]
     judge = train_judge(real, composed, seed=1, steps=asked.steps, device=asked.device)
+    judge.save(asked.out / f"against-{name}.safetensors")
     return {**judge.card.trained_on, **judge.card.training, "tells": find_tells(real, composed)}
 
 
@@ -87,7 +91,7 @@ def _compose(name: str, real: list[Piece], pool: Executor, asked: Namespace) -> 
             count,
             bars=BARS,
             seed=0,
-            at_once=256 if on_gpu else 16,
+            at_once=256 if on_gpu else 32,
             device=asked.device if on_gpu else None,
         )()
 
@@ -100,9 +104,25 @@ def _train_esn(preset: str | None, path: Path) -> None:
 def _bundle(composed: list[Piece], asked: Namespace) -> lab.Results:
     real, random = real_pieces(asked.real), np.random.default_rng(0)
     spoiled = [spoil(opening(piece), random) for piece in real[: len(composed) // 4]]
-    judge = train_judge(real, composed + spoiled, steps=asked.steps, device=asked.device)
+    judge = train_judge(
+        real, composed + spoiled, steps=asked.steps, find_bars=True, device=asked.device
+    )
     judge.save(asked.out / "judge.safetensors")
     return {**judge.card.trained_on, **judge.card.training, **_try_on_held_out(judge)}
+
+
+def _try_best_of(asked: Namespace, count: int = 40, best_of: int = 4) -> lab.Results:
+    """What the fresh judge makes of new takes, unpicked and picked by the bundled judge."""
+    model, options = rt.load(asked.theme), {"bars": 32, "seed": 10**6}
+    picker, fresh = (Judge.load(asked.out / f"{n}.safetensors") for n in ("judge", "against-theme"))
+    takes = {
+        "unpicked": model.compose_many(count, **options),
+        f"best of {best_of}": compose_best(model, count, best_of, judge=picker, **options),
+    }
+    return {
+        name: float(np.mean([verdict.score for verdict in judge_pieces(pieces, judge=fresh)]))
+        for name, pieces in takes.items()
+    }
 
 
 def _try_on_held_out(judge: Judge) -> lab.Results:

@@ -18,7 +18,7 @@ from ritornello.evaluation.reciprocal import train_reciprocally
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model", type=Path)
-    parser.add_argument("--rounds", type=int, default=10)
+    parser.add_argument("--rounds", type=int, default=4)
     parser.add_argument("--steps", type=int, default=220, help="in each round")
     parser.add_argument("--device")
     parser.add_argument("--out", type=Path, required=True)

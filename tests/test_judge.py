@@ -116,6 +116,13 @@ def test_verdicts(judge):
     assert json.loads(json.dumps(long.to_dict()))["passage"]["source_bars"] == [1, 16]
 
 
+def test_a_judge_can_learn_to_find_the_bad_bar():
+    judge = train_judge(REAL, WILD, steps=80, find_bars=True, device="cpu")
+    good, bad = song(60).notes, song(61, wild=True).notes
+    marred = [Piece(good[good.start // 4 != n] + bad[bad.start // 4 == n]) for n in (2, 9, 13)]
+    assert [v.weakest_bars[0] for v in judge_pieces(marred, judge=judge)] == [3, 10, 14]
+
+
 def test_a_judge_survives_its_file_and_a_damaged_one_is_refused(judge, tmp_path):
     path = tmp_path / "judge.safetensors"
     judge.save(path)

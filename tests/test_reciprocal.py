@@ -85,6 +85,12 @@ def test_an_interruption_keeps_the_rounds_that_are_done(model):
     assert (len(training["rounds"]), training["stopped"]) == (1, "interrupted")
 
 
+def test_a_round_that_ruins_the_model_is_not_kept(model, monkeypatch):
+    monkeypatch.setattr(practice, "LEARNING_RATE", 1)
+    with pytest.warns(rt.RitornelloWarning, match="Round 1 led away"):
+        assert train_reciprocally(model, LESSON, 2) is model
+
+
 def test_the_command(run):
     for number, piece in enumerate(REAL):
         rt.write(piece, f"music/{number}.mid")

@@ -9,10 +9,11 @@ import time
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import cast
+from warnings import warn
 
 import numpy as np
 
-from ritornello.errors import RitornelloError
+from ritornello.errors import RitornelloError, RitornelloWarning
 from ritornello.evaluation.excerpts import EXCERPT_BARS, list_cuts, usual_meters
 from ritornello.evaluation.judge.critic import Critic
 from ritornello.models.base import Model
@@ -28,8 +29,8 @@ FEWEST_PIECES = 8
 TAKES, TAKE_BARS = 32, 64
 CRITIC_STEPS = 30  # in a turn
 HEAD_START_TURNS, HEAD_START_STEPS = 3, 300
-SLOWING_SHARE = 0.4
-"""Over this last share of all the rounds, the composer's learning rate falls to nearly zero."""
+MOST_LOSS = 0.05
+"""The rounds may cost this share of the bits per note on held-out music. More is a collapse."""
 
 
 def check_rounds(family: type[Model], lesson: Lesson, rounds: int) -> None:
@@ -67,7 +68,15 @@ def train_reciprocally(
         lesson.progress(Update("Training the critic", 0, 1))
         contest = _Contest(cast(ThemeModel, model), lesson, rounds, emphasis, real or lesson.pieces)
         for number in range(rounds):
-            model = contest.round(number)
+            practised = contest.round(number)
+            if not practised.card.training["valid_loss"] <= (1 + MOST_LOSS) * contest.first_loss:
+                warn(
+                    f"Round {number + 1} led away from real music, so the rounds end before it.",
+                    RitornelloWarning,
+                    stacklevel=2,
+                )
+                break
+            model = practised
             if lesson.on_best:
                 lesson.on_best(model)
     except KeyboardInterrupt:
@@ -87,6 +96,7 @@ class _Contest:
         self.model, self.lesson, self.rounds = model, lesson, rounds
         self.meters, self.random = usual_meters(real), np.random.default_rng(lesson.seed)
         self.composer, self.critic = model.practice(lesson, emphasis), Critic(real, lesson.seed)
+        self.first_loss = self.composer.result()[0]
         for turn in range(HEAD_START_TURNS):
             self.critic.hear(self._play())
             self.critic.learn(HEAD_START_STEPS // HEAD_START_TURNS)
@@ -99,8 +109,7 @@ class _Contest:
         areas = []
         while share < 1:
             pieces = self._play()
-            left = 1 - (number + share) / self.rounds
-            composer.learn(list(map(critic.credit, pieces)), min(left / SLOWING_SHARE, 1))
+            composer.learn(list(map(critic.credit, pieces)), 1 - (number + share) / self.rounds)
             areas.append(critic.hear(pieces))
             critic.learn(CRITIC_STEPS)
             steps, seconds = composer.steps - first_step, time.monotonic() - began

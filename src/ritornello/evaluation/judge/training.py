@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.functional import softplus
+from torch.nn.functional import cross_entropy, softplus
 
 from ritornello.errors import RitornelloError
 from ritornello.evaluation.excerpts import EXCERPT_BARS, Cut, list_cuts, pair_cuts
@@ -75,6 +75,7 @@ def train_judge(
     *,
     seed: int = 0,
     steps: int | None = None,
+    find_bars: bool = False,
     device: str | None = None,
     progress: Progress = silent,
 ) -> Judge:
@@ -82,13 +83,17 @@ def train_judge(
 
     Of the pieces, three quarters train, an eighth stop and calibrate, and an eighth give the
     figures in `card.training`: `auc`, `auc_interval`, `auc_of_pieces` and `calibration_error`.
+    With `find_bars`, it also learns to point to the one bad bar in a real excerpt.
     """
     parts = _split(real, composed, np.random.default_rng(seed))
     pairs = len(parts["train"][0].excerpts)
 
     def batch(random: np.random.Generator) -> Arrays:
         chosen = random.integers(pairs, size=PAIRS_PER_STEP)
-        return hear([side.excerpts[i] for side in parts["train"] for i in chosen])._asdict()
+        real, composed = ([side.excerpts[i] for i in chosen] for side in parts["train"])
+        bad = random.integers(EXCERPT_BARS, size=PAIRS_PER_STEP // 2 * find_bars)
+        marred = [_marred(real[n], composed[n], bar, random) for n, bar in enumerate(bad)]
+        return hear(real + composed + marred)._asdict() | {"bad": bad}
 
     def validate(network: JudgeNetwork) -> float:
         ours, theirs = (np.concatenate(side.evidence(network)) for side in parts["valid"])
@@ -114,11 +119,26 @@ def _surprise(real: Floats, composed: Floats) -> float:
     return float(np.logaddexp(0, np.append(-real, composed)).mean())
 
 
+def _marred(real: Ints, composed: Ints, bar: int, random: np.random.Generator) -> Ints:
+    """The real excerpt with some wrong notes in this bar, or with the composed one's bar."""
+    inside = real[:, 0] == bar
+    other = composed[composed[:, 0] == bar]
+    if random.random() < 0.5 or not len(other):
+        other = real[inside]
+        is_wrong = random.random(len(other)) < random.uniform(0.2, 0.6)
+        other[:, 5] += is_wrong * random.choice([-2, -1, 1, 2], len(other))
+    rows = np.vstack([real[~inside], other])
+    ordered: Ints = rows[np.lexsort((rows[:, 5], rows[:, 3]))]
+    return ordered
+
+
 def _loss(network: JudgeNetwork, batch: Tensors) -> Tensor:
-    real, composed = network(**batch).chunk(2)
+    bad = batch.pop("bad")
+    real, composed, marred = network(**batch).split([PAIRS_PER_STEP, PAIRS_PER_STEP, len(bad)])
     wrong = torch.cat([-real, composed])  # [excerpts, 8]
     of_excerpts, of_bars = softplus(wrong.mean(dim=1)).mean(), softplus(wrong).mean()
-    return torch.lerp(of_excerpts, of_bars, BAR_LOSS_SHARE)
+    of_finding = cross_entropy(-marred, bad, reduction="sum") / (2 * PAIRS_PER_STEP)
+    return torch.lerp(of_excerpts, of_bars, BAR_LOSS_SHARE) + of_finding
 
 
 def _split(

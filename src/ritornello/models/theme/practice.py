@@ -31,8 +31,9 @@ from ritornello.music.piece import Piece
 from ritornello.progress import silent
 
 LEARNING_RATE, AVERAGING = 2e-4, 0.99
-STRENGTH = 8
-"""What a nat of credit counts for, where a nat of real music counts for one."""
+STRENGTH, WIDEST_SPREAD = 7, 0.3
+"""What a nat of credit counts for, where a nat of real music counts for one. Credit with a wider
+spread is scaled down: a critic that grew sure would drown the real music, and so grow surer."""
 OWN_WINDOWS, REAL_WINDOWS, WINDOW_NOTES = 16, 4, 128
 _WIDEST_CREDIT = 3  # standard deviations
 
@@ -81,8 +82,9 @@ class Practice:
         ]
         pooled = np.concatenate(of_events)
         widest = _WIDEST_CREDIT * pooled.std()
+        strength = STRENGTH / max(pooled.std() / WIDEST_SPREAD, 1)
         parts = [
-            _windows(score, style, STRENGTH * np.clip(credit - pooled.mean(), -widest, widest))
+            _windows(score, style, strength * np.clip(credit - pooled.mean(), -widest, widest))
             for (score, style), credit in zip(self._played, of_events, strict=True)
         ]
         own = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
