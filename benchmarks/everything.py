@@ -15,8 +15,10 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from functools import partial
+from multiprocessing import get_context
 from pathlib import Path
 from typing import NamedTuple
 
@@ -78,7 +80,7 @@ def converting(work: Path) -> Iterator[tuple[str, Job]]:
             Job(
                 ["convert", LONG, "--force", "-o", target],
                 lambda target=target: rt.write(rt.read(LONG), target),
-                lambda c, route=route: c.get(f"{upload(LONG, c)}/{route}").raise_for_status(),
+                partial(download, route),
             ),
         )
 
@@ -129,6 +131,12 @@ def ask(route: str, client: httpx2.Client, **body: object) -> None:
 
 def upload(song: Path, client: httpx2.Client) -> str:
     return "pieces/" + client.post("pieces?name=song.mid", content=song.read_bytes()).json()["id"]
+
+
+def download(route: str, client: httpx2.Client) -> None:
+    with client.stream("GET", f"{upload(LONG, client)}/{route}") as reply:
+        for _ in reply.raise_for_status().iter_raw():
+            pass
 
 
 def add_folder(music: Path, client: httpx2.Client) -> str:
@@ -228,7 +236,9 @@ def main() -> None:
         names = [name for name in every if any(word in name for word in options.words)]
         if any(word in "starting" for word in options.words):
             starting(work)
-        prepare(work, names)
+        # In a process of its own, since a child's peak memory starts at its parent's size.
+        with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+            pool.submit(prepare, work, names).result()
         print("| Job | Command, s | Peak MB | Python, s | Studio, s |\n|---|---|---|---|---|")
         with warm_studio(work / "library") as client:
             for name in names:

@@ -66,6 +66,19 @@ def test_practice_makes_what_is_credited_likelier(model):
     assert second_praised < second_blamed
 
 
+def test_practice_learns_under_the_masks_that_it_drew_with(model):
+    composer = model.practice(LESSON)
+    composer.play(["3/4"], 8)
+    (take,) = composer._played
+    batch = practice._windows(take, np.zeros(len(take.steps)))
+    answers = batch["answers"].reshape(-1, 5)
+    for choice, name in enumerate(("key_allowed", "length_allowed", "gap_allowed")):
+        asked = np.flatnonzero(answers[:, choice] >= 0)
+        assert batch[name].reshape(len(answers), -1)[asked, answers[asked, choice]].all()
+    # In the last bar the sampler allows only the tonic chord, a quarter of the keys.
+    assert take.steps[-1].key_allowed[0, :88].sum() <= 88 / 4
+
+
 def test_rounds_change_only_the_weights_and_repeat_under_a_seed(model):
     kept = []
     first = train_reciprocally(model, replace(LESSON, on_best=kept.append), 2)
@@ -86,7 +99,7 @@ def test_an_interruption_keeps_the_rounds_that_are_done(model):
 
 
 def test_a_round_that_ruins_the_model_is_not_kept(model, monkeypatch):
-    monkeypatch.setattr(practice, "LEARNING_RATE", 1)
+    monkeypatch.setattr(practice, "LEARNING_RATE", 100)
     with pytest.warns(rt.RitornelloWarning, match="Round 1 led away"):
         assert train_reciprocally(model, LESSON, 2) is model
 

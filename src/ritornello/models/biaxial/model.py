@@ -25,7 +25,7 @@ from ritornello.music.bars import Meter
 from ritornello.music.grid import for_scoring
 from ritornello.music.keys import Key
 from ritornello.music.measures import piece_key
-from ritornello.music.notes import LOWEST_KEY, Floats, Notes
+from ritornello.music.notes import KEY_COUNT, LOWEST_KEY, Floats, Notes
 from ritornello.music.piece import Piece
 from ritornello.progress import Update
 
@@ -118,14 +118,15 @@ class BiaxialModel(Model):
         most = _TAKES_AT_ONCE if on_cpu else _TAKES_AT_ONCE_ON_GPU
         group = max(1, min(most, _STEPS_AT_ONCE // stop))
         for done in range(0, len(seeds), group):
-            some, steps = seeds[done : done + group], []
+            some = seeds[done : done + group]
+            drawn = np.empty((len(some), stop - first, KEY_COUNT, 2), bool)
             with cpu_threads(1):
-                for step in sample(self.network, task, some):
-                    steps.append(step)
-                    if len(steps) % 16 == 0:
-                        share = len(steps) / (stop - first)
+                for count, step in enumerate(sample(self.network, task, some), 1):
+                    drawn[:, count - 1] = step
+                    if count % 16 == 0:
+                        share = count / (stop - first)
                         request.progress(Update("Composing", done + len(some) * share, len(seeds)))
-            for roll in np.stack(steps, axis=1):
+            for roll in drawn:
                 notes = rolls.roll_to_notes(roll).shifted(lines[0])
                 end = lines[-2] if close else lines[-1]
                 notes = notes[notes.start < end]

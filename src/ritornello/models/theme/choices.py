@@ -35,7 +35,7 @@ from ritornello.models.theme.memory import (
     ONSET,
     Memory,
 )
-from ritornello.models.theme.views import Views
+from ritornello.models.theme.views import copy
 from ritornello.music.harmony import CHORD_MEMBERS
 from ritornello.music.notes import LEFT, RIGHT, Floats
 
@@ -55,6 +55,7 @@ class Rules(NamedTuple):
 
 @kernel
 def draw(logits: Singles, allowed: Bytes, temperature: float, chance: float) -> int:
+    """One of the `allowed`, which is narrowed to those that had a chance."""
     top, total = -1e30, 0.0
     weights = np.zeros(len(logits))
     for c in range(len(logits)):
@@ -62,7 +63,8 @@ def draw(logits: Singles, allowed: Bytes, temperature: float, chance: float) -> 
             top = max(top, logits[c])
     for c in range(len(logits)):
         odds = (logits[c] - top) / temperature
-        if allowed[c] and odds > math.log(RARE):
+        allowed[c] = allowed[c] != 0 and odds > math.log(RARE)
+        if allowed[c]:
             weights[c] = math.exp(odds)
             total += weights[c]
     chosen, left = 0, chance * total
@@ -112,13 +114,20 @@ def playable_keys(memory: Memory, i: int, now: int, rules: Rules) -> Bytes:
 
 @kernel
 def choose_key(
-    memory: Memory, i: int, logits: Singles, rules: Rules, heat: float, chance: float
+    memory: Memory,
+    i: int,
+    logits: Singles,
+    allowed: Bytes,
+    rules: Rules,
+    heat: float,
+    chance: float,
 ) -> bool:
     """Set the key of event `i`, and say whether the rest of it is still to be chosen."""
     events, ahead, given = memory.events, memory.ahead, memory.marks[NEXT_GIVEN]
     if events[LENGTH, i]:
         return False
-    events[KEY, i] = draw(logits, playable_keys(memory, i, events[TIME, i], rules), heat, chance)
+    copy(allowed, 0, playable_keys(memory, i, events[TIME, i], rules))
+    events[KEY, i] = draw(logits, allowed, heat, chance)
     if given < ahead.shape[1] and (ahead[TIME, given], ahead[KEY, given]) == (
         events[TIME, i],
         events[KEY, i],
@@ -134,7 +143,7 @@ def choose_length(
     memory: Memory, i: int, logits: Singles, allowed: Bytes, heat: float, chance: float
 ) -> None:
     events, ahead = memory.events, memory.ahead
-    now, allowed, has_triplets = events[TIME, i], allowed.copy(), False
+    now, has_triplets = events[TIME, i], False
     for j in range(max(i - _RECENT_NOTES, 0), i + 1):
         has_triplets |= events[TIME, j] % 6 in (2, 4)
     for c in range(5, len(LENGTHS)):  # from an eighth up, an end just off the beat is only clutter
@@ -171,11 +180,17 @@ def is_between_sixteenths(slot: int) -> bool:
 
 @kernel
 def choose_gap(
-    memory: Memory, i: int, logits: Singles, views: Views, rules: Rules, heat: float, chance: float
+    memory: Memory,
+    i: int,
+    logits: Singles,
+    allowed: Bytes,
+    rules: Rules,
+    heat: float,
+    chance: float,
 ) -> int:
     """Begin event `i + 1`, and return its time."""
     events, ahead, given = memory.events, memory.ahead, memory.marks[NEXT_GIVEN]
-    now, allowed = events[TIME, i], views.gap_allowed[0].copy()
+    now = events[TIME, i]
     due = ahead[TIME, given] if given < ahead.shape[1] else -1
     for gap in range(GAPS - 1):
         then = now + gap

@@ -24,7 +24,6 @@ from ritornello.music.grid import for_scoring
 VALID_NOTES = {"cpu": 6_000, "mps": 20_000, "cuda": 100_000}
 # Hand and loudness count for less, so that they do not pull the network away from the notes.
 CHOICE_WEIGHTS = (1.0, 1.0, 1.0, 0.5, 0.25)
-FORCED_NATS = 8  # a drawn choice this unlikely was forced by a rule, and earns no blame
 
 
 def network_with(weights: Arrays, settings: Settings, styles: int) -> Trainable:
@@ -60,7 +59,7 @@ def course_of(
     def loss(network: Trainable, batch: dict[str, Tensor]) -> Tensor:
         nats = network(batch)
         if "credit" in batch:  # of the model's own choices, in practice
-            nats = nats * batch["credit"][..., None] * (nats < FORCED_NATS)
+            nats = nats * batch["credit"][..., None]
         nats = nats.sum((0, 1))
         total = sum(weight * nats[n] for n, weight in enumerate(CHOICE_WEIGHTS))
         bits: Tensor = total / (batch["answers"][..., 2] >= 0).sum().clamp(min=1) / np.log(2)

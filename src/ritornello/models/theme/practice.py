@@ -6,6 +6,8 @@ to whatever happens to please its critic.
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,15 +16,14 @@ from ritornello.models.options import Lesson, Request
 from ritornello.models.theme import layout as at
 from ritornello.models.theme.composing import Knowledge, new_piece
 from ritornello.models.theme.encoding import Score
-from ritornello.models.theme.examples import CHOICES, answers_of, memory_of
+from ritornello.models.theme.examples import CHOICES, answers_of
 from ritornello.models.theme.layout import Bytes
 from ritornello.models.theme.learning import course_of
 from ritornello.models.theme.material import Material
 from ritornello.models.theme.playing import Player
 from ritornello.models.theme.sampling import sample
 from ritornello.models.theme.settings import Settings
-from ritornello.models.theme.steps import walk
-from ritornello.models.theme.views import empty_views
+from ritornello.models.theme.views import Views, empty_views
 from ritornello.models.training.hardware import Team, choose_device
 from ritornello.models.training.learner import Learner, weights_of
 from ritornello.music.bars import Meter
@@ -36,6 +37,15 @@ STRENGTH, WIDEST_SPREAD = 7, 0.3
 spread is scaled down: a critic that grew sure would drown the real music, and so grow surer."""
 OWN_WINDOWS, REAL_WINDOWS, WINDOW_NOTES = 16, 4, 128
 _WIDEST_CREDIT = 3  # standard deviations
+
+
+class _Played(NamedTuple):
+    """`steps` hold the sampler's own masks. Under the looser ones of training, blame for a forced
+    choice would raise the odds of what cannot be played, and chords would grow without end."""
+
+    score: Score
+    style: Bytes
+    steps: list[Views]
 
 
 class Practice:
@@ -54,7 +64,7 @@ class Practice:
         team = Team(choose_device(lesson.device), alone=True)
         self.learner = Learner(replace(course, recipe=recipe), team, lesson.seed)
         self.random, self.steps = np.random.default_rng(lesson.seed), 0
-        self._played: list[tuple[Score, Bytes]] = []
+        self._played: list[_Played] = []
 
     def play(self, meters: Sequence[str], bars: int) -> list[Piece]:
         """A piece in each meter. No phrase is written again, since faults too are to learn from."""
@@ -63,11 +73,15 @@ class Practice:
             *(new_piece(self.knowledge, one, int(self.random.integers(2**62))) for one in asked),
             strict=True,
         )
-        player = Player(self.sizes, weights_of(self.learner.network))
-        takes = sample(player, [replace(job, has_fault=lambda *_: False) for job in jobs], silent)
+        seen: list[list[Views]] = [[] for _ in jobs]
+        watched = [
+            replace(job, has_fault=lambda *_: False, watch=partial(_keep, steps))
+            for job, steps in zip(jobs, seen, strict=True)
+        ]
+        takes = sample(Player(self.sizes, weights_of(self.learner.network)), watched, silent)
         self._played = [
-            (job.score._replace(events=np.hstack([job.score.events, events])), job.style)
-            for job, events in zip(jobs, takes, strict=True)
+            _Played(job.score._replace(events=np.hstack([job.score.events, new])), job.style, steps)
+            for job, new, steps in zip(jobs, takes, seen, strict=True)
         ]
         return [finish(events) for finish, events in zip(finishes, takes, strict=True)]
 
@@ -77,15 +91,15 @@ class Practice:
         `pace` is the share of the full learning rate.
         """
         of_events = [
-            credit.take((score.events[at.TIME] + 1) // at.SIXTEENTH, mode="clip")
-            for (score, _), credit in zip(self._played, credits, strict=True)
+            credit.take((take.score.events[at.TIME] + 1) // at.SIXTEENTH, mode="clip")
+            for take, credit in zip(self._played, credits, strict=True)
         ]
         pooled = np.concatenate(of_events)
         widest = _WIDEST_CREDIT * pooled.std()
         strength = STRENGTH / max(pooled.std() / WIDEST_SPREAD, 1)
         parts = [
-            _windows(score, style, strength * np.clip(credit - pooled.mean(), -widest, widest))
-            for (score, style), credit in zip(self._played, of_events, strict=True)
+            _windows(take, strength * np.clip(credit - pooled.mean(), -widest, widest))
+            for take, credit in zip(self._played, of_events, strict=True)
         ]
         own = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
         order = self.random.permutation(len(own["style"]))
@@ -101,12 +115,17 @@ class Practice:
         return self.learner.validate()
 
 
-def _windows(score: Score, style: Bytes, credit: Floats) -> Arrays:
+def _keep(steps: list[Views], views: Views) -> None:
+    steps.append(Views(*(array.copy() for array in views)))
+
+
+def _windows(take: _Played, credit: Floats) -> Arrays:
     """A batch that holds the whole take. Only its keys, lengths and gaps are learned from."""
-    events = score.events.shape[1]
+    score, style, steps = take
+    events = len(steps)
     count = -(-events // WINDOW_NOTES)
-    views = empty_views(count * WINDOW_NOTES)
-    walk(memory_of(score), 0, events, views)
+    padding = empty_views(count * WINDOW_NOTES - events)
+    views = Views(*map(np.concatenate, zip(*steps, padding, strict=True)))
     answers = np.full((count * WINDOW_NOTES, CHOICES), -1)
     answers[:events, :3] = answers_of(score)[:, :3]
     answers[events - 1, 2] = -1  # the last gap was not kept

@@ -23,7 +23,6 @@ TOGETHER = 32
 PRIMING_NOTES = 192  # the network hears this many earlier notes; recall reaches much further
 PHRASE_BARS = 8
 TRIES = 12
-STEADINESS = 1.0
 _FREED_AFTER = 3  # tries; then the plan itself may be at fault, and only harmony and register stay
 
 
@@ -41,6 +40,8 @@ class Job:
     rng: np.random.Generator
     has_fault: Callable[[Table, int, int], bool]
     """Given the new events so far, whether the bars from one index up to another must go."""
+    watch: Callable[[Views], None] | None = None
+    """Is shown each step's views, in which only what could have been drawn is allowed."""
 
 
 class _Take:
@@ -163,9 +164,10 @@ def _step(player: Player, takes: list[_Take], views: Views, style: Bytes, states
 
     logits, is_open, gaps = network.key_logits(player, x, views), [], []
     for n, take in enumerate(takes):
+        allowed = take.views.key_allowed[0]
         is_open.append(
             choices.choose_key(
-                take.memory, take.i, logits[n, 0], take.rules, take.heat, chances[n][0]
+                take.memory, take.i, logits[n, 0], allowed, take.rules, take.heat, chances[n][0]
             )
         )
         gaps.append(steps.before_length(take.memory, take.i, take.views, 0))
@@ -189,13 +191,10 @@ def _step(player: Player, takes: list[_Take], views: Views, style: Bytes, states
 
     logits = network.gap_logits(player, x, views)
     for n, take in enumerate(takes):
+        allowed = take.views.gap_allowed[0]
         choices.choose_gap(
-            take.memory,
-            take.i,
-            logits[n, 0],
-            take.views,
-            take.rules,
-            STEADINESS * take.heat,
-            chances[n][4],
+            take.memory, take.i, logits[n, 0], allowed, take.rules, take.heat, chances[n][4]
         )
         take.i += 1
+        if take.job.watch:
+            take.job.watch(take.views)
