@@ -75,8 +75,8 @@ def test_practice_learns_under_the_masks_that_it_drew_with(model):
     for choice, name in enumerate(("key_allowed", "length_allowed", "gap_allowed")):
         asked = np.flatnonzero(answers[:, choice] >= 0)
         assert batch[name].reshape(len(answers), -1)[asked, answers[asked, choice]].all()
-    # In the last bar the sampler allows only the tonic chord, a quarter of the keys.
-    assert take.steps[-1].key_allowed[0, :88].sum() <= 88 / 4
+    # In the last bar the sampler allows only the tonic chord.
+    assert len(set(np.flatnonzero(take.steps[-1].key_allowed[0, :88]) % 12)) <= 3
 
 
 def test_rounds_change_only_the_weights_and_repeat_under_a_seed(model):

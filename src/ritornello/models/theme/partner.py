@@ -36,7 +36,7 @@ Task = Callable[[int], tuple[Job, Callable[[Table], Notes]]]
 """From a seed to its job, and to what makes notes of that job's events."""
 
 PHRASE = 8
-ACCOMPANYING_TEMPERATURE = 0.8  # an accompaniment should surprise less than a tune
+ACCOMPANYING_TEMPERATURE = 0.65  # an accompaniment should surprise less than a tune
 _TEXTURE = [*COUNT_COLUMNS, at.TOP, at.BOTTOM, at.LEVEL]
 
 

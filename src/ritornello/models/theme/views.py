@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from ritornello.models.kernels import kernel
+from ritornello.models.kernels import CACHING, kernel
 from ritornello.models.theme.layout import (
     BAR_LENGTH,
     BEAT,
@@ -76,7 +76,7 @@ def byte(share: float) -> int:
     return int(min(max(share, 0.0), 1.0) * FULL)
 
 
-@njit("i8(u1[::1], i8, i8, i8)", cache=True)  # one signature, or each constant compiles it again
+@njit("i8(u1[::1], i8, i8, i8)", cache=CACHING)  # or each constant compiles it again
 def one_hot(out: Bytes, at: int, value: int, size: int) -> int:
     """Mark `value` among the `size` places from `at`, unless negative; return what follows."""
     if value >= 0:
