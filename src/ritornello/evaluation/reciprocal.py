@@ -46,7 +46,7 @@ def check_rounds(family: type[Model], lesson: Lesson, rounds: int) -> None:
             f"A judge needs at least {FEWEST_PIECES} pieces of {EXCERPT_BARS} bars or more. "
             "Give more music, or train without rounds."
         )
-    usual_meters(lesson.pieces)
+    usual_meters(lesson.pieces)  # refuses music in meters that cannot be asked for
 
 
 def train_reciprocally(
