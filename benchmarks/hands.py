@@ -5,8 +5,8 @@ import argparse
 import numpy as np
 
 from benchmarks.common import corpus_files
+from ritornello.analysis.hands import UNKNOWN, estimate_hands, hands_of_tracks
 from ritornello.midi import read_midi
-from ritornello.music.hands import UNKNOWN, estimate_hands, hands_of_tracks
 from ritornello.music.notes import LEFT, RIGHT
 from ritornello.music.piece import Piece
 

@@ -5,8 +5,8 @@ import torch
 from safetensors.numpy import save
 
 from benchmarks.hands import pieces_with_hands
+from ritornello.analysis.hands import CONTEXT, DILATIONS, WEIGHTS, describe_notes, left_logits
 from ritornello.files import write_whole
-from ritornello.music.hands import CONTEXT, DILATIONS, WEIGHTS, describe_notes, left_logits
 from ritornello.music.notes import Notes
 
 WIDTH = 32

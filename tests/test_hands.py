@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from ritornello.music import hands
+from ritornello.analysis import hands
 from ritornello.music.notes import LEFT, RIGHT, Notes
 from ritornello.music.piece import Track
 

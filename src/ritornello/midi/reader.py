@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from ritornello.analysis.hands import assign_hands
 from ritornello.errors import RitornelloError
 from ritornello.files import PathLike
 from ritornello.midi import codes
@@ -14,7 +15,6 @@ from ritornello.midi.messages import decode
 from ritornello.midi.pairing import pair_notes
 from ritornello.midi.parts import assign_parts, read_pedals, read_tracks
 from ritornello.music.bars import Meter
-from ritornello.music.hands import assign_hands
 from ritornello.music.notes import Notes
 from ritornello.music.piece import Piece
 

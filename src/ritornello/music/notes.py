@@ -15,6 +15,7 @@ RIGHT, LEFT = 0, 1
 HAND_NAMES = ("right", "left")
 LOWEST_KEY, KEY_COUNT = 21, 88
 DEFAULT_VELOCITY = 72
+TRACK_CHANNEL = -1
 
 _COLUMNS = {
     "pitch": np.int16,
@@ -23,6 +24,7 @@ _COLUMNS = {
     "velocity": np.int16,
     "hand": np.int8,
     "track": np.int16,
+    "channel": np.int8,
 }
 
 
@@ -36,6 +38,8 @@ class Notes:
     velocity: Ints
     hand: Ints
     track: Ints
+    channel: Ints
+    """`TRACK_CHANNEL`, unless the instrument has a MIDI channel for each note or string."""
 
     def __init__(
         self,
@@ -45,8 +49,9 @@ class Notes:
         velocity: ArrayLike = DEFAULT_VELOCITY,
         hand: ArrayLike = RIGHT,
         track: ArrayLike = 0,
+        channel: ArrayLike = TRACK_CHANNEL,
     ) -> None:
-        columns = np.broadcast_arrays(pitch, start, end, velocity, hand, track)
+        columns = np.broadcast_arrays(pitch, start, end, velocity, hand, track, channel)
         order = np.lexsort((columns[0], columns[1]))
         for (name, dtype), column in zip(_COLUMNS.items(), columns, strict=True):
             ordered = column[order].astype(dtype, copy=False)

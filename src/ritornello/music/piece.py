@@ -9,9 +9,13 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ritornello.errors import RitornelloError
 from ritornello.music.bars import EPSILON, Bars, Meter
 from ritornello.music.keys import Key
 from ritornello.music.notes import Floats, Notes
+from ritornello.music.tracks import PIANO_TRACKS, Event, Pedal, Text, Track
+
+__all__ = ["PIANO_TRACKS", "Event", "KeyChange", "Pedal", "Piece", "Section", "Tempo", "Track"]
 
 RELEASE_OVERHANG = 0.125
 """A release this little past a bar line does not open another bar."""
@@ -34,42 +38,14 @@ class Section(NamedTuple):
     label: str
 
 
-class Pedal(NamedTuple):
-    """The sustain pedal is down from `start` to `end` on one track."""
-
-    start: float
-    end: float
-    track: int = 0
-
-
-class Event(NamedTuple):
-    """A MIDI message that is carried along unread: a controller, a bend, a lyric."""
-
-    start: float
-    message: bytes
-
-
-@dataclass(frozen=True)
-class Track:
-    """One part. `Notes.track` and `Pedal.track` index a piece's tracks."""
-
-    name: str = ""
-    program: int = 0
-    channel: int = 0
-    is_drum: bool = False
-    events: tuple[Event, ...] = ()
-
-
-PIANO_TRACKS = (Track("Piano right", channel=0), Track("Piano left", channel=1))
-"""The tracks of a composed piece, indexed by hand."""
-
-
 @dataclass(frozen=True, repr=False)
 class Piece:
     """Immutable music. `meters` and `tempos` are in order and begin at time 0.
 
-    `notes` are the pitched notes; `drums` are carried but never learned. `remarks` say what
-    reading left out or mended. `origin` records how a piece was composed: seed and options.
+    `notes` are the pitched notes and `drums` the strokes. `swing` is where in the beat an
+    off-beat eighth is played. `remarks` say what reading left out or mended. `origin` records
+    how a piece was composed: seed and options. A file's `length` may run past its last note,
+    and its `file_name` serves as the title if it states none.
     """
 
     notes: Notes
@@ -83,6 +59,10 @@ class Piece:
     title: str = field(default="", compare=False)
     remarks: tuple[str, ...] = field(default=(), compare=False)
     origin: Mapping[str, Any] = field(default_factory=dict, compare=False)
+    swing: float = 0.5
+    texts: tuple[Text, ...] = field(default=(), compare=False)
+    length: float = field(default=0.0, compare=False)
+    file_name: str = field(default="", compare=False)
 
     @cached_property
     def end(self) -> float:
@@ -126,6 +106,12 @@ class Piece:
         starts, bpm = np.array(self.tempos).T
         return float(np.median(bpm[np.searchsorted(starts, notes.start, side="right") - 1]))
 
+    def check_pitched(self) -> None:
+        """Refuse this piece for a job that needs pitched notes."""
+        if not len(self.notes):
+            cause = "drums only" if len(self.drums) else "no notes"
+            raise RitornelloError(f"It has {cause}. Choose a piece with pitched notes.")
+
     def replace(self, **fields: Any) -> "Piece":
         return replace(self, **fields)
 
@@ -164,6 +150,12 @@ class Piece:
             tracks=tuple(
                 replace(track, events=_carried(track.events, start, end)) for track in self.tracks
             ),
+            texts=tuple(
+                text._replace(start=max(text.start - start, 0.0))
+                for text in self.texts
+                if text.start == 0 or start <= text.start < end
+            ),
+            length=0.0,
         )
 
     def __repr__(self) -> str:

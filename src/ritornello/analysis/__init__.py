@@ -1,0 +1,1 @@
+"""What small networks hear in music: the hands and the beat."""
