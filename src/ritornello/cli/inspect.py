@@ -163,7 +163,7 @@ def _facts(name: str, piece: "rt.Piece") -> dict[str, Any]:
 
 
 def _print_music(report: Mapping[str, Any], everything: bool) -> None:
-    from ritornello.music.census import pitch_name
+    from ritornello.music.pitches import pitch_name
 
     pieces = report["pieces"]
     if everything or len(pieces) <= PIECES_LISTED:

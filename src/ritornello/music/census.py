@@ -16,7 +16,6 @@ LENGTH_NAMES = (
 """In whole notes."""
 _LOG_QUARTERS = np.log([4 * float(Fraction(name)) for name in LENGTH_NAMES])
 _BORDERS = np.exp((_LOG_QUARTERS[1:] + _LOG_QUARTERS[:-1]) / 2)
-_PITCH_CLASSES = ("C", "C#", "D", "Eb", "E", "F", "F#", "G", "Ab", "A", "Bb", "B")
 
 
 class Census(NamedTuple):
@@ -31,8 +30,3 @@ def take_census(pieces: Iterable[Piece]) -> Census:
         np.add.at(census.pitches, (notes.hand, notes.pitch), 1)
         np.add.at(census.lengths, (notes.hand, np.searchsorted(_BORDERS, notes.length)), 1)
     return census
-
-
-def pitch_name(pitch: int) -> str:
-    """Middle C is C4."""
-    return f"{_PITCH_CLASSES[pitch % 12]}{pitch // 12 - 1}"

@@ -5,8 +5,9 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from ritornello.files import PathLike
-from ritornello.music.census import LENGTH_NAMES, Census, pitch_name
+from ritornello.music.census import LENGTH_NAMES, Census
 from ritornello.music.notes import HAND_NAMES
+from ritornello.music.pitches import pitch_name
 from ritornello.render.figures import HAND_COLOURS, figure_in
 
 
