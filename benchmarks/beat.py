@@ -11,8 +11,8 @@ import numpy as np
 
 from benchmarks import playing
 from benchmarks.common import DATA, best_seconds, corpus_files
+from ritornello.analysis.beat import has_no_click, on_beat
 from ritornello.midi import read_midi
-from ritornello.music.beat import has_no_click, on_beat
 from ritornello.music.notes import Floats
 from ritornello.music.piece import Piece, Tempo
 

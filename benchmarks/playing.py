@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from ritornello.analysis.beat.retime import with_tempos
 from ritornello.music.bars import Meter
-from ritornello.music.beat.retime import with_tempos
 from ritornello.music.notes import Floats, Notes
 from ritornello.music.piece import Piece, Tempo
 

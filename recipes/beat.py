@@ -12,9 +12,9 @@ from torch.nn.functional import log_softmax
 
 from benchmarks import playing
 from benchmarks.common import corpus_files
+from ritornello.analysis.beat import network
+from ritornello.analysis.beat.onsets import Onsets, soft_bins
 from ritornello.midi import read_midi
-from ritornello.music.beat import network
-from ritornello.music.beat.onsets import Onsets, soft_bins
 from ritornello.music.piece import Piece
 
 WIDTH = 64

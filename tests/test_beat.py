@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 from benchmarks import playing
+from ritornello.analysis.beat import has_no_click, on_beat
 from ritornello.errors import RitornelloError
 from ritornello.midi import bytes_to_piece, piece_to_bytes, read_midi
 from ritornello.music.bars import Meter
-from ritornello.music.beat import has_no_click, on_beat
 from ritornello.music.notes import Notes
 from ritornello.music.piece import Event, Pedal, Piece, Section, Tempo, Track
 

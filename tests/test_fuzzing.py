@@ -17,12 +17,12 @@ from studio_music import study
 from test_families import TINY
 
 import ritornello as rt
+from ritornello.analysis.beat import on_beat
 from ritornello.cli.options import parse_setting
 from ritornello.midi import bytes_to_piece
 from ritornello.models.storage import Card, read_model, write_model
 from ritornello.models.theme.forms import parse_form
 from ritornello.models.theme.styles import parse_blend
-from ritornello.music.beat import on_beat
 from ritornello.render.score import piece_to_musicxml
 
 resource = pytest.importorskip("resource")

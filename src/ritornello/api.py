@@ -239,7 +239,7 @@ def _on_beat(
     corpus: Corpus, progress: Progress, tempo: float | None = None, meter: str | None = None
 ) -> Corpus:
     """Rounded to its file's grid, playing with no click would teach noise."""
-    from ritornello.music.beat import has_no_click, on_beat
+    from ritornello.analysis.beat import has_no_click, on_beat
 
     free = [index for index, piece in enumerate(corpus.pieces) if has_no_click(piece)]
     if not free and (tempo or meter):

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ritornello.analysis.beat import on_beat
 from ritornello.errors import RitornelloError
 from ritornello.models.base import Model
 from ritornello.models.options import check_limits, fresh_seed
 from ritornello.music.bars import Meter
-from ritornello.music.beat import on_beat
 from ritornello.music.grid import on_keyboard, one_per_key
 from ritornello.music.hands import assign_hands
 from ritornello.music.notes import Notes

@@ -33,7 +33,7 @@ def convert(
     )
     piece = rt.read(song, tracks=tracks)
     if find_beat:
-        from ritornello.music.beat import has_no_click, on_beat
+        from ritornello.analysis.beat import has_no_click, on_beat
 
         if not has_no_click(piece):
             tell(f"{song} keeps to its own beat already, so it is left as it is.")

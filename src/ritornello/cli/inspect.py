@@ -133,7 +133,7 @@ def _inspect_music(
 
 
 def _facts(name: str, piece: "rt.Piece") -> dict[str, Any]:
-    from ritornello.music.beat import has_no_click
+    from ritornello.analysis.beat import has_no_click
     from ritornello.music.keys import estimate_key
 
     counts = Counter((piece.notes + piece.drums).track.tolist())

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from ritornello.analysis.beat import on_beat
 from ritornello.errors import RitornelloError
 from ritornello.midi.codes import DRUM_CHANNEL
 from ritornello.music.bars import EPSILON, Bars
-from ritornello.music.beat import on_beat
 from ritornello.music.harmony import pedalled_share, pedalling
 from ritornello.music.notes import HAND_NAMES, LEFT, RIGHT, Bools, Floats, Notes
 from ritornello.music.piece import PIANO_TRACKS, Piece, Tempo

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 from xml.etree import ElementTree
 
-from ritornello.music.beat import on_beat
+from ritornello.analysis.beat import on_beat
 from ritornello.music.piece import Piece
 from ritornello.render.score import piece_to_svg_pages
 

@@ -3,8 +3,8 @@
 import warnings
 from importlib.resources import files
 
+from ritornello.analysis.beat import on_beat
 from ritornello.errors import RitornelloError, RitornelloWarning
-from ritornello.music.beat import on_beat
 from ritornello.music.grid import on_keyboard
 from ritornello.music.piece import Piece
 from ritornello.render.score.marks import in_plain_text

@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ritornello.analysis.beat.network import LOG_PERIODS, METERS, PHASES, Hearing
+from ritornello.analysis.beat.onsets import soft_bins
 from ritornello.music.bars import Meter
-from ritornello.music.beat.network import LOG_PERIODS, METERS, PHASES, Hearing
-from ritornello.music.beat.onsets import soft_bins
 from ritornello.music.notes import Floats, Ints
 
 FRAME_SECONDS = 0.02

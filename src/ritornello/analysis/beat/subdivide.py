@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from ritornello.analysis.beat.network import PHASES, Hearing, is_compound
 from ritornello.music.bars import Meter
-from ritornello.music.beat.network import PHASES, Hearing, is_compound
 from ritornello.music.notes import Floats
 from ritornello.music.paths import cheapest_path
 

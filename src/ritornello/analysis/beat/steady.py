@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ritornello.music.beat.network import PHASES, Hearing
-from ritornello.music.beat.tracking import DOWNBEAT_WEIGHT, Pulse, beats_per_bar
+from ritornello.analysis.beat.network import PHASES, Hearing
+from ritornello.analysis.beat.tracking import DOWNBEAT_WEIGHT, Pulse, beats_per_bar
 from ritornello.music.notes import Floats
 
 _SAMPLES_PER_SECOND = 200

@@ -14,8 +14,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ritornello.analysis.beat.onsets import Onsets, describe, soft_bins
 from ritornello.music.bars import Meter
-from ritornello.music.beat.onsets import Onsets, describe, soft_bins
 from ritornello.music.notes import Floats
 
 DILATIONS = (1, 2, 4, 8, 16, 32, 64, 1, 3)
@@ -42,10 +42,12 @@ class Hearing(NamedTuple):
     downbeat: Floats  # no and yes, supposing that it is on a beat
 
 
-def forward(weights: Mapping[str, Any], features: Any) -> Any:
+def forward(
+    weights: Mapping[str, Any], features: Any, dilations: tuple[int, ...] = DILATIONS
+) -> Any:
     """[..., onsets, features] to the logits of all heads, [..., onsets, sum(HEADS)]."""
     hidden = features @ weights["in"] + weights["in_bias"]
-    for layer, reach in enumerate(DILATIONS):
+    for layer, reach in enumerate(dilations):
         before, here, after = weights[f"taps{layer}"]
         mixed = hidden @ here + weights[f"bias{layer}"]
         mixed[..., reach:, :] += hidden[..., :-reach, :] @ before
@@ -55,8 +57,8 @@ def forward(weights: Mapping[str, Any], features: Any) -> Any:
 
 
 @cache
-def _weights() -> dict[str, Floats]:
-    with (files(__package__) / "weights.npz").open("rb") as file, np.load(file) as stored:
+def bundled_weights(package: str) -> dict[str, Floats]:
+    with (files(package) / "weights.npz").open("rb") as file, np.load(file) as stored:
         return {name: array.astype(np.float32) for name, array in stored.items()}
 
 
@@ -76,6 +78,7 @@ def inputs(onsets: Onsets, period: float | None, kind: int) -> Floats:
 
 
 def hear(onsets: Onsets, period: float | None, meter: Meter | None) -> Hearing:
-    logits = forward(_weights(), inputs(onsets, period, kind_of(meter) if meter else -1))
+    features = inputs(onsets, period, kind_of(meter) if meter else -1)
+    logits = forward(bundled_weights(__package__), features)
     heads = np.split(logits, np.cumsum(HEADS)[:-1], axis=1)
     return Hearing(*(head - np.logaddexp.reduce(head, axis=1, keepdims=True) for head in heads))

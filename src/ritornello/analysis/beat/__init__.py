@@ -2,15 +2,15 @@
 
 import numpy as np
 
+from ritornello.analysis.beat.click import has_no_click
+from ritornello.analysis.beat.network import LOG_PERIODS, hear
+from ritornello.analysis.beat.onsets import Onsets
+from ritornello.analysis.beat.retime import retime
+from ritornello.analysis.beat.steady import steadied
+from ritornello.analysis.beat.subdivide import subdivide
+from ritornello.analysis.beat.tracking import beats_per_bar, likely_meters, track, usual_period
 from ritornello.errors import RitornelloError
 from ritornello.music.bars import Meter
-from ritornello.music.beat.click import has_no_click
-from ritornello.music.beat.network import LOG_PERIODS, hear
-from ritornello.music.beat.onsets import Onsets
-from ritornello.music.beat.retime import retime
-from ritornello.music.beat.steady import steadied
-from ritornello.music.beat.subdivide import subdivide
-from ritornello.music.beat.tracking import beats_per_bar, likely_meters, track, usual_period
 from ritornello.music.notes import Floats
 from ritornello.music.piece import Piece
 
