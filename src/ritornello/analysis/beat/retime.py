@@ -1,19 +1,16 @@
 """Laying a new tempo map under a piece without moving anything that is heard."""
 
 import math
-from dataclasses import replace
-from typing import TypeVar
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from ritornello.music.bars import EPSILON, Meter
 from ritornello.music.notes import Floats, Notes
-from ritornello.music.piece import Event, KeyChange, Pedal, Piece, Section, Tempo
+from ritornello.music.piece import Piece, Tempo
+from ritornello.music.timing import warp_piece
 
 _SLOWEST_BPM = 8.0  # a MIDI file cannot hold much under 4
 _AT_ONCE_SECONDS = 0.03
-_Mark = TypeVar("_Mark", Event, KeyChange, Section)
 
 
 def retime(piece: Piece, seconds: Floats, quarters: Floats, meter: Meter, bpm: float) -> Piece:
@@ -52,26 +49,7 @@ def with_tempos(piece: Piece, tempos: tuple[Tempo, ...]) -> Piece:
     """The same sounds at the same seconds, written under other tempos. Meters stay as they are."""
     clock = Piece(Notes(), tempos=tempos)
 
-    def moved(quarters: ArrayLike) -> Floats:
+    def moved(quarters: Floats) -> Floats:
         return clock.seconds_to_quarters(piece.quarters_to_seconds(quarters))
 
-    def notes(old: Notes) -> Notes:
-        return old.replace(start=moved(old.start), end=moved(old.end))
-
-    def marks(old: tuple[_Mark, ...]) -> tuple[_Mark, ...]:
-        starts = moved([mark.start for mark in old]).tolist()
-        return tuple(mark._replace(start=start) for mark, start in zip(old, starts, strict=True))
-
-    spans = moved([pedal[:2] for pedal in piece.pedals]).tolist()
-    return piece.replace(
-        notes=notes(piece.notes),
-        drums=notes(piece.drums),
-        tempos=tempos,
-        keys=marks(piece.keys),
-        sections=marks(piece.sections),
-        pedals=tuple(
-            Pedal(start, end, pedal.track)
-            for (start, end), pedal in zip(spans, piece.pedals, strict=True)
-        ),
-        tracks=tuple(replace(track, events=marks(track.events)) for track in piece.tracks),
-    )
+    return warp_piece(piece, moved).replace(meters=piece.meters, tempos=tempos)
