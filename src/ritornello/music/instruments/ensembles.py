@@ -30,7 +30,7 @@ MOST_PARTS = 15
 _NARROWEST_RANGE = 4
 _BASS_REACHES, _STAND_IN_BASS_REACHES = 41, 48  # F2; C3 will do where nothing plays chords
 _SEAT_NAMES = {"Bass Voice": "Bass", "Electric Bass (finger)": "Electric Bass"}
-_PLACES = {"solo": 0, "tune": 0, "inner": 1, "chords": 2, "bass": 3, "drums": 4}
+PLACES = {"solo": 0, "tune": 0, "inner": 1, "chords": 2, "bass": 3, "drums": 4}
 
 
 class Seat(NamedTuple):
@@ -64,7 +64,7 @@ def parse_parts(text: str, *, accompanying: bool = False) -> tuple[Seat, ...]:
         raise RitornelloError(f"That is too many parts. Ask for at most {MOST_PARTS}, and drums.")
     seated = sorted(
         zip(instruments, _roles(instruments, accompanying), strict=True),
-        key=lambda seat: (_PLACES[seat[1]], -seat[0].middle),
+        key=lambda seat: (PLACES[seat[1]], -seat[0].middle),
     )
     names = numbered([seat_name(instrument) for instrument, _ in seated])
     return tuple(Seat(name, *seat) for name, seat in zip(names, seated, strict=True))

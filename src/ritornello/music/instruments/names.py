@@ -31,7 +31,7 @@ def _name(words: str, program: int, fits: Container[int] = ()) -> _Name:
 
 _PLAYED = frozenset(range(1, 128)).difference(VOICE_PROGRAMS)
 _SAX = r"sa(?:x|xes|xophones?|xophon|ssofono|xofon)"
-_BASS = r"bass(?:es|e|o|i|us|vs)?|bas(?:us|vs| so|s o| o)?|ba so|bajo"
+_BASS = r"bass?[eoi]?|bas? s?o|bajo"  # a long s is often saved as "?"
 _STRINGS = range(40, 52)
 
 # English, Italian, German, French, Spanish, Polish and Latin. The first that matches counts, so
@@ -82,7 +82,7 @@ _NAMES = (
     _name(r"(?:electric|e) piano|rhodes|wurlitzer", 4, range(1, 8)),
     _name(r"(?:grand )?piano(?:forte)?|fortepiano?|klavier|pno", 0, range(8)),
     _name(r"keys|keyboard", 0, range(128)),
-    _name(r"[t][iy]mpan[io]|pauken?|timbales|kettle ?drums", 47),
+    _name(r"t[iy]mpan[io]|pauken?|timbales|kettle ?drums", 47),
     _name(r"vibes", 11),
     _name(r"bells|chimes", 14, _PLAYED),
     _name(r"bagpipes|pipes", 109, _PLAYED),
@@ -90,6 +90,7 @@ _NAMES = (
     _Name(r"(?:contr)?alt(?:os?|i|[uv]s)?|mezzo(?: soprano)?|contratenor", CHOIR[1], (41, 65)),
     _Name(r"tenor(?:s|e|i)?", CHOIR[2], (66,)),
     _Name(r"bariton[eo]?|baryton", CHOIR[3], range(56, 68)),
+    _Name(r"basses|bass?[uv]s", CHOIR[3], (42, 43)),
     _name(_BASS, 33, _PLAYED),
     _name(r"choir|chorus|chor|coro|choeur", 52, _PLAYED | {53, 54}),
     _name(r"voices?|vocals?|vox|voce|voix|voz|singer|singstimme|gesang|canto?|chant|glos", 53),

@@ -1,0 +1,90 @@
+"""`Part`, and how a piece's tracks become its parts."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ritornello.music.instruments import CHOIR, DRUMS, Instrument, Role, instrument_of
+from ritornello.music.instruments.ensembles import PLACES, numbered, seat_name
+from ritornello.music.notes import Notes
+from ritornello.music.parts.players import join_players
+from ritornello.music.parts.strand import Strand
+from ritornello.music.parts.tune import tunefulness
+from ritornello.music.parts.voices import separate_voices
+from ritornello.music.tracks import Track
+
+_SOLO_TUNEFULNESS = -3.0
+"""A line that is less like a tune than this leaves the tune to a keyboard or guitar."""
+
+
+class Part(NamedTuple):
+    """What one player or singer has. Its notes keep their `hand` and `track`."""
+
+    name: str  # unique in its piece
+    instrument: Instrument
+    role: Role
+    notes: Notes
+    is_line: bool  # it plays one note at a time here, whatever its instrument can do
+
+    @property
+    def tracks(self) -> tuple[int, ...]:
+        """Where its notes are. Voices that share a staff share a track."""
+        return tuple(np.unique(self.notes.track).tolist())
+
+    @property
+    def low(self) -> int:
+        return int(self.notes.pitch.min())
+
+    @property
+    def high(self) -> int:
+        return int(self.notes.pitch.max())
+
+
+def find_parts(notes: Notes, drums: Notes, tracks: Sequence[Track]) -> tuple[Part, ...]:
+    """The parts: the tune or solo, inner lines and chords from the highest down, bass, drums.
+
+    Every note is in exactly one, and if there are pitched notes, exactly one is the tune or solo.
+    """
+    strands = [
+        Strand(t.name, instrument_of(t.program, t.name), notes[notes.track == number])
+        for number in np.unique(notes.track)
+        for t in [tracks[number] if number < len(tracks) else Track()]
+    ]
+    cast: list[tuple[Strand, Role]] = []
+    if strands:
+        strands = join_players(separate_voices(strands, tracks, in_band=len(drums) > 0), tracks)
+        lead = _lead(strands)
+        cast = [(strand, _role(strand, lead, strands)) for strand in strands]
+        cast.sort(key=lambda player: (PLACES[player[1]], -player[0].pitch))
+    if len(drums):
+        cast.append((Strand("", DRUMS, drums), "drums"))
+    names = numbered([seat_name(strand.instrument) for strand, _ in cast])
+    return tuple(
+        Part(name, strand.instrument, role, strand.notes, strand.is_line and role != "drums")
+        for name, (strand, role) in zip(names, cast, strict=True)
+    )
+
+
+def _lead(strands: Sequence[Strand]) -> Strand:
+    """The strand that has the tune."""
+    if len(strands) == 1:
+        return strands[0]
+    scores = tunefulness(strands, strands)
+    # A keyboard's top notes say little, since its hands take turns.
+    is_solo = np.array([s.instrument.has_hands and not s.is_line for s in strands])
+    return strands[int(np.argmax(np.where(is_solo, np.maximum(scores, _SOLO_TUNEFULNESS), scores)))]
+
+
+def _role(strand: Strand, lead: Strand, strands: Sequence[Strand]) -> Role:
+    if strand is lead:
+        return "solo" if strand.instrument.can_solo and not strand.is_line else "tune"
+    if not strand.is_line:
+        return "chords"
+    if strand.instrument.family in ("percussion", "effect"):
+        return "inner"
+    under = [s for s in strands if s.pitch < strand.pitch and s.instrument.family != "percussion"]
+    is_bass_instrument = strand.instrument.family == "bass" or strand.instrument == CHOIR[3]
+    lowest_line = not any(s.is_line for s in under)
+    limit = 62 if not under else 56 if lowest_line or is_bass_instrument else 48
+    return "bass" if strand.pitch < limit else "inner"

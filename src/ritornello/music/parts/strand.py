@@ -1,0 +1,71 @@
+"""`Strand`: some notes on their way to being a part, with what can be measured of them."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ritornello.music.instruments import Instrument
+from ritornello.music.instruments.names import plain_words
+from ritornello.music.notes import Ints, Notes
+
+TOGETHER_QUARTERS = 0.04
+LEGATO_QUARTERS = 0.2
+"""A note that is released within this of the next one's start has made way for it."""
+
+MELODY_WORDS = r"melod\w*|mel|tune|voice|vocals?|lead"
+
+
+def onsets_of(notes: Notes) -> Ints:
+    """The index of the first note of each group that is struck together."""
+    return np.flatnonzero(np.diff(notes.start, prepend=-np.inf) > TOGETHER_QUARTERS)
+
+
+@dataclass(frozen=True, eq=False)
+class Strand:
+    """A track, several tracks that one player plays, or one voice of a track."""
+
+    name: str
+    instrument: Instrument
+    notes: Notes
+
+    def says(self, words: str) -> bool:
+        return re.search(rf"\b(?:{words})\b", self.words) is not None
+
+    @cached_property
+    def words(self) -> str:
+        return plain_words(self.name)
+
+    @cached_property
+    def pitch(self) -> float:
+        return float(self.notes.pitch.mean())
+
+    @cached_property
+    def onsets(self) -> Ints:
+        return onsets_of(self.notes)
+
+    @cached_property
+    def tops(self) -> Ints:
+        """The highest pitch struck at each onset."""
+        return np.maximum.reduceat(self.notes.pitch, self.onsets)
+
+    @cached_property
+    def sounding(self) -> Ints:
+        """How many notes sound at each onset."""
+        notes = self.notes
+        ends = np.maximum(notes.end - LEGATO_QUARTERS, notes.start + 2 * TOGETHER_QUARTERS)
+        released = np.searchsorted(np.sort(ends), notes.start[self.onsets], side="right")
+        return np.append(self.onsets[1:], len(notes)) - released
+
+    @cached_property
+    def thick(self) -> float:
+        """The share of onsets at which more than one note sounds."""
+        return float(np.mean(self.sounding > 1))
+
+    @cached_property
+    def is_line(self) -> bool:
+        """Double stops and the odd divided note leave a line a line."""
+        if self.instrument.family in ("violin", "viola", "cello", "bass"):
+            return self.thick < 0.75
+        return self.thick < (0.4 if self.instrument.is_line else 0.15)
