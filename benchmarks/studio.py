@@ -119,11 +119,11 @@ def jam_delay(model: rt.Model, phrases: list[Phrase]) -> Timings:
 
     def respond(phrase, progress):
         began = time.monotonic()
-        reply = duet.answer(model, phrase, duet.Manner(), seed=0, progress=progress)
+        reply = duet.answer(model, phrase, {}, seed=0, progress=progress)
         composing.append(1000 * (time.monotonic() - began))
         return reply
 
-    duet.rehearse(model, duet.Manner())
+    duet.rehearse(model, {})
     for phrase in phrases:
         jam, sent, began = Jam(respond), SimpleQueue(), time.monotonic()
         send = lambda _, sent=sent: sent.put(time.monotonic())  # noqa: E731

@@ -12,7 +12,7 @@ import pytest
 
 import ritornello as rt
 from ritornello import duet
-from ritornello.duet import Manner, Stroke
+from ritornello.duet import Stroke
 from ritornello.jam import Jam
 
 PATIENCE = 60
@@ -51,9 +51,9 @@ def test_any_phrase_gets_a_playable_answer(count):
     rng, model = np.random.default_rng(count), rt.load()
     starts = 1000 + np.cumsum(rng.choice([0.01, 0.2, 0.4], count) + rng.normal(0, 0.002, count))
     phrase = [Stroke(int(rng.integers(10, 120)), start, start + 0.1, 50) for start in starts]
-    reply = duet.answer(model, phrase, Manner(), seed=1)
+    reply = duet.answer(model, phrase, {}, seed=1)
     assert reply[0].start == 0 and all(note.end > note.start for note in reply)
-    assert reply == duet.answer(model, phrase, Manner(), seed=1)
+    assert reply == duet.answer(model, phrase, {}, seed=1)
 
 
 def test_a_phrase_played_to_a_click_keeps_its_bars():

@@ -4,22 +4,24 @@ import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 from ritornello.cache import remembered
+from ritornello.checking import checked
 from ritornello.corpus import Corpus, Music, TrackChoice, read_corpus, select_tracks
 from ritornello.errors import RitornelloError, RitornelloWarning
-from ritornello.files import PathLike
+from ritornello.files import PathLike, check_free
 from ritornello.midi import read_midi
-from ritornello.models import DEFAULT_FAMILY, family_class
+from ritornello.models import family_class
 from ritornello.models.base import Model
 from ritornello.models.loading import BUNDLED, load_model
-from ritornello.models.options import Lesson, check_limits
+from ritornello.models.options import Lesson
 from ritornello.music.bars import Meter
 from ritornello.music.keys import Key
 from ritornello.music.notes import Notes
 from ritornello.music.piece import Piece
 from ritornello.music.reverse import reverse as reversed_piece
+from ritornello.options import Choosing, Evaluating, Training
 from ritornello.progress import Progress, Update, silent
 from ritornello.render import write
 
@@ -35,6 +37,7 @@ __all__ = [
     "Model",
     "Notes",
     "Piece",
+    "compose",
     "evaluate",
     "judge",
     "load",
@@ -80,56 +83,62 @@ def load(path: PathLike | None = None) -> Model:
     return load_model(BUNDLED if path is None or str(path) == "bundled" else path)
 
 
+def compose(
+    model: Model, count: int = 1, *, against: Corpus | None = None, **options: Unpack[Choosing]
+) -> list[Piece]:
+    """`count` new pieces; with `best_of`, each is the judge's favourite of that many takes.
+
+    A take loses if it copies from `against`, or else from the model's training music.
+    """
+    asked = checked(Choosing, options)
+    if (best_of := asked.pop("best_of", None)) is None:
+        return model.compose_many(count, **asked)
+    from ritornello.evaluation.judge import compose_best
+    from ritornello.music.passages import PassageIndex
+
+    known = PassageIndex.of(against.pieces) if against else None
+    return compose_best(model, count, best_of, against=known, **asked)
+
+
 def train(
     music: Music | Corpus,
     *,
-    family: str = DEFAULT_FAMILY,
-    preset: str | None = None,
+    model: Model | PathLike | None = None,
     settings: Mapping[str, Any] | None = None,
-    minutes: float | None = None,
-    steps: int | None = None,
-    seed: int = 0,
     valid: Music | Corpus | None = None,
-    tracks: TrackChoice | None = None,
-    tempo: float | None = None,
-    meter: str | None = None,
-    reverse: bool = False,
-    rounds: int = 0,
-    from_scratch: bool = False,
-    device: str | None = None,
     checkpoint: PathLike | None = None,
-    resume: bool = False,
+    force: bool = False,
     remember: bool = False,
     on_best: Callable[[Model], None] | None = None,
-    progress: Progress = silent,
+    **options: Unpack[Training],
 ) -> Model:
-    """Learn a style. Ctrl-C ends the learning early, with the best model so far.
+    """Learn a style, going on from `model` if one is given. Ctrl-C keeps the best model so far.
 
-    `tempo` and `meter` help to find the beat of music played with no click. `resume` carries on
-    from `checkpoint`. With `remember`, the model is kept in the cache, and the same music and
-    options get it back at once.
+    `resume` carries on from `checkpoint`, which is otherwise replaced only with `force`. With
+    `remember`, the model is kept in the cache, and the same music and options get it back at once.
     """
-    learner = family_class(family)
-    check_limits(minutes=minutes, steps=steps, seed=seed, tempo=tempo)
+    asked = checked(Training, options) | {"settings": dict(settings or {})}
+    progress = asked.pop("progress", silent)
+    recipe = dict(asked)
+    family, rounds = family_class(asked.pop("family")), asked.pop("rounds", 0)
+    tracks, tempo, meter, reverse = (
+        asked.pop(name, None) for name in ("tracks", "tempo", "meter", "reverse")
+    )
     if meter is not None:
         Meter.parse(meter)
-    if remember and resume:
+    if remember and asked.get("resume"):
         raise RitornelloError("A resumed run cannot be remembered. Save its model instead.")
+    if checkpoint is not None:
+        check_free(checkpoint, force or asked.get("resume", False))
+    start = model if model is None or isinstance(model, Model) else load(model)
+    is_afresh = asked.get("from_scratch") or asked.get("preset") not in (None, "default")
+    if start and (is_afresh or options.get("family") not in (None, start.family)):
+        raise RitornelloError(
+            "A model to go on from settles the family and the preset, and rules out starting "
+            "from scratch. Leave out one or the other."
+        )
     corpus = read_music(music, tracks=tracks, progress=progress)
     held_out = None if valid is None else read_music(valid, tracks=tracks, progress=progress)
-    options: dict[str, Any] = {
-        "preset": preset,
-        "settings": dict(settings or {}),
-        "minutes": minutes,
-        "steps": steps,
-        "seed": seed,
-        "device": device,
-        "from_scratch": from_scratch,
-    }
-
-    def prepared(given: Corpus) -> Corpus:
-        found = _on_beat(given, progress, tempo, meter)
-        return replace(found, pieces=tuple(map(reversed_piece, found.pieces))) if reverse else found
 
     def labelled(model: Model) -> Model:
         if reverse:
@@ -137,42 +146,37 @@ def train(
         return model
 
     def learn() -> Model:
-        taught = prepared(corpus)
+        taught = _on_beat(corpus, progress, tempo, meter, reverse)
         lesson = Lesson(
             taught.pieces,
             taught.styles,
-            prepared(held_out).pieces if held_out else (),
+            _on_beat(held_out, progress, tempo, meter, reverse).pieces if held_out else (),
             checkpoint=None if checkpoint is None else Path(checkpoint),
-            resume=resume,
             on_best=None if on_best is None else lambda model: on_best(labelled(model)),
             progress=progress,
-            **options,
+            **asked,
         )
         progress(Update("Learning", 0, 1, "preparing; a first run also compiles"))
+        study = start.adapt if start else family.learn
         if not rounds:
-            return labelled(learner.learn(lesson))
+            return labelled(study(lesson))
         from ritornello.evaluation.reciprocal import check_rounds, train_reciprocally
 
-        check_rounds(learner, lesson, rounds)
-        return labelled(train_reciprocally(learner.learn(lesson), lesson, rounds))
+        check_rounds(family, lesson, rounds)
+        return labelled(train_reciprocally(study(lesson), lesson, rounds))
 
     if not remember:
         return learn()
     heard = corpus.fingerprint, held_out and held_out.fingerprint
-    return remembered([family, heard, options, tempo, meter, reverse, rounds], learn, progress)
+    return remembered([recipe, heard, start], learn, progress)
 
 
 def evaluate(
     model: Model,
     music: Music | Corpus,
     *,
-    samples: int | None = None,
-    bars: int | None = None,
-    seed: int = 0,
     against: Music | Corpus | None = None,
-    tracks: TrackChoice | None = None,
-    reverse: bool = False,
-    progress: Progress = silent,
+    **options: Unpack[Evaluating],
 ) -> "Evaluation":
     """How well the model predicts the music, and how `samples` pieces of its own compare with it.
 
@@ -180,18 +184,12 @@ def evaluate(
     """
     from ritornello import evaluation
 
-    corpus = _on_beat(read_music(music, tracks=tracks, progress=progress), progress)
-    if reverse:
-        corpus = replace(corpus, pieces=tuple(map(reversed_piece, corpus.pieces)))
-    sizes = {"samples": samples, "bars": bars}
-    return evaluation.evaluate(
-        model,
-        corpus,
-        seed=seed,
-        against=None if against is None else read_music(against, progress=progress),
-        progress=progress,
-        **{name: size for name, size in sizes.items() if size is not None},
-    )
+    asked = checked(Evaluating, options)
+    progress = asked.get("progress", silent)
+    corpus = read_music(music, tracks=asked.pop("tracks", None), progress=progress)
+    corpus = _on_beat(corpus, progress, reverse=asked.pop("reverse", False))
+    known = None if against is None else read_music(against, progress=progress)
+    return evaluation.evaluate(model, corpus, against=known, **asked)
 
 
 def judge(
@@ -236,7 +234,11 @@ def tune(
 
 
 def _on_beat(
-    corpus: Corpus, progress: Progress, tempo: float | None = None, meter: str | None = None
+    corpus: Corpus,
+    progress: Progress,
+    tempo: float | None = None,
+    meter: str | None = None,
+    reverse: bool = False,
 ) -> Corpus:
     """Rounded to its file's grid, playing with no click would teach noise."""
     from ritornello.analysis.beat import has_no_click, on_beat
@@ -253,7 +255,7 @@ def _on_beat(
             notices.append(f"{corpus.names[index]} is used as it stands. {error}")
         progress(Update("Finding the beat", done, len(free)))
     _warn(notices)
-    return replace(corpus, pieces=tuple(pieces))
+    return replace(corpus, pieces=tuple(map(reversed_piece, pieces) if reverse else pieces))
 
 
 def _warn(messages: Sequence[str]) -> None:

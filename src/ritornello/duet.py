@@ -6,14 +6,16 @@ from typing import NamedTuple
 import numpy as np
 
 from ritornello.analysis.beat import on_beat
+from ritornello.checking import checked
 from ritornello.errors import RitornelloError
 from ritornello.models.base import Model
-from ritornello.models.options import check_limits, fresh_seed
+from ritornello.models.options import fresh_seed
 from ritornello.music.bars import Meter
 from ritornello.music.grid import on_keyboard, one_per_key
 from ritornello.music.hands import assign_hands
 from ritornello.music.notes import Notes
 from ritornello.music.piece import Piece, Tempo, Track
+from ritornello.options import Answering
 from ritornello.progress import Progress, silent
 
 PAUSE_SECONDS = 0.9
@@ -35,38 +37,22 @@ class Stroke(NamedTuple):
     velocity: int
 
 
-class Manner(NamedTuple):
-    """How to answer. None leaves the choice to the phrase, or to the model."""
-
-    bars: int | None = None
-    tempo: float | None = None
-    meter: str | None = None
-    style: str | None = None
-    temperature: float | None = None
-
-
 def answer(
     model: Model,
     phrase: Sequence[Stroke],
-    manner: Manner,
+    manner: Answering,
     *,
     seed: int | None = None,
     progress: Progress = silent,
 ) -> list[Stroke]:
     """What the model plays back, from time 0: by default about as long as the phrase."""
-    call = phrase_to_piece(phrase, manner.tempo, manner.meter)
-    first_seed = fresh_seed() if seed is None else seed
+    asked = checked(Answering, manner) | {"only_new": True, "progress": progress}
+    call = phrase_to_piece(phrase, asked.pop("tempo", None), asked.pop("meter", None))
+    asked.setdefault("bars", int(np.clip(call.bars.count, FEWEST_BARS, MOST_BARS)))
+    asked["close"] = False if "close" in model.honours else None
+    first_seed = asked.get("seed", fresh_seed()) if seed is None else seed
     for attempt in range(_TRIES):
-        reply = model.extend(
-            call,
-            bars=manner.bars or int(np.clip(call.bars.count, FEWEST_BARS, MOST_BARS)),
-            close=False if "close" in model.honours else None,
-            only_new=True,
-            style=manner.style,
-            temperature=manner.temperature,
-            seed=first_seed + attempt,
-            progress=progress,
-        )
+        reply = model.extend(call, **asked | {"seed": first_seed + attempt})
         if len(reply.notes):
             notes = one_per_key(reply.notes)
             start, end = reply.quarters_to_seconds([notes.start, notes.end])
@@ -75,7 +61,7 @@ def answer(
     return []
 
 
-def rehearse(model: Model, manner: Manner, progress: Progress = silent) -> None:
+def rehearse(model: Model, manner: Answering, progress: Progress = silent) -> None:
     """Answer a phrase unheard: bad options are refused, and the first real answer is not slow."""
     starts = np.cumsum([0, 0.41, 0.23, 0.31, 0.52, 0.37, 0.19, 0.44]).tolist()
     phrase = [Stroke(60 + 2 * (n % 3), start, start + 0.15, 70) for n, start in enumerate(starts)]
@@ -84,7 +70,6 @@ def rehearse(model: Model, manner: Manner, progress: Progress = silent) -> None:
 
 def phrase_to_piece(phrase: Sequence[Stroke], tempo: float | None, meter: str | None) -> Piece:
     """The end of a phrase, in the bars that it was played in."""
-    check_limits(tempo=tempo)
     if not phrase:
         raise RitornelloError("The phrase has no notes. Play some, then pause.")
     played = _to_notes(phrase)[-HEARD_NOTES:]

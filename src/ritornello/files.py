@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -11,16 +12,30 @@ from ritornello.errors import RitornelloError
 PathLike = str | os.PathLike[str]
 
 
+def check_free(path: PathLike, force: bool) -> None:
+    if not force and os.path.lexists(path):
+        raise RitornelloError(
+            f"{path} exists. Choose another name, or add --force (force=True in Python)."
+        )
+
+
+def scratch_in(folder: Path, ending: str = "") -> Path:
+    return folder / f".{secrets.token_hex(6)}.part{ending}"
+
+
 @contextmanager
 def replacing(path: PathLike) -> Iterator[Path]:
-    """Yield a scratch path that takes the place of `path` once the block ends without an error."""
+    """Yield a scratch path, which takes the place and permissions of `path` if all goes well."""
     target = Path(path)
-    scratch = target.parent / f".{secrets.token_hex(6)}.part{target.suffix}"
+    scratch = scratch_in(target.parent, target.suffix)
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
+        scratch.touch(0o600 if target.exists() else 0o666)
         yield scratch
         with scratch.open("rb+") as written:
             os.fsync(written.fileno())
+        with suppress(OSError):  # a new file, or a disk that keeps no permissions
+            shutil.copymode(target, scratch)
         scratch.replace(target)
     except OSError as error:
         raise RitornelloError(

@@ -8,6 +8,7 @@ import typer
 
 from ritornello import __version__
 from ritornello.cli.console import plain_failures, say
+from ritornello.cli.tables import as_command
 
 COMMANDS = {
     "compose": "compose",
@@ -37,7 +38,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     )
     app.callback()(_ritornello)
     for name, module in COMMANDS.items():
-        app.command(name)(getattr(import_module(f"{__name__}.{module}"), name))
+        app.command(name)(as_command(getattr(import_module(f"{__name__}.{module}"), name)))
     with plain_failures():
         app(args=arguments, prog_name="ritornello")
 

@@ -1,13 +1,15 @@
 """All that commands print. Results go to standard output; everything else to standard error."""
 
+import errno
 import io
 import json
+import os
 import sys
 import time
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TextIO
 
 from ritornello.errors import RitornelloError, RitornelloWarning
 from ritornello.progress import Progress, Update
@@ -18,18 +20,18 @@ _LOG_SECONDS = 10
 
 
 def say(text: str = "") -> None:
-    print(_harmless(text), flush=True)
+    _print(text, sys.stdout)
 
 
 def tell(text: str) -> None:
     """A line about the work, as against its result."""
-    print(_harmless(text), file=sys.stderr, flush=True)
+    _print(text, sys.stderr)
 
 
 def print_json(value: object) -> None:
     """Strict JSON: a figure that is not a number becomes null."""
     loose = json.dumps(value, default=lambda v: v.tolist() if hasattr(v, "tolist") else str(v))
-    print(json.dumps(json.loads(loose, parse_constant=lambda _: None), indent=1))
+    say(json.dumps(json.loads(loose, parse_constant=lambda _: None), indent=1))
 
 
 def print_table(rows: Iterable[Sequence[object]], header: Sequence[str] = ()) -> None:
@@ -40,7 +42,7 @@ def print_table(rows: Iterable[Sequence[object]], header: Sequence[str] = ()) ->
     widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
     for line in lines:
         cells = (c + " " * (width - cell_len(c)) for c, width in zip(line, widths, strict=True))
-        print("  ".join(cells).rstrip())
+        say("  ".join(cells).rstrip())
 
 
 def count_of(number: int, thing: str) -> str:
@@ -104,6 +106,16 @@ def plain_failures() -> Iterator[None]:
         except MemoryError:
             tell("Error: Memory ran out. Use less music, fewer bars or a smaller model.")
             sys.exit(1)
+
+
+def _print(text: str, stream: TextIO) -> None:
+    """A reader that has left, as `head` does, must not cost the files that are still to come."""
+    try:
+        print(_harmless(text), file=stream, flush=True)
+    except OSError as error:
+        if error.errno not in (errno.EPIPE, errno.EINVAL):  # Windows gives the second
+            raise
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def _logger() -> Progress:

@@ -9,6 +9,7 @@ import ritornello as rt
 from ritornello.cli import options
 from ritornello.cli.console import count_of, print_json, print_table, say, showing_progress, tell
 from ritornello.cli.outputs import CHART_ENDINGS, check_target
+from ritornello.options import Evaluating
 
 if TYPE_CHECKING:
     from ritornello.evaluation.likelihood import Interval, Likelihood
@@ -18,17 +19,9 @@ if TYPE_CHECKING:
 def evaluate(
     music: options.Music,
     model: options.ModelFile = None,
-    samples: Annotated[
-        int | None,
-        Option(metavar="N", help="Pieces to compose for the report; 0 skips it. [default: 20]"),
-    ] = None,
-    bars: Annotated[
-        int | None, Option(metavar="N", help="Bars of each piece to compare. [default: 64]")
-    ] = None,
-    seed: options.Seed = 0,
+    *,
+    asked: Evaluating,
     against: options.Against = None,
-    tracks: options.Tracks = None,
-    reverse: Annotated[bool, Option("--reverse", help="Score the music played backward.")] = False,
     per_piece: Annotated[bool, Option("--per-piece", help="List each piece's bits.")] = False,
     per_note: Annotated[bool, Option("--per-note", help="List each note's bits.")] = False,
     chart: Annotated[Path | None, Option(metavar="PNG", help="Draw the report here.")] = None,
@@ -39,24 +32,15 @@ def evaluate(
 
     How well it predicts MUSIC, and how its own pieces compare with it.
     """
-    if samples == 0 and (chart or against or bars is not None):
+    if asked.get("samples") == 0 and (chart or against or "bars" in asked):
         raise rt.RitornelloError(
             "--chart, --against and --bars are about composed pieces. Leave out --samples 0."
         )
     if chart:
         check_target(chart, force=force, inputs=[model], endings=CHART_ENDINGS)
     with showing_progress() as progress:
-        result = rt.evaluate(
-            rt.load(model),
-            music,
-            samples=samples,
-            bars=bars,
-            seed=seed or 0,
-            against=against or None,
-            tracks=tracks,
-            reverse=reverse,
-            progress=progress,
-        )
+        asked["progress"] = progress
+        result = rt.evaluate(rt.load(model), music, against=against or None, **asked)
     if as_json:
         print_json(result.to_dict(per_note=per_note))
     else:

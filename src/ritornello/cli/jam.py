@@ -13,6 +13,7 @@ from ritornello.cli import options
 from ritornello.cli.console import count_of, print_table, say, showing_progress, tell
 from ritornello.cli.outputs import check_target
 from ritornello.extras import require
+from ritornello.options import Answering
 
 _PORT = "A port that --list shows, or a part of its name. [default: a new virtual port]"
 _SEEDS_PER_TURN = 10
@@ -27,16 +28,9 @@ def jam(
         float | None,
         Option(metavar="S", min=0.2, max=10, help="The silence that ends a phrase. [default: 0.9]"),
     ] = None,
-    bars: Annotated[
-        int | None,
-        Option(metavar="N", min=1, max=16, help="Of each answer. [default: as the phrase]"),
-    ] = None,
-    tempo: options.TempoHint = None,
-    meter: options.MeterHint = None,
+    *,
+    manner: Answering,
     model: options.ModelFile = None,
-    style: options.Style = None,
-    temperature: options.Temperature = None,
-    seed: options.Seed = None,
     record: Annotated[
         Path | None, Option(metavar="FILE", help="Keep both parts in this .mid at the end.")
     ] = None,
@@ -49,7 +43,7 @@ def jam(
     require("jam")
     from ritornello import duet
     from ritornello.jam import Jam, Turn, connected, port_names
-    from ritornello.models.options import check_limits, fresh_seed
+    from ritornello.models.options import fresh_seed
 
     if list_ports:
         inputs, outputs = port_names()
@@ -58,9 +52,8 @@ def jam(
         return
     if record:
         check_target(record, force=force, inputs=[model], endings=(".mid", ".midi"))
-    check_limits(seed=seed)
-    seed = fresh_seed() if seed is None else seed
-    partner, manner = rt.load(model), duet.Manner(bars, tempo, meter, style, temperature)
+    seed = manner.setdefault("seed", fresh_seed()) or 0
+    partner = rt.load(model)
     with showing_progress() as progress:
         duet.rehearse(partner, manner, progress)
 
@@ -88,5 +81,5 @@ def jam(
     finally:
         signal.signal(signal.SIGTERM, usual)
         if record and session.yours:
-            rt.write(duet.duet_to_piece(session.yours, session.answers), record)
+            rt.write(duet.duet_to_piece(session.yours, session.answers), record, force=True)
             say(f"Wrote {record}")

@@ -1,15 +1,18 @@
 """Where results go. All of it is checked before any long work begins."""
 
 import itertools
-import tempfile
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
+from typer import Option
+
+from ritornello.cli import options
 from ritornello.cli.console import clock, count_of, say
 from ritornello.cli.player import find_player, play_piece
 from ritornello.errors import RitornelloError
+from ritornello.files import check_free, scratch_in
 
 if TYPE_CHECKING:
     from ritornello.music.piece import Piece
@@ -29,54 +32,55 @@ def check_target(
                 raise RitornelloError(f"{path} is a folder or a device. Name a file to write.")
             if any(given and given.exists() and path.samefile(given) for given in inputs):
                 raise RitornelloError(f"{path} is an input, which is never replaced. Name another.")
-            if not force:
-                raise RitornelloError(f"{path} exists. Choose another name, or add --force.")
+        check_free(path, force)
         folder = next(parent for parent in path.absolute().parents if parent.exists())
-        tempfile.TemporaryFile(dir=folder).close()
+        # Not `tempfile`, which on Windows takes a refusal for a clash of names, and tries on.
+        (trial := scratch_in(folder)).touch()
+        trial.unlink()
     except OSError as error:
         raise RitornelloError(
             f"Cannot write {path}: {error.strerror}. Choose another place."
         ) from error
 
 
-@dataclass(frozen=True)
+@dataclass
 class Destination:
-    """`paths` holds the files of each take."""
+    """The options of every command that writes music."""
 
-    paths: list[list[Path]]
-    force: bool
-    soundfont: Path | None
-    play: bool
+    output: Annotated[
+        list[Path] | None,
+        Option(
+            "--output",
+            "-o",
+            metavar="FILE",
+            help="Where to write; may be repeated. The ending picks the form: "
+            ".mid .wav .flac .mp3 .png (piano roll) .musicxml .svg (score) .csv.",
+        ),
+    ] = None
+    soundfont: Annotated[
+        Path | None, Option(metavar="FILE", help="Make sound with the instruments of this .sf2.")
+    ] = None
+    play: Annotated[bool, Option("--play", help="Play the result.")] = False
+    force: options.Force = False
 
-    @classmethod
-    def checked(
-        cls,
-        outputs: Sequence[Path] | None,
-        *,
-        stem: str | None,
-        count: int = 1,
-        force: bool,
-        soundfont: Path | None,
-        play: bool,
-        inputs: Sequence[Path | None] = (),
-    ) -> "Destination":
+    def check(self, inputs: Sequence[Path | None], stem: str | None = None, count: int = 1) -> None:
         """With no outputs, a free name is made from `stem`; with no stem either, none is."""
         from ritornello.models.options import check_limits
         from ritornello.render import check_form
         from ritornello.render.audio import AUDIO_ENDINGS
 
         check_limits(count=count)
-        named = list(dict.fromkeys(outputs or ([_free_name(stem, count)] if stem else [])))
-        endings = {check_form(path, soundfont) for path in named}
-        if play:
-            check_form("played.wav", soundfont)
+        self.output = list(
+            dict.fromkeys(self.output or ([_free_name(stem, count)] if stem else []))
+        )
+        endings = {check_form(path, self.soundfont) for path in self.output}
+        if self.play:
+            check_form("played.wav", self.soundfont)
             find_player()
-        elif soundfont and not endings & set(AUDIO_ENDINGS):
+        elif self.soundfont and not endings & set(AUDIO_ENDINGS):
             raise RitornelloError("--soundfont shapes only sound. Add --play or -o piece.wav.")
-        paths = [[_numbered(path, take, count) for path in named] for take in range(count)]
-        for path in itertools.chain(*paths):
-            check_target(path, force=force, inputs=inputs)
-        return cls(paths, force, soundfont, play)
+        for take, path in itertools.product(range(count), self.output):
+            check_target(_numbered(path, take, count), force=self.force, inputs=inputs)
 
     def deliver(self, takes: Sequence["Piece"]) -> None:
         """Write all that can be written, and say so, before any failure is raised."""
@@ -84,9 +88,9 @@ class Destination:
         from ritornello.render.audio import AUDIO_ENDINGS
 
         failures = []
-        for piece, paths in zip(takes, self.paths, strict=True):
+        for take, piece in enumerate(takes):
             say(describe(piece))
-            for path in paths:
+            for path in (_numbered(path, take, len(takes)) for path in self.output or ()):
                 soundfont = self.soundfont if path.suffix.lower() in AUDIO_ENDINGS else None
                 try:
                     for written in write(piece, path, soundfont=soundfont, force=self.force):

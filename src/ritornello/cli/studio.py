@@ -40,7 +40,7 @@ def studio(
 
     with listen(port) as listener:
         kept = Library(library or default_folder())
-        server = create_server(create_app(kept, rt.load(model)))
+        server = create_server(create_app(kept, rt.load(model), model))
         say(f"The studio is at {address_of(listener)}")
         tell(f"Its library is {kept.root}. Ctrl-C closes it.")
         if browser:

@@ -21,6 +21,7 @@ from ritornello.cli.console import (
 )
 from ritornello.cli.inspect import print_errors
 from ritornello.cli.outputs import CHART_ENDINGS, check_target
+from ritornello.options import Training
 from ritornello.progress import silent
 
 SAMPLE_BARS = 16
@@ -31,34 +32,14 @@ def train(
     output: Annotated[
         Path, Option("--output", "-o", metavar="MODEL", help="The .safetensors file to write.")
     ],
-    family: Annotated[str, Option(metavar="NAME", help="theme, biaxial or esn.")] = "theme",
-    preset: options.Preset = None,
+    *,
+    start: Annotated[
+        Path | None,
+        Option("--model", "-m", metavar="FILE", help="A model to go on from. [default: bundled]"),
+    ] = None,
+    asked: Training,
     changes: options.Changes = None,
-    minutes: options.Minutes = None,
-    steps: Annotated[
-        int | None, Option(metavar="N", help="Stop after this many steps, which is repeatable.")
-    ] = None,
-    valid: Annotated[
-        list[Path] | None,
-        Option(metavar="MUSIC", help="Held-out music; may be repeated. [default: some of MUSIC]"),
-    ] = None,
-    tracks: options.Tracks = None,
-    tempo: options.TempoHint = None,
-    meter: options.MeterHint = None,
-    from_scratch: Annotated[
-        bool, Option("--from-scratch", help="Do not start from the bundled model.")
-    ] = False,
-    reverse: Annotated[bool, Option("--reverse", help="Learn the music played backward.")] = False,
-    rounds: Annotated[
-        int, Option(metavar="N", help="Then let the model and a judge train each other.")
-    ] = 0,
-    resume: Annotated[
-        bool, Option("--resume", help="Carry on from MODEL's checkpoint; budgets are totals.")
-    ] = False,
-    seed: options.Seed = 0,
-    device: Annotated[
-        str | None, Option(metavar="NAME", help="cpu, cuda or mps. [default: the fastest]")
-    ] = None,
+    valid: options.Valid = None,
     plot: Annotated[Path | None, Option(metavar="PNG", help="Draw the losses here.")] = None,
     samples: Annotated[
         Path | None, Option(metavar="FOLDER", help="Write a short piece here at each improvement.")
@@ -79,39 +60,32 @@ def train(
     if not speaks:
         warnings.simplefilter("ignore", rt.RitornelloWarning)
     else:
-        inputs = source_paths([*music, *(valid or [])])
-        _check_targets(output, checkpoint, plot, samples, family, inputs, force, resume)
+        inputs = [start, *source_paths([*music, *(valid or [])])]
+        if plot and asked.get("family") == "esn":
+            raise rt.RitornelloError("The esn family has no losses to plot. Leave out --plot.")
+        _check_targets(output, checkpoint, plot, samples, inputs, force or "resume" in asked)
 
     def keep(model: rt.Model) -> None:
-        model.save(output)
+        model.save(output, force=True)
         if samples:
-            piece = model.compose(bars=SAMPLE_BARS, seed=seed)
-            rt.write(piece, samples / f"step-{model.card.training.get('steps', 0):06}.mid")
+            piece = model.compose(bars=SAMPLE_BARS, seed=asked.get("seed", 0))
+            step = model.card.training.get("steps", 0)
+            rt.write(piece, samples / f"step-{step:06}.mid", force=True)
 
     with showing_progress() if speaks else nullcontext(silent) as progress:
+        asked["progress"] = progress
         model = rt.train(
             music,
-            family=family,
-            preset=preset,
+            model=start,
             settings=settings,
-            minutes=minutes,
-            steps=steps,
-            seed=seed or 0,
             valid=valid or None,
-            tracks=tracks,
-            tempo=tempo,
-            meter=meter,
-            reverse=reverse,
-            rounds=rounds,
-            from_scratch=from_scratch,
-            device=device,
             checkpoint=checkpoint,
-            resume=resume,
+            force=True,  # the first process has looked, and may have written since
             on_best=keep if speaks else None,
-            progress=progress,
+            **asked,
         )
     if speaks:
-        model.save(output)
+        model.save(output, force=True)
         _report(model, output, checkpoint, plot, as_json)
     if model.card.training.get("stopped") == "interrupted":
         raise Exit(INTERRUPTED)
@@ -122,27 +96,23 @@ def _check_targets(
     checkpoint: Path,
     plot: Path | None,
     samples: Path | None,
-    family: str,
-    inputs: list[Path],
+    inputs: list[Path | None],
     force: bool,
-    resume: bool,
 ) -> None:
     from ritornello.render import ENDINGS
 
     if output.suffix.lower() in ENDINGS:
         raise rt.RitornelloError(f"{output} would be a model, not music. End it with .safetensors.")
-    if checkpoint.exists() and not (force or resume):
+    if checkpoint.exists() and not force:
         raise rt.RitornelloError(
             f"{checkpoint} exists from an earlier run. Add --resume, or --force to start again."
         )
-    check_target(output, force=force or resume, inputs=inputs)
+    check_target(output, force=force, inputs=inputs)
     if plot:
-        if family == "esn":
-            raise rt.RitornelloError("The esn family has no losses to plot. Leave out --plot.")
-        check_target(plot, force=force or resume, endings=CHART_ENDINGS)
+        check_target(plot, force=force, endings=CHART_ENDINGS)
     if samples:
         for path in (samples / "step-0.mid", *samples.glob("step-*.mid")):
-            check_target(path, force=force or resume, inputs=inputs)
+            check_target(path, force=force, inputs=inputs)
 
 
 def _report(

@@ -44,10 +44,7 @@ def tune(
     spectral_radius: Values = None,
     ridge: Values = None,
     changes: options.Changes = None,
-    valid: Annotated[
-        list[Path] | None,
-        Option(metavar="MUSIC", help="Held-out music. [default: the last fifth of MUSIC]"),
-    ] = None,
+    valid: options.Valid = None,
     tracks: options.Tracks = None,
     jobs: Annotated[
         int | None, Option(metavar="N", help="Processes to use. [default: one per core]")

@@ -2,15 +2,13 @@
 
 from importlib import import_module
 
-from ritornello.errors import RitornelloError
+from ritornello.checking import checked
 from ritornello.models.base import Model
+from ritornello.options import FAMILIES as FAMILIES
+from ritornello.options import Learning
 
-FAMILIES = {"theme": "ThemeModel", "biaxial": "BiaxialModel", "esn": "EsnModel"}
-DEFAULT_FAMILY = "theme"
 
-
-def family_class(family: str) -> type[Model]:
-    if family not in FAMILIES:
-        raise RitornelloError(f'There is no family "{family}". Choose from {", ".join(FAMILIES)}.')
-    found: type[Model] = getattr(import_module(f"{__name__}.{family}.model"), FAMILIES[family])
+def family_class(family: str | None) -> type[Model]:
+    name = checked(Learning, {"family": family})["family"]
+    found: type[Model] = getattr(import_module(f"{__name__}.{name}.model"), f"{name.title()}Model")
     return found

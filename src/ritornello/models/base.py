@@ -2,27 +2,23 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any, ClassVar, Self, Unpack
 
 from numpy.typing import NDArray
 
+from ritornello.checking import checked, declared
 from ritornello.errors import RitornelloError
-from ritornello.files import PathLike
+from ritornello.files import PathLike, check_free
 from ritornello.models.joining import Given
-from ritornello.models.options import (
-    DEFAULT_NEW_BARS,
-    Composing,
-    Extending,
-    Lesson,
-    Request,
-    Timing,
-    check_limits,
-)
+from ritornello.models.melody import melody_of
+from ritornello.models.options import Lesson, Request
 from ritornello.models.storage import Card, write_model
 from ritornello.music.notes import Floats, Notes
 from ritornello.music.passages import PassageIndex
 from ritornello.music.piece import Piece
+from ritornello.options import BeatHints, Composing, Extending, Harmonizing, Infilling
 
 Arrays = dict[str, NDArray[Any]]
 
@@ -32,7 +28,7 @@ class Model(ABC):
 
     family: ClassVar[str]
     honours: ClassVar[frozenset[str]]
-    """Which of key, meter, tempo, style, form, difficulty and close this family obeys."""
+    """The options that this family obeys, beside those that are declared for `any_family`."""
     passages: PassageIndex | None = None
     """The training music, as the check for copied passages needs it."""
 
@@ -71,6 +67,10 @@ class Model(ABC):
     def _continue(self, opening: Piece, request: Request) -> list[Notes]:
         """Per seed, only the new notes of `request.bars` bars from `opening.bars.lines[-1]` on."""
 
+    def adapt(self, lesson: Lesson) -> "Model":
+        """A new model that has gone on from this one to learn the lesson's music."""
+        raise self._cannot("go on learning from a saved model")
+
     def _rewrite(
         self, piece: Piece, bars: range, hand: int | None, request: Request
     ) -> list[Notes]:
@@ -88,7 +88,9 @@ class Model(ABC):
         """The names that `style` accepts."""
         return ()
 
-    def save(self, path: PathLike) -> None:
+    def save(self, path: PathLike, *, force: bool = False) -> None:
+        """Write the model. A file that exists is replaced only with `force`."""
+        check_free(path, force)
         write_model(path, self.card, self.to_arrays())
 
     def compose(self, **options: Unpack[Composing]) -> Piece:
@@ -97,81 +99,69 @@ class Model(ABC):
 
     def compose_many(self, count: int, **options: Unpack[Composing]) -> list[Piece]:
         request = self.request(count, options)
-        return self._signed(self._compose(request), request, options)
+        return self._signed(self._compose(request), request)
 
     def extend(self, piece: Piece, **options: Unpack[Extending]) -> Piece:
         """The piece with `bars` more bars; with `only_new`, those bars alone."""
         return self.extend_many(piece, 1, **options)[0]
 
     def extend_many(self, piece: Piece, count: int, **options: Unpack[Extending]) -> list[Piece]:
-        only_new = options.pop("only_new", False)
-        if options.get("bars") is None:
-            options["bars"] = DEFAULT_NEW_BARS
-        given, request = self._given(piece, count, options)
-        takes = given.extended(lambda opening: self._continue(opening, request), only_new)
-        return self._signed(takes, request, options)
+        request = self.request(count, options, Extending)
+        write, only_new = partial(self._continue, request=request), bool(options.get("only_new"))
+        return self._signed(_given(piece, options).extended(write, only_new), request)
 
-    def infill(
-        self,
-        piece: Piece,
-        *,
-        from_bar: int,
-        to_bar: int,
-        hand: str | None = None,
-        **options: Unpack[Timing],
-    ) -> Piece:
-        """The piece with these bars (inclusive) rewritten, or only one `hand` in them."""
-        return self.infill_many(piece, 1, from_bar=from_bar, to_bar=to_bar, hand=hand, **options)[0]
+    def infill(self, piece: Piece, **options: Unpack[Infilling]) -> Piece:
+        """The piece with `from_bar` to `to_bar` rewritten, or only one `hand` in them."""
+        return self.infill_many(piece, 1, **options)[0]
 
-    def infill_many(
-        self,
-        piece: Piece,
-        count: int,
-        *,
-        from_bar: int,
-        to_bar: int,
-        hand: str | None = None,
-        **options: Unpack[Timing],
-    ) -> list[Piece]:
-        given, request = self._given(piece, count, options)
-        takes = given.infilled(partial(self._rewrite, request=request), from_bar, to_bar, hand)
-        return self._signed(
-            takes, request, {**options, "from_bar": from_bar, "to_bar": to_bar, "hand": hand}
-        )
+    def infill_many(self, piece: Piece, count: int, **options: Unpack[Infilling]) -> list[Piece]:
+        request = self.request(count, options, Infilling)
+        place = options["from_bar"], options["to_bar"], options.get("hand")
+        takes = _given(piece, options).infilled(partial(self._rewrite, request=request), *place)
+        return self._signed(takes, request)
 
-    def harmonize(self, piece: Piece, **options: Unpack[Timing]) -> Piece:
-        """The melody with a piano accompaniment under it."""
+    def harmonize(self, piece: Piece, **options: Unpack[Harmonizing]) -> Piece:
+        """The melody, which `tracks` and `top_line` pick, with a piano accompaniment under it."""
         return self.harmonize_many(piece, 1, **options)[0]
 
-    def harmonize_many(self, piece: Piece, count: int, **options: Unpack[Timing]) -> list[Piece]:
-        given, request = self._given(piece, count, options)
-        return self._signed(
-            given.harmonized(partial(self._accompany, request=request)), request, options
-        )
+    def harmonize_many(
+        self, piece: Piece, count: int, **options: Unpack[Harmonizing]
+    ) -> list[Piece]:
+        request = self.request(count, options, Harmonizing)
+        melody = melody_of(piece, options.get("tracks"), bool(options.get("top_line")))
+        takes = _given(melody, options).harmonized(partial(self._accompany, request=request))
+        return self._signed(takes, request)
 
     @classmethod
-    def request(cls, count: int, options: Mapping[str, Any]) -> Request:
-        """Check these options, and refuse those that the family cannot honour."""
-        for name in options.keys() - {"seed", "temperature", "bars", "progress"} - cls.honours:
-            if options[name] is not None:
+    def request(cls, count: int, options: Mapping[str, Any], job: type = Composing) -> Request:
+        """Check a job's options, and refuse those that the family cannot honour."""
+        asked = checked(job, options)
+        # Hints at a given piece's beat are not for the family.
+        hints = [name for name, hint in declared(BeatHints).items() if declared(job)[name] == hint]
+        wishes = {name: value for name, value in asked.items() if name not in hints}
+        for name in wishes.keys() - cls.honours:
+            option = declared(job)[name]
+            is_off = wishes[name] is False and not option.flag  # unlike `--open`, it asks nothing
+            if not (option.any_family or is_off):
                 raise cls._cannot(f'honour the option "{name}"')
-        return Request.parse(count, options)
+        return replace(Request.parse(count, wishes), asked=asked)
 
     @classmethod
     def _cannot(cls, job: str) -> RitornelloError:
         return RitornelloError(f"The {cls.family} family cannot {job}. Use a theme model.")
 
-    def _given(self, piece: Piece, count: int, options: Mapping[str, Any]) -> tuple[Given, Request]:
-        request = self.request(count, {**options, "tempo": None, "meter": None})
-        check_limits(tempo=options.get("tempo"))
-        return Given(piece, options.get("tempo"), options.get("meter")), request
+    def _signed(self, takes: list[Piece], request: Request) -> list[Piece]:
+        """Record on each take what would make it again, and what it shares with the training."""
+        asked = {name: value for name, value in request.asked.items() if name != "progress"}
+        signed = []
+        for take, seed in zip(takes, request.seeds, strict=True):
+            origin = {**take.origin, "family": self.family, **asked, "seed": seed}
+            if self.passages:
+                origin["longest_passage"] = str(self.passages.longest(take))
+            signed.append(take.replace(origin=origin))
+        return signed
 
-    def _signed(
-        self, takes: list[Piece], request: Request, options: Mapping[str, Any]
-    ) -> list[Piece]:
-        """Record on each take what would make it again."""
-        asked = {name: v for name, v in options.items() if v is not None and name != "progress"}
-        return [
-            take.replace(origin={**take.origin, "family": self.family, **asked, "seed": seed})
-            for take, seed in zip(takes, request.seeds, strict=True)
-        ]
+
+def _given(piece: Piece, hints: BeatHints) -> Given:
+    """How the piece was composed will not be true of its edit."""
+    return Given(piece.replace(origin={}), hints.get("tempo"), hints.get("meter"))

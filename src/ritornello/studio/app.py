@@ -45,10 +45,10 @@ _LIMITS = {
 }
 
 
-def create_app(library: Library, built_in: Model) -> FastAPI:
-    """The app. Its model and its piano begin to warm up at once."""
+def create_app(library: Library, built_in: Model, model_file: Path | None = None) -> FastAPI:
+    """The app, which begins to warm up at once. Lessons go on from `built_in`'s `model_file`."""
     models, kept = Models(built_in, library.styles), pieces.Pieces(library.pieces)
-    teacher = teaching.Teacher(library)
+    teacher = teaching.Teacher(library, model_file if built_in.family == "theme" else None)
     sound = Ahead(lambda _: piano.piano_wav())
     warming = Ahead(lambda progress: _warm_up(library, built_in, progress))
 
@@ -103,7 +103,7 @@ def create_app(library: Library, built_in: Model) -> FastAPI:
 def _warm_up(library: Library, model: Model, progress: Progress) -> None:
     """Compile and load what the first click would otherwise wait for."""
     piece = model.compose(bars=4, seed=0, progress=progress)
-    duet.rehearse(model, duet.Manner(), progress)
+    duet.rehearse(model, {}, progress)
     engrave(piece)
     for shelf in library.shelves:
         shelf.tidy()

@@ -7,44 +7,38 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Response
 from pydantic import Field
 
+import ritornello as rt
+from ritornello import options
 from ritornello.ahead import Ahead
 from ritornello.models.base import Model
-from ritornello.models.options import DEFAULT_BARS
 from ritornello.music.piece import Piece
 from ritornello.progress import Progress
-from ritornello.studio.entries import Asked
-from ritornello.studio.models import BUILT_IN, Models
+from ritornello.studio.entries import Job
+from ritornello.studio.models import Models
 from ritornello.studio.pieces import Pieces
 from ritornello.studio.streaming import streamed
 
-MOST_BARS, MOST_TAKES = 2_000, 6
+MOST_BARS, MOST_TAKES, MOST_DRAFTS = 2_000, 6, 16
 _MOST_BARS_AHEAD = 64
 _LARGEST_SEED = 2**52  # a browser's numbers are exact to twice this
 
 
-class Sampling(Asked):
-    model: str = BUILT_IN
-    style: str | None = None
-    temperature: float | None = None
-    difficulty: str | None = None
+class Sampling(Job):
+    """The fields here and below are those that the studio holds to narrower limits."""
+
     seed: Annotated[int, Field(ge=0, le=_LARGEST_SEED)] | None = None
 
-    def options(self) -> dict[str, Any]:
-        """As the model's methods take them."""
-        return self.model_dump(exclude={"model"}, exclude_none=True)
-
     def record(self, models: Models, piece: Piece) -> dict[str, Any]:
-        """What would make this piece again."""
+        """What would make this piece again. The judge's choice is in its seed."""
+        asked = {name: value for name, value in self.options().items() if name != "best_of"}
         made = {"seed": piece.origin["seed"], "model_name": models.name(self.model)}
-        return self.model_dump(exclude_none=True) | made
+        return {"model": self.model} | asked | made
 
 
 class Composing(Sampling):
-    bars: Annotated[int, Field(ge=1, le=MOST_BARS)] = DEFAULT_BARS
-    key: str | None = None
-    meter: str | None = None
-    tempo: float | None = None
-    form: str | None = None
+    table = options.Choosing
+    bars: Annotated[int, Field(ge=1, le=MOST_BARS)] | None = None
+    best_of: Annotated[int, Field(ge=1, le=MOST_DRAFTS)] | None = None
 
 
 class _NextTake:
@@ -73,7 +67,7 @@ class _NextTake:
 
 
 def _compose(model: Model, asked: Composing, progress: Progress) -> Piece:
-    return model.compose(progress=progress, **asked.options())
+    return rt.compose(model, progress=progress, **asked.options())[0]
 
 
 def routes(models: Models, pieces: Pieces) -> APIRouter:
@@ -81,7 +75,7 @@ def routes(models: Models, pieces: Pieces) -> APIRouter:
 
     @router.post("/ahead")
     def prepare(asked: Composing) -> None:
-        if asked.bars <= _MOST_BARS_AHEAD:
+        if asked.options()["bars"] * (asked.best_of or 1) <= _MOST_BARS_AHEAD:
             next_take.prepare(models.get(asked.model), asked)
 
     @router.post("")
@@ -103,7 +97,8 @@ def routes(models: Models, pieces: Pieces) -> APIRouter:
             else:
                 first = _compose(model, asked, progress)
             yield keep(first)
-            for seed in range(first.origin["seed"] + 1, first.origin["seed"] + takes):
+            for take in range(1, takes):
+                seed = first.origin["seed"] + take * (asked.best_of or 1)
                 yield keep(_compose(model, asked.model_copy(update={"seed": seed}), progress))
 
         return streamed(work)

@@ -1,13 +1,14 @@
 """The duet. The page hears the phrase, and asks for the answer before the pause is over."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, cast
 
 from fastapi import APIRouter
 from pydantic import Field
 
 from ritornello import duet
-from ritornello.studio.entries import Asked
-from ritornello.studio.models import BUILT_IN, Models
+from ritornello.options import Answering
+from ritornello.studio.entries import Asked, Job
+from ritornello.studio.models import Models
 from ritornello.studio.pieces import Pieces
 
 _Seconds = Annotated[float, Field(ge=0, le=10**7)]
@@ -18,14 +19,9 @@ _Strokes = list[
 ]
 
 
-class Call(Asked):
+class Call(Job):
+    table = Answering
     phrase: _Strokes
-    model: str = BUILT_IN
-    bars: Annotated[int, Field(ge=1, le=16)] | None = None
-    tempo: float | None = None
-    meter: str | None = None
-    style: str | None = None
-    temperature: float | None = None
 
 
 class Recording(Asked):
@@ -38,7 +34,7 @@ def routes(models: Models, pieces: Pieces) -> APIRouter:
 
     @router.post("/answer")
     def answer(call: Call) -> list[duet.Stroke]:
-        manner = duet.Manner(**call.model_dump(exclude={"phrase", "model"}))
+        manner = cast(Answering, call.options())
         return duet.answer(models.get(call.model), _strokes(call.phrase), manner)
 
     @router.post("/keep")

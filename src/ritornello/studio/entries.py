@@ -1,10 +1,13 @@
 """What the library records of each thing. The page gets the same fields."""
 
 import time
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
+from ritornello.checking import checked, declared
+
+BUILT_IN = "built-in"
 LONGEST_NAME = 200
 Name = Annotated[
     str, StringConstraints(strip_whitespace=True, min_length=1, max_length=LONGEST_NAME)
@@ -16,6 +19,19 @@ class Asked(BaseModel):
     """The body of a request. An unknown field is refused, so that none is ignored."""
 
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+
+class Job(Asked):
+    """A request for a model's work. Beside its own fields, it takes the options of its `table`."""
+
+    model_config = ConfigDict(extra="allow")
+    table: ClassVar[type]
+    model: str = BUILT_IN
+
+    def options(self) -> dict[str, Any]:
+        """As the library takes them."""
+        own = type(self).model_fields.keys() - declared(self.table).keys()
+        return checked(self.table, self.model_dump(exclude=own))
 
 
 class Entry(BaseModel):

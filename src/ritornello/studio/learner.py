@@ -12,12 +12,13 @@ from typing import Annotated, Any
 from pydantic import Field
 
 import ritornello as rt
+from ritornello.checking import checked
 from ritornello.corpus import Corpus
 from ritornello.errors import RitornelloError, RitornelloWarning
-from ritornello.models import DEFAULT_FAMILY
 from ritornello.models.base import Model
 from ritornello.models.options import DEFAULT_MINUTES
 from ritornello.models.theme.styles import style_name
+from ritornello.options import FAMILIES, Training
 from ritornello.progress import Update
 from ritornello.studio.entries import Asked, Name, Point, StyleEntry
 from ritornello.studio.folders import folder_corpus
@@ -31,11 +32,16 @@ class Teaching(Asked):
     folder: str
     name: Name
     minutes: Annotated[float, Field(ge=0.01, le=MOST_MINUTES)] = DEFAULT_MINUTES
-    family: str = DEFAULT_FAMILY
+    family: str = FAMILIES[0]
     seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
 
+    def options(self) -> dict[str, Any]:
+        return checked(Training, self.model_dump(exclude={"folder", "name"}))
 
-def learn(root: Path, id: str, asked: Teaching, studio: "Connection[Any, Any]") -> None:
+
+def learn(
+    root: Path, id: str, asked: Teaching, start: Path | None, studio: "Connection[Any, Any]"
+) -> None:
     """Send `studio` each `Update`, and the words of a failure.
 
     Any message from it ends the learning early, and so does its death.
@@ -58,14 +64,13 @@ def learn(root: Path, id: str, asked: Teaching, studio: "Connection[Any, Any]") 
             raise KeyboardInterrupt
 
     def keep(model: Model) -> None:
-        model.save(library.styles.folder(id) / MODEL_FILE)
+        model.save(library.styles.folder(id) / MODEL_FILE, force=True)
         library.styles.put(_entry(id, asked, corpus, model))
 
     try:
         library = Library(root)
         corpus = folder_corpus(library.folders, asked.folder, report)
-        options = asked.model_dump(include={"family", "minutes", "seed"})
-        keep(rt.train(corpus, on_best=keep, progress=report, **options))
+        keep(rt.train(corpus, model=start, on_best=keep, progress=report, **asked.options()))
     except KeyboardInterrupt:
         pass
     except RitornelloError as error:

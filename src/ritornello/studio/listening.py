@@ -7,10 +7,10 @@ from fastapi import APIRouter, Response
 
 from ritornello.evaluation.listening import DEFAULT_CLIPS, ListeningTest
 from ritornello.progress import Progress
-from ritornello.studio.entries import Asked, TestEntry
+from ritornello.studio.entries import BUILT_IN, Asked, TestEntry
 from ritornello.studio.folders import folder_corpus
 from ritornello.studio.library import Library
-from ritornello.studio.models import BUILT_IN, Models
+from ritornello.studio.models import Models
 from ritornello.studio.streaming import streamed
 
 

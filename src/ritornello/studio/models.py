@@ -5,10 +5,9 @@ from pathlib import Path
 
 import ritornello as rt
 from ritornello.models.base import Model
-from ritornello.studio.entries import StyleEntry
+from ritornello.studio.entries import BUILT_IN, StyleEntry
 from ritornello.studio.library import Shelf
 
-BUILT_IN = "built-in"
 MODEL_FILE = "model.safetensors"
 
 

@@ -3,6 +3,7 @@
 import multiprocessing
 import shutil
 from contextlib import suppress
+from pathlib import Path
 from threading import Lock, Thread
 from typing import Literal
 
@@ -10,7 +11,6 @@ from fastapi import APIRouter
 from pydantic import BaseModel
 
 from ritornello.errors import RitornelloError
-from ritornello.models import FAMILIES
 from ritornello.progress import Update
 from ritornello.studio.entries import Point
 from ritornello.studio.learner import Teaching, learn
@@ -34,12 +34,12 @@ class Status(BaseModel):
 
 
 class _Lesson:
-    def __init__(self, library: Library, asked: Teaching) -> None:
+    def __init__(self, library: Library, asked: Teaching, start: Path | None) -> None:
         self.library, self.status = library, Status(id=new_id(), asked=asked)
         spawning = multiprocessing.get_context("spawn")
         self._pipe, theirs = spawning.Pipe()
         self._process = spawning.Process(
-            target=learn, args=(library.root, self.status.id, asked, theirs), daemon=True
+            target=learn, args=(library.root, self.status.id, asked, start, theirs), daemon=True
         )
         self._process.start()
         theirs.close()
@@ -88,8 +88,8 @@ class _Lesson:
 
 
 class Teacher:
-    def __init__(self, library: Library) -> None:
-        self.library = library
+    def __init__(self, library: Library, theme_file: Path | None) -> None:
+        self.library, self._theme_file = library, theme_file
         self._lesson: _Lesson | None = None
         self._lock = Lock()
 
@@ -99,12 +99,11 @@ class Teacher:
 
     def start(self, asked: Teaching) -> Status:
         self.library.folders.get(asked.folder)
-        if asked.family not in FAMILIES:
-            raise RitornelloError(f"There is no such family. Choose from {', '.join(FAMILIES)}.")
+        start = self._theme_file if asked.options()["family"] == "theme" else None
         with self._lock:
             if self._lesson and self._lesson.watcher.is_alive():
                 raise RitornelloError("Another style is being learned. Wait for it, or stop it.")
-            self._lesson = _Lesson(self.library, asked)
+            self._lesson = _Lesson(self.library, asked, start)
             return self._lesson.status
 
     def running(self) -> _Lesson:

@@ -1,55 +1,37 @@
 """The sizes and training choices of a biaxial model, and their presets."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, replace
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Annotated, Any
 
 from ritornello.errors import RitornelloError
+from ritornello.models.settings import DEFAULT_PRESET as DEFAULT_PRESET
+from ritornello.models.settings import CheckedSettings, between, preset_named
 from ritornello.models.training import Recipe
-
-DEFAULT_PRESET = "default"
-MOST_LAYERS = 8
-_LIMITS = {
-    "time_sizes": (1, 2048),
-    "pitch_sizes": (1, 2048),
-    "dropout": (0, 0.9),
-    "learning_rate": (1e-9, 100),
-    "weight_decay": (0, 10),
-    "averaging": (0, 0.99999),
-    "window": (2, 1024),
-    "windows": (1, 1024),
-    "batches": (1, 256),
-    "valid_steps": (16, 10**8),
-}
 
 
 @dataclass(frozen=True)
-class Settings:
+class Settings(CheckedSettings):
     """docs/biaxial.md describes each."""
 
-    time_sizes: tuple[int, ...] = (64,)
-    pitch_sizes: tuple[int, ...] = (64,)
+    time_sizes: Annotated[tuple[int, ...], between(1, 2048)] = (64,)
+    pitch_sizes: Annotated[tuple[int, ...], between(1, 2048)] = (64,)
     context: bool = True
     recall: bool = True
     strikes: bool = True
     beat: bool = True
-    dropout: float = 0.0
+    dropout: Annotated[float, between(0, 0.9)] = 0.0
     optimizer: str = "muon"
-    learning_rate: float = 0.006
-    weight_decay: float = 0.05
-    averaging: float = 0.98
-    window: int = 32
-    windows: int = 2
-    batches: int = 2
-    valid_steps: int = 6000
+    learning_rate: Annotated[float, between(1e-9, 100)] = 0.006
+    weight_decay: Annotated[float, between(0, 10)] = 0.05
+    averaging: Annotated[float, between(0, 0.99999)] = 0.98
+    window: Annotated[int, between(2, 1024)] = 32
+    windows: Annotated[int, between(1, 1024)] = 2
+    batches: Annotated[int, between(1, 256)] = 2
+    valid_steps: Annotated[int, between(16, 10**8)] = 6000
 
     def __post_init__(self) -> None:
-        for name, (low, high) in _LIMITS.items():
-            value = getattr(self, name)
-            values = value if isinstance(value, tuple) else (value,)
-            if not 0 < len(values) <= MOST_LAYERS or not all(low <= v <= high for v in values):
-                layers = f", for 1 to {MOST_LAYERS} layers" if isinstance(value, tuple) else ""
-                raise RitornelloError(f"{name} is {value}. Give from {low} to {high:,}{layers}.")
+        super().__post_init__()
         if self.context and not (self.strikes and self.beat):
             raise RitornelloError("strikes and beat can be off only if context is. Turn it off.")
         if self.recall and not self.context:
@@ -58,11 +40,7 @@ class Settings:
     @classmethod
     def of(cls, preset: str | None, changes: Mapping[str, Any]) -> "Settings":
         """A preset with some of its values changed."""
-        if (preset := preset or DEFAULT_PRESET) not in PRESETS:
-            raise RitornelloError(
-                f'The biaxial family has no preset "{preset}". Choose from {", ".join(PRESETS)}.'
-            )
-        return replace(PRESETS[preset], **{n: _checked(n, v) for n, v in changes.items()})
+        return preset_named(PRESETS, preset).changed(changes)
 
     @property
     def recipe(self) -> Recipe:
@@ -76,23 +54,6 @@ class Settings:
         if self.optimizer == "adadelta":  # It sets its own rates.
             return replace(recipe, warm_up_share=0, decay_share=0, clip_norm=100)
         return recipe
-
-
-def _checked(name: str, value: Any) -> Any:
-    defaults = asdict(Settings())
-    if name not in defaults:
-        raise RitornelloError(
-            f'The biaxial family has no setting "{name}". Choose from {", ".join(defaults)}.'
-        )
-    default = defaults[name]
-    if isinstance(default, tuple):
-        value = tuple(value) if isinstance(value, list | tuple) else (value,)
-        fits = all(type(size) is int for size in value)
-    else:
-        fits = type(value) is type(default) or (type(value), type(default)) == (int, float)
-    if not fits:
-        raise RitornelloError(f"{name} cannot be {value!r}. Give a value like {default!r}.")
-    return value
 
 
 _SLIDES = Settings(

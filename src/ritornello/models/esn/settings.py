@@ -1,54 +1,25 @@
 """The presets, and the settings that a user may change in them."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, replace
-from typing import Any, Self
+from dataclasses import dataclass
+from typing import Annotated, Any
 
-from ritornello.errors import RitornelloError
-
-_RANGES = {
-    "leak_rate": (1e-4, 1),
-    "input_scaling": (1e-9, 100),
-    "spectral_radius": (0, 10),
-    "ridge": (1e-9, 1e9),
-    "sparsity": (0, 0.999),
-    "feedback": (0, 100),
-    "washout": (0, 1_000_000),
-    "degree": (0.1, 10),
-}
-_KINDS = {bool: "true or false", int: "a whole number", float: "a number", str: "a word"}
+from ritornello.checking import Option
+from ritornello.models.settings import DEFAULT_PRESET as DEFAULT_PRESET
+from ritornello.models.settings import CheckedSettings, between, preset_named
 
 
 @dataclass(frozen=True, kw_only=True)
-class Settings:
+class Settings(CheckedSettings):
     """What every reservoir has. `sparsity` is the share of its weights that are zeroed."""
 
-    units: int
-    leak_rate: float
-    input_scaling: float
-    spectral_radius: float
-    ridge: float
-    activation: str = "tanh"
-    sparsity: float = 0.0
-
-    def changed(self, changes: Mapping[str, Any]) -> Self:
-        """These settings with checked changes."""
-        present = asdict(self)
-        ranges = _RANGES | {"units": (0, 5000 if isinstance(self, ThesisSettings) else 512)}
-        for name, value in changes.items():
-            if name not in present:
-                raise RitornelloError(
-                    f'This preset has no setting "{name}". Choose from {", ".join(present)}.'
-                )
-            kind = type(present[name])
-            if type(value) is not kind and (kind, type(value)) != (float, int):
-                raise RitornelloError(f"{name} is {value!r}. Give {_KINDS[kind]}.")
-            if name in ranges and not ranges[name][0] <= value <= ranges[name][1]:
-                low, high = ranges[name]
-                raise RitornelloError(f"{name} is {value}. Give a value from {low:g} to {high:g}.")
-            if name == "activation" and value not in ("tanh", "logistic"):
-                raise RitornelloError(f'There is no activation "{value}". Choose tanh or logistic.')
-        return replace(self, **{name: type(present[name])(v) for name, v in changes.items()})
+    units: Annotated[int, between(0, 512)]
+    leak_rate: Annotated[float, between(1e-4, 1)]
+    input_scaling: Annotated[float, between(1e-9, 100)]
+    spectral_radius: Annotated[float, between(0, 10)]
+    ridge: Annotated[float, between(1e-9, 10**9)]
+    activation: Annotated[str, Option(choices=("tanh", "logistic"))] = "tanh"
+    sparsity: Annotated[float, between(0, 0.999)] = 0.0
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,15 +33,14 @@ class KeyedSettings(Settings):
 class ThesisSettings(Settings):
     """`feedback` scales the output feedback weights; `degree` and `rules` govern sampling."""
 
-    units: int = 1000
+    units: Annotated[int, between(0, 5000)] = 1000
     hands: bool = False
-    feedback: float = 0.0
-    washout: int = 300
-    degree: float = 1.1
+    feedback: Annotated[float, between(0, 100)] = 0.0
+    washout: Annotated[int, between(0, 1_000_000)] = 300
+    degree: Annotated[float, between(0.1, 10)] = 1.1
     rules: bool = True
 
 
-DEFAULT_PRESET = "default"
 PRESETS: dict[str, KeyedSettings | ThesisSettings] = {
     DEFAULT_PRESET: KeyedSettings(
         units=32, leak_rate=0.9, input_scaling=4.0, spectral_radius=0.5, ridge=20.0
@@ -96,8 +66,4 @@ DEFAULT_GRID: dict[str, tuple[float, ...]] = {
 
 
 def choose_settings(preset: str, changes: Mapping[str, Any]) -> KeyedSettings | ThesisSettings:
-    if preset not in PRESETS:
-        raise RitornelloError(
-            f'The esn family has no preset "{preset}". Choose from {", ".join(PRESETS)}.'
-        )
-    return PRESETS[preset].changed(changes)
+    return preset_named(PRESETS, preset).changed(changes)

@@ -171,7 +171,7 @@ const tools = el(
   tool(
     "Harmonize",
     "Keep a melody, and accompany it anew.",
-    () => edit("Harmonizing", "harmonize", { track: Number(melody.value) || undefined }),
+    () => edit("Harmonizing", "harmonize", { tracks: melody.value || undefined, top_line: true }),
     el(".pair.ending-level", {}, field("Melody", melody), el("button", {}, "Harmonize")),
   ),
   el(".tool", {}, el(".pair", {}, field("Style", style), temperature), opener("")),
