@@ -98,7 +98,7 @@ def test_a_take_composed_ahead_for_other_settings_is_not_used(client):
 def test_bad_settings_get_plain_words(client):
     assert "is not a key" in lines(client.post("/compose", json={"key": "H"}), "error")[0]
     assert "2000" in client.post("/compose", json={"bars": 2001}).json()["error"]
-    assert "Colour" in client.post("/compose", json={"colour": "red"}).json()["error"]
+    assert 'no option "colour"' in client.post("/compose", json={"colour": "red"}).json()["error"]
     assert "Takes" in client.post("/compose?takes=99", json={}).json()["error"]
     assert client.post("/compose", json={"model": "../x"}).status_code == 404
 
@@ -132,7 +132,8 @@ def test_edits_change_only_what_was_asked(client):
 @pytest.mark.parametrize(("data", "track"), [(melody(), None), (study(4), None), (study(4), 1)])
 def test_harmonizing_keeps_the_melody(client, data, track):
     old = upload(client, data).json()
-    [new] = lines(client.post(f"/pieces/{old['id']}/harmonize", json={"track": track, "seed": 1}))
+    asked = {"tracks": track and str(track), "top_line": True, "seed": 1}
+    [new] = lines(client.post(f"/pieces/{old['id']}/harmonize", json=asked))
     tune = {(start, pitch) for start, _, pitch, _ in rows(old) if pitch > 70}
     assert tune < {(start, pitch) for start, _, pitch, _ in rows(new)}
 

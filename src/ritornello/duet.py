@@ -6,13 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from ritornello.analysis.beat import on_beat
+from ritornello.analysis.hands import assign_hands
 from ritornello.checking import checked
 from ritornello.errors import RitornelloError
 from ritornello.models.base import Model
 from ritornello.models.options import fresh_seed
 from ritornello.music.bars import Meter
 from ritornello.music.grid import on_keyboard, one_per_key
-from ritornello.music.hands import assign_hands
 from ritornello.music.notes import Notes
 from ritornello.music.piece import Piece, Tempo, Track
 from ritornello.options import Answering

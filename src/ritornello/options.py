@@ -15,10 +15,10 @@ DIFFICULTIES = ("easy", "medium", "hard")
 _BARS, _TEMPOS, _SEEDS = (1, 10_000), (20, 400), (0, 2**63 - 1)
 
 Count = Annotated[int, Option("How many takes to write, numbered from 1.", "N", (1, 10_000))]
-Tracks = Annotated[
-    str | Sequence[str | int] | None,
-    Option('Use only these tracks, by number or name: "1,3" or "piano".', "LIST", any_family=True),
-]
+TRACKS = Option(
+    'Use only these tracks, by number or name: "1,3" or "piano".', "LIST", any_family=True
+)
+Tracks = Annotated[str | Sequence[str | int] | None, TRACKS]
 
 
 class Reported(TypedDict, total=False):

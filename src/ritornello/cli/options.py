@@ -7,10 +7,11 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from ritornello.errors import RitornelloError
-from ritornello.options import Tracks as Tracks
+from ritornello.options import TRACKS
 
 Music = Annotated[list[Path], Argument(metavar="MUSIC", help="MIDI files and folders.")]
 Song = Annotated[Path, Argument(metavar="SONG", help="One MIDI file.")]
+Tracks = Annotated[str | None, TRACKS]
 Json = Annotated[bool, Option("--json", help="Print the result as JSON, and nothing else.")]
 Force = Annotated[bool, Option("--force", help="Replace files that exist.")]
 

@@ -6,12 +6,12 @@ import numpy as np
 
 from ritornello.corpus import TrackChoice, select_tracks
 from ritornello.errors import RitornelloError, RitornelloWarning
+from ritornello.music import parts
 from ritornello.music.notes import RIGHT, Notes
 from ritornello.music.piece import Piece
 
 MOST_CHORDS = 0.1  # the share of a melody's notes that may be struck with another
 _TOGETHER_SECONDS = 0.03
-_HELD_QUARTERS = 0.2  # a shorter overlap is legato
 
 
 def melody_of(piece: Piece, tracks: TrackChoice | None, top_line: bool) -> Piece:
@@ -27,19 +27,11 @@ def melody_of(piece: Piece, tracks: TrackChoice | None, top_line: bool) -> Piece
                 f"This piece has chords (the first in bar {bar}), but harmonize needs a melody. "
                 "Pick it with --tracks or --top-line, or rewrite one hand with infill."
             )
-        part = part.replace(notes=_top_line(part), pedals=(), drums=Notes())
+        tune = parts.find_parts(notes, Notes(), part.tracks)[0].notes
+        tune = tune[parts.top_line(tune)]
+        ends = np.minimum(tune.end, np.append(tune.start[1:], np.inf))
+        part = part.replace(notes=tune.replace(end=ends, hand=RIGHT), pedals=(), drums=Notes())
     if left_out := len(piece.notes) + len(piece.drums) - len(part.notes) - len(part.drums):
         message = f"Only the melody is kept; the other {left_out:,} notes are left out."
         warnings.warn(message, RitornelloWarning, stacklevel=3)
     return part
-
-
-def _top_line(piece: Piece) -> Notes:
-    """The upper hand's highest note at each onset, unless a higher one is held over it."""
-    notes = piece.notes[piece.notes.hand == piece.notes.hand.min()]
-    gaps = np.diff(piece.quarters_to_seconds(notes.start), prepend=-np.inf)
-    onset = np.cumsum(gaps >= _TOGETHER_SECONDS)
-    tops = notes[np.lexsort((notes.pitch, onset))[np.diff(onset, append=0) != 0]]
-    covered = (tops.end[:-1] > tops.start[1:] + _HELD_QUARTERS) & (np.diff(tops.pitch) < 0)
-    tops = tops[np.append(True, ~covered)]
-    return tops.replace(end=np.minimum(tops.end, np.append(tops.start[1:], np.inf)), hand=RIGHT)

@@ -28,6 +28,9 @@ class Job(Asked):
     table: ClassVar[type]
     model: str = BUILT_IN
 
+    def model_post_init(self, context: Any) -> None:
+        self.options()
+
     def options(self) -> dict[str, Any]:
         """As the library takes them."""
         own = type(self).model_fields.keys() - declared(self.table).keys()
