@@ -75,8 +75,11 @@ def _keeps_another_pulse(piece: Piece) -> bool:
     )
 
 
-def has_no_click(piece: Piece) -> bool:
-    """True if the tempo map says nothing of the beat. Under four onsets are too few to tell."""
+def has_no_click(piece: Piece, offset: float = 0.0) -> bool:
+    """True if the tempo map says nothing of the beat. Under four onsets are too few to tell.
+
+    The notes may keep to a grid that lies `offset` quarters after the file's.
+    """
     starts = np.append(piece.notes.start, piece.drums.start)
     onsets = np.unique(np.round(starts * 8)).size  # a chord's notes are one piece of evidence
     if onsets < FEWEST_ONSETS:
@@ -86,7 +89,10 @@ def has_no_click(piece: Piece) -> bool:
     changes = np.array([meter.start for meter in piece.meters])
     since_change = starts - changes[np.searchsorted(changes, starts, side="right") - 1]
     # After a pickup of odd length, some files count from the bar line and some from time 0.
-    phases = np.round(np.stack([starts, since_change]) * _BINS).astype(int) % _BINS
+    phases = (
+        np.round(np.stack([starts, since_change, since_change - offset]) * _BINS).astype(int)
+        % _BINS
+    )
     # Free playing near the file's tempo starts in step with it, and drifts away only later.
     later = phases[:, starts >= np.median(starts)]
     return (
