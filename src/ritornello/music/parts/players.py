@@ -8,7 +8,6 @@ from operator import add
 
 import numpy as np
 
-from ritornello.music.notes import LEFT
 from ritornello.music.parts.strand import MELODY_WORDS, Strand
 from ritornello.music.parts.tune import tunefulness
 from ritornello.music.tracks import Track
@@ -18,9 +17,12 @@ _HAND_WORDS = (
     r"|droite|gauche|destra|sinistra|derecha|izquierda|pedal\w*"
 )
 KEYBOARD_WORDS = r"piano\w*|fortepian\w*|klavier|organ\w*|orgel|harpsichord|keys|keyboard"
+_PLAYER_WORDS = f"{_HAND_WORDS}|{KEYBOARD_WORDS}"
 _PLAYING_STYLE = re.compile(r" ?\b(?:pizz|pizzicato|arco|tremolo|muted|con sord\w*)\b")
 _ACOUSTIC_PIANOS = range(4)
 _FEW_NOTES = 0.02
+_MOST_STAVES = 4
+_MIDDLE_C = 60
 
 
 def join_players(strands: Sequence[Strand], tracks: Sequence[Track]) -> list[Strand]:
@@ -58,31 +60,45 @@ def _not_the_keyboard(group: Sequence[Strand], tracks: Sequence[Track]) -> list[
         return named
     hands = [s for s in group if s.says(_HAND_WORDS)]
     # Voices that are drawn out of the hands onto tracks of their own stay on the hands' channel.
-    channels = {tracks[s.notes.track[0]].address for s in hands}
+    channels = {tracks[s.track].address for s in hands}
+    if named and not hands and any(s.says(KEYBOARD_WORDS) for s in group):
+        # The names tell the parts apart, as in "Melody", "Fills" and "Piano".
+        return [s for s in group if s in named or (s.name and not s.says(KEYBOARD_WORDS))]
     total = sum(len(s.notes) for s in group)
     rest = [s for s in group if s not in named]
     lines = [
         s
         for s in rest
         if s.is_line
-        and not s.says(f"{_HAND_WORDS}|{KEYBOARD_WORDS}")
-        and tracks[s.notes.track[0]].address not in channels
+        and not s.says(_PLAYER_WORDS)
+        and tracks[s.track].address not in channels
         and len(s.notes) > _FEW_NOTES * total
     ]
     keyboard = [s for s in rest if s not in lines]
     if not keyboard:
         return named + lines if len(group) > 2 or named else []
-    if len(keyboard) == 1 and lines and not _is_two_handed(keyboard[0]):
+    if len(keyboard) > _MOST_STAVES and len({tracks[s.track].address for s in keyboard}) > 2:
+        # A whole band that was saved without its sounds.
+        return [s for s in group if s in named or not s.says(_PLAYER_WORDS)]
+    if len(keyboard) == 1 and lines and not _needs_both_hands(keyboard[0], lines):
         # The other hand is the bass under it, or else the line that is least like a tune.
+        scores = dict(zip(group, tunefulness(group), strict=True))
         lowest = min(lines, key=lambda s: s.pitch)
-        under = lowest.pitch < keyboard[0].pitch - 5
-        lines.remove(lowest if under else lines[int(np.argmin(tunefulness(lines, group)))])
+        under = lowest.pitch < keyboard[0].pitch - 5 and not _is_low(keyboard[0])
+        lines.remove(lowest if under else min(lines, key=scores.__getitem__))
     return named + lines
 
 
-def _is_two_handed(strand: Strand) -> bool:
+def _needs_both_hands(strand: Strand, lines: Sequence[Strand]) -> bool:
+    """Whether it fills both staves, and leaves the lines no side of the keyboard to themselves."""
     low, high = np.quantile(strand.notes.pitch, [0.1, 0.9])
-    return bool(0.15 < np.mean(strand.notes.hand == LEFT) < 0.85 and low < 55 and high > 62)
+    if not low < _MIDDLE_C - 3 or not high > _MIDDLE_C + 3:
+        return False
+    return len(lines) > 1 or bool(low < lines[0].pitch < high + 3)
+
+
+def _is_low(strand: Strand) -> bool:
+    return strand.pitch < _MIDDLE_C - 3
 
 
 def _joined(group: Sequence[Strand]) -> Strand:

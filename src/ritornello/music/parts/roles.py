@@ -14,7 +14,7 @@ from ritornello.music.parts.tune import tunefulness
 from ritornello.music.parts.voices import separate_voices
 from ritornello.music.tracks import Track
 
-_SOLO_TUNEFULNESS = -3.0
+_SOLO_TUNEFULNESS = -4.5
 """A line that is less like a tune than this leaves the tune to a keyboard or guitar."""
 
 
@@ -52,39 +52,44 @@ def find_parts(notes: Notes, drums: Notes, tracks: Sequence[Track]) -> tuple[Par
         for t in [tracks[number] if number < len(tracks) else Track()]
     ]
     cast: list[tuple[Strand, Role]] = []
+    in_band = len(drums) > 0
     if strands:
-        strands = join_players(separate_voices(strands, tracks, in_band=len(drums) > 0), tracks)
-        lead = _lead(strands)
+        strands = join_players(separate_voices(strands, tracks, in_band=in_band), tracks)
+        lead = _lead(strands, in_band)
         cast = [(strand, _role(strand, lead, strands)) for strand in strands]
-        cast.sort(key=lambda player: (PLACES[player[1]], -player[0].pitch))
     if len(drums):
         cast.append((Strand("", DRUMS, drums), "drums"))
+    # Numbered as in the file, so that Violin 2 stays Violin 2 even if it has the tune.
+    cast.sort(key=lambda player: (player[0].track, -player[0].pitch))
     names = numbered([seat_name(strand.instrument) for strand, _ in cast])
-    return tuple(
+    parts = (
         Part(name, strand.instrument, role, strand.notes, strand.is_line and role != "drums")
         for name, (strand, role) in zip(names, cast, strict=True)
     )
+    return tuple(sorted(parts, key=lambda part: (PLACES[part.role], -part.notes.pitch.mean())))
 
 
-def _lead(strands: Sequence[Strand]) -> Strand:
+def _lead(strands: Sequence[Strand], in_band: bool) -> Strand:
     """The strand that has the tune."""
     if len(strands) == 1:
         return strands[0]
-    scores = tunefulness(strands, strands)
-    # A keyboard's top notes say little, since its hands take turns.
+    scores = tunefulness(strands)
+    # A keyboard's top notes say little, since its hands take turns. Outside a band it accompanies
+    # any line that could be a tune.
     is_solo = np.array([s.instrument.has_hands and not s.is_line for s in strands])
-    return strands[int(np.argmax(np.where(is_solo, np.maximum(scores, _SOLO_TUNEFULNESS), scores)))]
+    solo_scores = np.maximum(scores + 1, _SOLO_TUNEFULNESS) if in_band else _SOLO_TUNEFULNESS
+    return strands[int(np.lexsort((scores, np.where(is_solo, solo_scores, scores)))[-1])]
 
 
 def _role(strand: Strand, lead: Strand, strands: Sequence[Strand]) -> Role:
     if strand is lead:
         return "solo" if strand.instrument.can_solo and not strand.is_line else "tune"
-    if not strand.is_line:
+    is_bass_instrument = strand.instrument.family == "bass" or strand.instrument == CHOIR[3]
+    if not strand.is_line and not is_bass_instrument:
         return "chords"
     if strand.instrument.family in ("percussion", "effect"):
         return "inner"
     under = [s for s in strands if s.pitch < strand.pitch and s.instrument.family != "percussion"]
-    is_bass_instrument = strand.instrument.family == "bass" or strand.instrument == CHOIR[3]
     lowest_line = not any(s.is_line for s in under)
     limit = 62 if not under else 56 if lowest_line or is_bass_instrument else 48
-    return "bass" if strand.pitch < limit else "inner"
+    return "bass" if strand.pitch < limit else "inner" if strand.is_line else "chords"

@@ -17,11 +17,6 @@ LEGATO_QUARTERS = 0.2
 MELODY_WORDS = r"melod\w*|mel|tune|voice|vocals?|lead"
 
 
-def onsets_of(notes: Notes) -> Ints:
-    """The index of the first note of each group that is struck together."""
-    return np.flatnonzero(np.diff(notes.start, prepend=-np.inf) > TOGETHER_QUARTERS)
-
-
 @dataclass(frozen=True, eq=False)
 class Strand:
     """A track, several tracks that one player plays, or one voice of a track."""
@@ -41,9 +36,19 @@ class Strand:
     def pitch(self) -> float:
         return float(self.notes.pitch.mean())
 
+    @property
+    def track(self) -> int:
+        """The track of its first note."""
+        return int(self.notes.track[0])
+
+    @property
+    def is_singer(self) -> bool:
+        return self.instrument.family == "voice" and self.is_line
+
     @cached_property
     def onsets(self) -> Ints:
-        return onsets_of(self.notes)
+        """The index of the first note of each group that is struck together."""
+        return np.flatnonzero(np.diff(self.notes.start, prepend=-np.inf) > TOGETHER_QUARTERS)
 
     @cached_property
     def tops(self) -> Ints:
@@ -56,7 +61,8 @@ class Strand:
         notes = self.notes
         ends = np.maximum(notes.end - LEGATO_QUARTERS, notes.start + 2 * TOGETHER_QUARTERS)
         released = np.searchsorted(np.sort(ends), notes.start[self.onsets], side="right")
-        return np.append(self.onsets[1:], len(notes)) - released
+        counts: Ints = np.append(self.onsets[1:], len(notes)) - released
+        return counts
 
     @cached_property
     def thick(self) -> float:

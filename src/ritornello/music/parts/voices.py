@@ -23,7 +23,7 @@ def separate_voices(
     strands: Sequence[Strand], tracks: Sequence[Track], *, in_band: bool
 ) -> list[Strand]:
     """The strands, with each staff of singers or of paired winds made into its lines."""
-    programs = {s: tracks[s.notes.track[0]].program for s in strands}
+    programs = {s: tracks[s.track].program for s in strands}
     sung = {programs[s] for s in strands if s.instrument in CHOIR[:3]}
     strands = [
         replace(s, instrument=CHOIR[3]) if programs[s] in sung and s.says("bass?[eio]?") else s
