@@ -4,7 +4,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c c
 
 .PHONY: demo test lint install
 
-# A piece from the bundled model, in out/.
+# A piece from the bundled model, in out/. On a Mac, the pinned PyTorch needs Apple silicon and macOS 14.
 demo: .venv/base
 	$(BIN)/ritornello compose --force -o out/demo.mid -o out/demo.png -o out/demo.wav
 

@@ -1,6 +1,7 @@
 """The front end, over a family that learns at once. The real ones have their own suite."""
 
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -34,6 +35,11 @@ class Parrot(rt.Model):
         model = cls(Card("theme", {"pitches": pitches}, {"pieces": len(lesson.pieces)}, training))
         if lesson.on_best:
             lesson.on_best(model)
+        return model
+
+    def adapt(self, lesson):
+        model = self.learn(lesson)
+        model.card.settings["pitches"] += self.card.settings["pitches"]
         return model
 
     @classmethod
@@ -158,6 +164,64 @@ def test_the_cache_is_bounded_and_keeps_no_interrupted_run(run, cache, monkeypat
     assert run("compose", "music", "--minutes", 4).code == 0
     assert len(kept) == 2
     assert set(cache.rglob("*.safetensors")) == kept
+
+
+def test_the_cache_deletes_none_of_the_users_own_models(run, cache, monkeypatch):
+    monkeypatch.setattr(model_cache, "MODELS_KEPT", 1)
+    own = [cache / "models" / f"{name}.safetensors" for name in ("mine", "remembered-1", "a" * 32)]
+    for path in own:
+        rt.load("m").save(path)
+    assert run("compose", "music").code == 0
+    assert all(path.exists() for path in own)
+
+
+def test_python_replaces_a_file_only_by_force(run):
+    piece, model = rt.read("music/a.mid"), rt.load("m")
+    for replace in (
+        lambda **force: model.save("song.mid", **force),
+        lambda **force: rt.write(piece, "song.mid", **force),
+        lambda **force: rt.train("music", checkpoint="song.mid", **force),
+    ):
+        Path("song.mid").write_text("mine")
+        with pytest.raises(rt.RitornelloError, match="force=True"):
+            replace()
+        assert Path("song.mid").read_text() == "mine"
+        replace(force=True)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no such permissions")
+@pytest.mark.parametrize("mode", [0o600, 0o664])
+def test_a_replaced_file_keeps_its_permissions(run, mode):
+    Path("p.mid").touch()
+    Path("p.mid").chmod(mode)
+    assert run("compose", "-m", "m", "-o", "p.mid", "--force").code == 0
+    assert Path("p.mid").stat().st_mode & 0o777 == mode
+
+
+def test_a_closed_pipe_costs_no_file(run, monkeypatch):
+    reader, writer = os.pipe()
+    os.close(reader)
+    with os.fdopen(writer, "w") as pipe, monkeypatch.context() as patch:
+        patch.setattr(sys, "stdout", pipe)
+        assert run("compose", "-m", "m", "-o", "a.csv", "-o", "a.mid").code == 0
+    assert len(pitches("a.mid")) == 32
+
+
+def test_learning_goes_on_from_a_given_model(run):
+    Path("music/a.mid").write_bytes(midi(track(line(50))))
+    assert run("train", "music", "-o", "n", "-m", "m").code == 0
+    assert rt.load("n").card.settings["pitches"] == [50, *range(60, 68)]
+    run("compose", "music", "-o", "alone.mid")
+    run("compose", "music", "-m", "m", "-o", "after.mid")
+    assert {50} == set(pitches("alone.mid")) < set(pitches("after.mid"))
+
+
+def test_an_edit_records_only_itself(run):
+    model = rt.load("m")
+    old = model.compose(bars=2, key="G major", seed=1)
+    old = old.replace(origin={**old.origin, "longest_passage": "stale", "judge_score": 0.9})
+    new = model.extend(old, bars=1, seed=2)
+    assert new.origin == {"family": "theme", "bars": 1, "seed": 2}
 
 
 def test_train_passes_its_options_on_and_writes_what_is_asked(run, lessons):

@@ -70,7 +70,7 @@ def test_later_pages_get_their_own_names_and_need_force_too(tmp_path, monkeypatc
     (tmp_path / "a-page2.svg").write_text("mine")
     with pytest.raises(rt.RitornelloError, match="page2"):
         rt.write(A440, tmp_path / "a.svg", force=False)
-    assert [path.read_text() for path in rt.write(A440, tmp_path / "a.svg", force=True)] == [
-        "1",
-        "2",
-    ]
+    pages = rt.write(A440, tmp_path / "a.svg", force=True)
+    assert [path.read_text() for path in pages] == ["1", "2"]
+    monkeypatch.setattr("ritornello.render._pages", lambda piece, ending: [b"alone"])
+    assert rt.write(A440, tmp_path / "a.svg", force=True) == list(tmp_path.iterdir())
