@@ -13,11 +13,12 @@ from dataclasses import replace
 import numpy as np
 
 import ritornello as rt
-from benchmarks.common import corpus_files, unpacked
+from benchmarks.common import corpus_files, more_music_index, more_music_path, unpacked
 from ritornello.analysis.hands import assign_hands, estimate_hands
 from ritornello.music.notes import Bools, Notes
 from ritornello.music.parts import find_parts, top_line
 from ritornello.music.parts.strand import TOGETHER_QUARTERS
+from ritornello.music.tracks import Track
 
 
 def tracks_named(piece: rt.Piece, name: str) -> list[int]:
@@ -55,6 +56,21 @@ def print_top_line(songs: Sequence[rt.Piece]) -> None:
     )
 
 
+def print_voices(hymns: Sequence[rt.Piece]) -> None:
+    """The share of each voice's notes that it gets back from two unnamed staves."""
+    shares = []
+    for hymn in hymns:
+        notes = hymn.notes
+        parts = find_parts(notes.replace(track=notes.track // 2), Notes(), [Track(), Track()])
+        voices = [part.notes for part in parts] if len(parts) == 4 else []
+        found = {
+            (n, *row) for n, v in enumerate(voices) for row in zip(v.start, v.pitch, strict=True)
+        }
+        true = set(zip(notes.track, notes.start, notes.pitch, strict=True))
+        shares.append(len(found & true) / len(true))
+    print(f"{len(hymns)} hymns on two staves: {np.mean(shares):.1%} of notes in the right voice")
+
+
 def main(split: str = "valid") -> None:
     pop = sorted(unpacked("user-folders/pop").rglob("*.mid"))[split == "test" :: 2]
     sets = [("pop", "MELODY", pop), ("songs", "Voice", corpus_files(split, "openscore-lieder"))]
@@ -69,6 +85,8 @@ def main(split: str = "valid") -> None:
         print(f"{label}: {1000 * (time.process_time() - began) / len(pieces):.1f} ms a piece")
         if label == "pop":
             print_top_line(pieces)
+    hymns = (rt.read(more_music_path(row)) for row in more_music_index(split, "hymns"))
+    print_voices([hymn for hymn in hymns if len(hymn.tracks) == 4])
 
 
 if __name__ == "__main__":

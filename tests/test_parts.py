@@ -28,7 +28,8 @@ def plain_tracks(count):
 
 def test_two_hands_are_one_keyboard_and_keep_their_hands():
     notes = line(TUNE) + chords([48, 52, 55], 1, hand=LEFT)
-    for tracks in (PIANO_TRACKS, plain_tracks(2)):
+    staves = [("Treble", "Bass"), ("up:VoiceI", "down:VoiceI"), ("1:voiceOne", "2:voiceOne")]
+    for tracks in (PIANO_TRACKS, plain_tracks(2), *(list(map(Track, s)) for s in staves)):
         (part,) = find_parts(notes, Notes(), tracks)
         assert (part.role, part.is_line, part.low, part.high) == ("solo", False, 48, 77)
         assert part.notes == notes

@@ -110,6 +110,12 @@ def plain_words(text: str) -> str:
     return " ".join(re.findall(r"[a-z]+|[0-9]+", bare))
 
 
+def track_words(name: str) -> str:
+    """LilyPond names a track "staff:voice", where "voice" does not mean a singer."""
+    staff, _, voice = name.partition(":")
+    return plain_words(f"{staff} {re.sub('(?i)voice', ' ', voice) if staff else voice}")
+
+
 _CALLED = {
     # "Lead 1 (square)" is also "lead 1", "square" and "square lead".
     plain_words(re.sub(pattern, form, instrument.name)): instrument
@@ -161,7 +167,7 @@ def instrument_of(program: int, name: str = "", is_drum: bool = False) -> Instru
     """What a track is played on. Its name corrects a default or wrong program."""
     if is_drum:
         return DRUMS
-    played, words = GENERAL_MIDI[program], plain_words(name)
+    played, words = GENERAL_MIDI[program], track_words(name)
     # A synthesizer is chosen on purpose, whatever it is meant to imitate.
     if played.family in ("lead", "pad", "effect") or _TITLE_WORD.search(words):
         return played

@@ -13,8 +13,8 @@ from ritornello.music.parts.tune import tunefulness
 from ritornello.music.tracks import Track
 
 _HAND_WORDS = (
-    r"right|left|[rl] ?h|upper|lower|up|down|top|bottom|treble|rechte?s?|linke?s?"
-    r"|droite|gauche|destra|sinistra|derecha|izquierda|pedal\w*"
+    r"right|left|[rl] ?h|upper|lower|up|down|top|bottom|treble|bass (?:clef|staff)"
+    r"|rechte?s?|linke?s?|droite|gauche|destra|sinistra|derecha|izquierda|pedal\w*"
 )
 KEYBOARD_WORDS = r"piano\w*|fortepian\w*|klavier|organ\w*|orgel|harpsichord|keys|keyboard"
 _PLAYER_WORDS = f"{_HAND_WORDS}|{KEYBOARD_WORDS}"

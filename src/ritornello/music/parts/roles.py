@@ -14,6 +14,7 @@ from ritornello.music.parts.tune import tunefulness
 from ritornello.music.parts.voices import separate_voices
 from ritornello.music.tracks import Track
 
+_FOURTH = 5
 _SOLO_TUNEFULNESS = -4.5
 """A line that is less like a tune than this leaves the tune to a keyboard or guitar."""
 
@@ -46,11 +47,8 @@ def find_parts(notes: Notes, drums: Notes, tracks: Sequence[Track]) -> tuple[Par
 
     Every note is in exactly one, and if there are pitched notes, exactly one is the tune or solo.
     """
-    strands = [
-        Strand(t.name, instrument_of(t.program, t.name), notes[notes.track == number])
-        for number in np.unique(notes.track)
-        for t in [tracks[number] if number < len(tracks) else Track()]
-    ]
+    tracks = [*tracks, *[Track()] * (notes.track.max(initial=0) + 1 - len(tracks))]
+    strands = [_strand(notes[notes.track == n], tracks) for n in np.unique(notes.track)]
     cast: list[tuple[Strand, Role]] = []
     in_band = len(drums) > 0
     if strands:
@@ -67,6 +65,17 @@ def find_parts(notes: Notes, drums: Notes, tracks: Sequence[Track]) -> tuple[Par
         for name, (strand, role) in zip(names, cast, strict=True)
     )
     return tuple(sorted(parts, key=lambda part: (PLACES[part.role], -part.notes.pitch.mean())))
+
+
+def _strand(notes: Notes, tracks: Sequence[Track]) -> Strand:
+    """One track's notes, on the instrument that its name gives unless the notes belie it."""
+    track = tracks[notes.track[0]]
+    named = Strand(track.name, instrument_of(track.program, track.name), notes)
+    is_staff = named.says("bass") and any("treble" in other.name.lower() for other in tracks)
+    low, high = named.instrument.low, named.instrument.high
+    if low - _FOURTH <= named.pitch <= high + _FOURTH and not is_staff:
+        return named
+    return Strand(track.name, instrument_of(track.program), notes)
 
 
 def _lead(strands: Sequence[Strand], in_band: bool) -> Strand:

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from ritornello.music.instruments import Instrument
-from ritornello.music.instruments.names import plain_words
+from ritornello.music.instruments.names import track_words
 from ritornello.music.notes import Ints, Notes
 
 TOGETHER_QUARTERS = 0.04
@@ -30,7 +30,7 @@ class Strand:
 
     @cached_property
     def words(self) -> str:
-        return plain_words(self.name)
+        return track_words(self.name)
 
     @cached_property
     def pitch(self) -> float:

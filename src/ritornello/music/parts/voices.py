@@ -37,7 +37,7 @@ def separate_voices(
 
 def _is_closed_score(strands: Sequence[Strand]) -> bool:
     """Whether these are four singers on one or two staves, with whatever sound."""
-    if len(strands) > 2 or any(s.says(KEYBOARD_WORDS) for s in strands):
+    if len(strands) > 2 or any(s.says(f"{KEYBOARD_WORDS}|right|left|[rl]h") for s in strands):
         return False
     each = _MOST_VOICES // max(len(strands), 1)
     return all(
