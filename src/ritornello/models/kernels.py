@@ -3,21 +3,12 @@
 from typing import Any
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from ritornello.models.jit import CACHING as CACHING
+from ritornello.models.jit import compiled
 
-def _can_cache() -> bool:
-    """False if both the installation and the user's cache are read-only: each run then compiles."""
-    try:
-        njit(cache=True)(_can_cache)
-    except RuntimeError:
-        return False
-    return True
-
-
-CACHING = _can_cache()
-kernel = njit(cache=CACHING, nogil=True, fastmath=True, error_model="numpy")
+kernel = compiled(nogil=True, fastmath=True, error_model="numpy")
 Singles = NDArray[np.float32]
 
 

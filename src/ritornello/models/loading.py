@@ -13,9 +13,6 @@ BUNDLED = Path(__file__).parent.parent / "bundled" / "theme.safetensors"
 
 def load_model(path: PathLike) -> Model:
     card, arrays = read_model(path)
-    described = (card.settings, card.trained_on, card.training)
-    if not isinstance(card.family, str) or not all(isinstance(part, dict) for part in described):
-        raise damaged(path)
     if card.family not in FAMILIES:
         raise RitornelloError(
             f'{path} holds a "{card.family}", which is no model that composes. '

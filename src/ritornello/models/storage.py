@@ -1,8 +1,12 @@
-"""Model files: plain arrays and a JSON card in one safetensors file, never a pickle."""
+"""Model files: plain arrays and a JSON card in one safetensors file, never a pickle.
+
+Each family, and the judge, numbers its own formats. Its `migrations.py` lists the steps from one
+format to the next, and whatever opens a file first passes it through `migrated`.
+"""
 
 import json
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +17,9 @@ from safetensors.numpy import save
 
 from ritornello.errors import RitornelloError
 from ritornello.files import PathLike, write_whole
+from ritornello.models.fields import Layout
 
-FORMAT_VERSION = 1
+Arrays = dict[str, NDArray[Any]]
 _ENTRY = "ritornello"
 
 
@@ -28,15 +33,34 @@ class Card:
     """`pieces` and `notes` (counts), and whatever else describes the music."""
     training: Mapping[str, Any] = field(default_factory=dict)
     """How learning went: `preset`, `seed`, `seconds`, and the family's figures."""
+    fields: Mapping[str, Layout] = field(default_factory=dict)
+    """By name, the layout of each table of fields that the arrays were made under."""
+    format: int = 1
+
+
+Migration = Callable[[Card, Arrays], tuple[Card, Arrays]]
+
+
+def migrated(card: Card, arrays: Arrays, migrations: Sequence[Migration]) -> tuple[Card, Arrays]:
+    """A file's contents in the latest format. The first migration leads from format 1 to 2."""
+    latest = len(migrations) + 1
+    if card.format > latest:
+        raise RitornelloError(
+            f"This {card.family} file comes from a newer Ritornello (format {card.format}). "
+            "Upgrade to open it."
+        )
+    for migration in migrations[card.format - 1 :]:
+        card, arrays = migration(card, arrays)
+    return replace(card, format=latest), arrays
 
 
 def write_model(path: PathLike, card: Card, arrays: Mapping[str, NDArray[Any]]) -> None:
-    header = json.dumps({"format": FORMAT_VERSION, **asdict(card)})
+    header = json.dumps(asdict(card))
     packed = {name: np.asarray(array, order="C") for name, array in arrays.items()}
     write_whole(path, save(packed, metadata={_ENTRY: header}))
 
 
-def read_model(path: PathLike) -> tuple[Card, dict[str, NDArray[Any]]]:
+def read_model(path: PathLike) -> tuple[Card, Arrays]:
     if not Path(path).is_file():
         raise RitornelloError(
             f"There is no model file {path}. Check the name, or make one with `train`."
@@ -46,16 +70,24 @@ def read_model(path: PathLike) -> tuple[Card, dict[str, NDArray[Any]]]:
             header = (file.metadata() or {}).get(_ENTRY)
             if header is None:
                 raise RitornelloError(f"{path} is another program's model. Make one with `train`.")
-            fields = dict(json.loads(header))
-            if (version := fields.pop("format")) > FORMAT_VERSION:
-                raise RitornelloError(
-                    f"{path} comes from a newer Ritornello (format {version}). Upgrade to open it."
-                )
-            return Card(**fields), {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+            # What a later release adds is left out, so that the format can be named as the cause.
+            stored = dict(json.loads(header)).items()
+            card = Card(**{name: value for name, value in stored if name in Card.__annotations__})
+            arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
     except OSError as error:
         raise RitornelloError(f"Cannot read {path}: {error}. Check its permissions.") from error
     except (SafetensorError, KeyError, TypeError, ValueError) as error:
         raise damaged(path) from error
+    tables = (card.settings, card.trained_on, card.training, card.fields)
+    if not (
+        isinstance(card.family, str)
+        and type(card.format) is int
+        and card.format >= 1
+        and all(isinstance(table, dict) for table in tables)
+        and all(isinstance(layout, dict) for layout in card.fields.values())
+    ):
+        raise damaged(path)
+    return card, arrays
 
 
 def damaged(path: PathLike) -> RitornelloError:

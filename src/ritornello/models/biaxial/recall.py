@@ -12,7 +12,7 @@ import numpy as np
 from numba import njit
 
 from ritornello.models.biaxial.bits import PLAYED_WORDS, STRUCK_WORDS, count, lowest_key, own
-from ritornello.models.kernels import CACHING
+from ritornello.models.jit import compiled
 from ritornello.music.notes import KEY_COUNT, Floats, Ints
 
 HORIZON = 4096
@@ -49,7 +49,7 @@ _SEARCHES = np.array(
 )
 
 
-@njit(cache=CACHING, nogil=True)
+@compiled(nogil=True)
 def search(
     past: Ints, start: int, first: int, clock: Ints, proposals: Ints, misses: Ints, matches: Floats
 ) -> None:

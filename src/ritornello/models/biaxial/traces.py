@@ -1,10 +1,9 @@
 """What the recent past has left on each key. Step `t` is described from the steps before it."""
 
 import numpy as np
-from numba import njit
 
 from ritornello.models.biaxial.bits import PLAYED_WORDS, STRUCK_WORDS, lowest_key, own
-from ritornello.models.kernels import CACHING
+from ritornello.models.jit import compiled
 from ritornello.models.rolls import STEPS_PER_QUARTER
 from ritornello.music.grid import LONGEST_QUARTERS
 from ritornello.music.notes import KEY_COUNT, Bools, Floats, Ints
@@ -24,7 +23,7 @@ _HALF_LIVES = np.array([6, 24, 96])
 _FADED = 0.5 ** (np.arange(REACH + 1)[:, None] / _HALF_LIVES) * np.array([0.7, 0.25, 0.1])
 
 
-@njit(cache=CACHING, nogil=True)
+@compiled(nogil=True)
 def trace(past: Ints, first: int, traces: Floats, pulse: Floats, may_hold: Bools) -> None:
     """Fill three zeroed arrays for the steps from `first` of a packed roll.
 
