@@ -18,6 +18,7 @@ from ritornello.models.options import Lesson
 from ritornello.models.storage import Card
 from ritornello.models.training.learner import to_tensors
 from ritornello.music.bars import Meter
+from ritornello.music.copy_guard import CopyGuard
 from ritornello.music.grid import for_scoring
 from ritornello.music.measures import stuck_run
 from ritornello.music.notes import Notes
@@ -51,7 +52,7 @@ def network_of(preset):
 
 def model_of(network):
     return BiaxialModel(
-        Card("biaxial", {}, {"meter": "2/4", "tempo": 100, "mean_pitch": 60}), network
+        Card("biaxial", {}, {"meter": "2/4", "tempo": 100, "mean_pitch": 60}), network, CopyGuard()
     )
 
 

@@ -11,7 +11,7 @@ from ritornello.errors import RitornelloError
 from ritornello.models import FAMILIES, family_class
 from ritornello.models.loading import load_model
 from ritornello.models.options import Lesson
-from ritornello.models.storage import FORMAT_VERSION, read_model, write_model
+from ritornello.models.storage import read_model, write_model
 from ritornello.music.bars import Meter
 from ritornello.music.grid import for_scoring
 from ritornello.music.notes import LEFT, RIGHT, Notes
@@ -208,7 +208,8 @@ def test_foreign_and_newer_files_are_named_as_such(model, saved):
     save_file({"weights": np.zeros(3)}, saved)
     with pytest.raises(RitornelloError, match="another program"):
         load_model(saved)
-    header = json.dumps({"format": FORMAT_VERSION + 1, "family": model.family})
+    card = {"family": model.family, "settings": {}, "format": model.card.format + 1, "novelty": 1}
+    header = json.dumps(card)
     save_file({"weights": np.zeros(3)}, saved, metadata={"ritornello": header})
     with pytest.raises(RitornelloError, match="newer"):
         load_model(saved)

@@ -8,6 +8,7 @@ import numpy as np
 
 from ritornello.evaluation.overlap import Overlap, measure_overlaps
 from ritornello.music import measures
+from ritornello.music.copy_guard import CopyGuard
 from ritornello.music.passages import Passage, PassageIndex
 from ritornello.music.piece import Piece
 
@@ -119,7 +120,7 @@ def measure_report(
     real: Sequence[Piece],
     *,
     bars: int = REPORT_BARS,
-    training: PassageIndex | None = None,
+    training: PassageIndex | CopyGuard | None = None,
 ) -> Report:
     """Compare the first `bars` bars of each piece; keys and endings come from whole pieces."""
     ours, theirs = ([opening(piece, bars) for piece in pieces] for pieces in (composed, real))
@@ -156,9 +157,9 @@ def measure_report(
         ),
     }
     longest = None
-    if training is not None:
+    if training:
         passages = [training.longest(piece) for piece in ours]
-        longest = max(passages)
+        longest = max(passages, key=lambda passage: passage.onsets)
         figures["shared_passage"] = Figure(
             "Longest shared passage, onsets",
             tuple(passage.onsets for passage in passages),

@@ -6,21 +6,19 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, ClassVar, Self, Unpack
 
-from numpy.typing import NDArray
-
 from ritornello.checking import checked, declared
 from ritornello.errors import RitornelloError
 from ritornello.files import PathLike, check_free
 from ritornello.models.joining import Given
 from ritornello.models.melody import melody_of
 from ritornello.models.options import Lesson, Request
-from ritornello.models.storage import Card, write_model
+from ritornello.models.storage import Arrays as Arrays
+from ritornello.models.storage import Card, Migration, latest_format, write_model
+from ritornello.music.copy_guard import CopyGuard
 from ritornello.music.notes import Floats, Notes
 from ritornello.music.passages import PassageIndex
 from ritornello.music.piece import Piece
 from ritornello.options import BeatHints, Composing, Extending, Harmonizing, Infilling
-
-Arrays = dict[str, NDArray[Any]]
 
 
 class Model(ABC):
@@ -29,11 +27,13 @@ class Model(ABC):
     family: ClassVar[str]
     honours: ClassVar[frozenset[str]]
     """The options that this family obeys, beside those that are declared for `any_family`."""
-    passages: PassageIndex | None = None
-    """The training music, as the check for copied passages needs it."""
+    migrations: ClassVar[Sequence[Migration]] = ()
+    """From format 1 of the family's files to each later one. `load_model` applies them."""
+    passages: CopyGuard | PassageIndex | None = None
+    """What tells a passage that is copied from the training music."""
 
     def __init__(self, card: Card) -> None:
-        self.card = card
+        self.card = replace(card, format=latest_format(self.migrations))
 
     # What a family supplies.
 

@@ -44,9 +44,9 @@ def compiled(signature: str | None = None, **options: Any) -> Callable[[Function
     return decorate
 
 
-class _Cache(FunctionCache):  # type: ignore[misc]
+class _Cache(FunctionCache):
     def __init__(self, function: Callable[..., Any], options: dict[str, Any]) -> None:
-        super().__init__(function)
+        super().__init__(function)  # type: ignore[no-untyped-call]
         self._source = function, sorted(options.items())
 
     def _index_key(self, signature: Any, codegen: Any) -> tuple[Any, ...]:

@@ -6,7 +6,7 @@ from ritornello.errors import RitornelloError
 from ritornello.files import PathLike
 from ritornello.models import FAMILIES, family_class
 from ritornello.models.base import Model
-from ritornello.models.storage import damaged, read_model
+from ritornello.models.storage import damaged, migrated, read_model
 
 BUNDLED = Path(__file__).parent.parent / "bundled" / "theme.safetensors"
 
@@ -20,6 +20,6 @@ def load_model(path: PathLike) -> Model:
         )
     family = family_class(card.family)
     try:
-        return family.from_arrays(card, arrays)
+        return family.from_arrays(*migrated(card, arrays, family.migrations))
     except (KeyError, TypeError, ValueError) as error:
         raise damaged(path) from error

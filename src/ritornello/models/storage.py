@@ -1,7 +1,7 @@
 """Model files: plain arrays and a JSON card in one safetensors file, never a pickle.
 
 Each family, and the judge, numbers its own formats. Its `migrations.py` lists the steps from one
-format to the next, and whatever opens a file first passes it through `migrated`.
+format to the next, through which an older file passes when it is opened.
 """
 
 import json
@@ -41,9 +41,13 @@ class Card:
 Migration = Callable[[Card, Arrays], tuple[Card, Arrays]]
 
 
+def latest_format(migrations: Sequence[Migration]) -> int:
+    return len(migrations) + 1
+
+
 def migrated(card: Card, arrays: Arrays, migrations: Sequence[Migration]) -> tuple[Card, Arrays]:
     """A file's contents in the latest format. The first migration leads from format 1 to 2."""
-    latest = len(migrations) + 1
+    latest = latest_format(migrations)
     if card.format > latest:
         raise RitornelloError(
             f"This {card.family} file comes from a newer Ritornello (format {card.format}). "

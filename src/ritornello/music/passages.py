@@ -23,6 +23,7 @@ from ritornello.music.notes import Bools, Ints
 from ritornello.music.piece import Piece
 
 STEPS_PER_QUARTER = 24
+MOVE_BITS = 16
 MOST_ONSETS = 50_000_000
 USUAL_ONSETS = 14
 """Nineteen in twenty held-out real pieces share no more with the corpus (docs/measures.md)."""
@@ -40,7 +41,8 @@ class Passage(NamedTuple):
 
     onsets: int = 0
     source: str = ""
-    source_bars: tuple[int, int] = (0, 0)
+    source_bars: tuple[int, int] | None = None
+    """None if it was found by a copy guard, which knows neither pieces nor bars."""
     bars: tuple[int, int] = (0, 0)
     span: tuple[float, float] = (0.0, 0.0)
     """Its first and last onset in the piece that was asked about, in quarter notes."""
@@ -48,10 +50,10 @@ class Passage(NamedTuple):
     def __str__(self) -> str:
         if not self.onsets:
             return "none"
-        return (
-            f"{self.onsets} onset{'s' * (self.onsets > 1)}, {name_bars(*self.bars)}, "
-            f"as in {name_bars(*self.source_bars)} of {self.source}"
-        )
+        size = f"{self.onsets} onset{'s' * (self.onsets > 1)}, {name_bars(*self.bars)}"
+        if self.source_bars is None:
+            return f"about {size}, as in {self.source}"
+        return f"{size}, as in {name_bars(*self.source_bars)} of {self.source}"
 
 
 def name_bars(first: int, last: int) -> str:
@@ -180,22 +182,36 @@ class _Onsets(NamedTuple):
 
 
 def _encode(piece: Piece) -> _Onsets:
-    """Codes of 16 bits of shape, 9 of gap and 7 of step. Only a first onset has the gap 0."""
     steps = quarters_to_steps(piece.notes.start, STEPS_PER_QUARTER)
-    steps, pitch = np.divmod(np.unique(steps * 128 + piece.notes.pitch), 128)
-    times, first, onset = np.unique(steps, return_index=True, return_inverse=True)
-    bass = pitch[first]
-    shape = np.add.reduceat(_scrambled(pitch - bass[onset]), first) >> 48
-    gap = np.minimum(np.diff(times, prepend=times[:1]), _LONGEST_GAP)
-    move = gap << 7 | np.diff(bass, prepend=bass[:1]) % 128
+    codes, times = onset_codes(steps, piece.notes.pitch, np.zeros_like(steps))
     starts = times / STEPS_PER_QUARTER
-    bars = piece.bars.index(starts) + piece.bars.first
-    return _Onsets(
-        (shape.astype(np.int64) << 16 | move).astype(np.uint32), bars.astype("i4"), starts
+    return _Onsets(codes, (piece.bars.index(starts) + piece.bars.first).astype("i4"), starts)
+
+
+def onset_codes(steps: Ints, pitch: Ints, stream: Ints) -> tuple[Codes, Ints]:
+    """Each stream's onsets in turn: a code of 16 bits of shape, 9 of gap and 7 of step; a time.
+
+    Only the first onset of a stream has no move.
+    """
+    ordered = np.sort((stream.astype(np.int64) << 40 | steps) << 7 | pitch)
+    moment, pitch = np.divmod(ordered[np.diff(ordered, prepend=-1) != 0], 128)
+    is_first = np.diff(moment, prepend=-1) != 0
+    moment, bass = moment[is_first], pitch[is_first]
+    above = scrambled(pitch - bass[is_first.cumsum() - 1])
+    shape = (np.add.reduceat(above, np.flatnonzero(is_first)) >> 48).astype(np.int64)
+    move = (
+        np.minimum(np.diff(moment, prepend=0), _LONGEST_GAP) << 7 | np.diff(bass, prepend=0) % 128
     )
+    move *= np.diff(moment >> 40, prepend=-1) == 0
+    return (shape << MOVE_BITS | move).astype(np.uint32), moment % (1 << 40)
 
 
-def _scrambled(values: NDArray[np.integer[Any]]) -> Hashes:
+def format_1_codes(packed: NDArray[Any]) -> Codes:
+    """The codes in a model file of release 0.2.0, which stored this index whole."""
+    return np.frombuffer(_unpacked(packed), "<u4")
+
+
+def scrambled(values: NDArray[np.integer[Any]]) -> Hashes:
     """Spread whole numbers over 64 bits, so that sums of different sets differ."""
     mixed = (values.astype(np.uint64) + 1) * np.uint64(_BASE)
     return (mixed ^ mixed >> 29) * np.uint64(_BASE)
@@ -210,7 +226,7 @@ class _Runs:
 
         self._codes = codes
         self._buckets: dict[int, Ints] = {}
-        self._sums = (_scrambled(codes) * powers(_BASE)).cumsum()
+        self._sums = (scrambled(codes) * powers(_BASE)).cumsum()
         self._unshift = powers(pow(_BASE, -1, 2**64))
 
     def hashes(self, length: int, places: Ints | None = None) -> Hashes:
@@ -220,7 +236,7 @@ class _Runs:
         if places is not None:
             first, last = places, places + length - 1
         rest = (self._sums[last] - self._sums[first]) * self._unshift[first]
-        hashes: Hashes = rest + (self._codes[first] >> 16)
+        hashes: Hashes = rest + (self._codes[first] >> MOVE_BITS)
         return hashes
 
     def buckets(self, length: int) -> Ints:

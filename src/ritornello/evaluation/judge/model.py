@@ -11,9 +11,9 @@ from ritornello.evaluation.excerpts import EXCERPT_BARS, first_bars
 from ritornello.evaluation.judge.calibration import Calibration
 from ritornello.evaluation.judge.hearing import cut_excerpts, hear
 from ritornello.evaluation.judge.network import JudgeNetwork
-from ritornello.files import PathLike
+from ritornello.files import PathLike, check_free
 from ritornello.models.base import Arrays
-from ritornello.models.storage import Card, damaged, read_model, write_model
+from ritornello.models.storage import Card, damaged, migrated, read_model, write_model
 from ritornello.models.training.learner import load_weights, to_tensors
 from ritornello.music.notes import Floats, Ints
 from ritornello.music.piece import Piece
@@ -44,16 +44,17 @@ class Judge:
         if card.family != FAMILY:
             raise RitornelloError(f"{path} is a {card.family} model, not a judge. Give a judge.")
         try:
-            judge = cls(card, weights)
+            judge = cls(*migrated(card, weights, ()))
         except (AttributeError, KeyError, RuntimeError, TypeError, ValueError) as error:
             raise damaged(path) from error
-        numbers = np.array(judge.calibration), *weights.values()
+        numbers = np.array(judge.calibration), *judge.weights.values()
         sound = all(np.isfinite(values).all() for values in numbers)
         if not sound or judge.calibration.likeness < 0:
             raise damaged(path)
         return judge
 
-    def save(self, path: PathLike) -> None:
+    def save(self, path: PathLike, *, force: bool = False) -> None:
+        check_free(path, force)
         write_model(path, self.card, self.weights)
 
     def rate(self, piece: Piece) -> Rating | None:

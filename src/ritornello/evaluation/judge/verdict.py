@@ -12,6 +12,7 @@ from ritornello.evaluation.excerpts import EXCERPT_BARS, FEWEST_NOTES
 from ritornello.files import PathLike
 from ritornello.models.base import Model
 from ritornello.models.options import DEFAULT_BARS, LIMITS, Composing
+from ritornello.music.copy_guard import CopyGuard
 from ritornello.music.measures import stuck_run
 from ritornello.music.passages import USUAL_ONSETS, Passage, PassageIndex
 from ritornello.music.piece import Piece
@@ -71,7 +72,7 @@ def judge_pieces(
     pieces: Sequence[Piece],
     names: Sequence[str] | None = None,
     *,
-    against: PassageIndex | None = None,
+    against: PassageIndex | CopyGuard | None = None,
     judge: "Judge | None" = None,
     progress: Progress = silent,
 ) -> list[Verdict]:

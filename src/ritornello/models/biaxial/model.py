@@ -13,6 +13,7 @@ from ritornello.models import rolls
 from ritornello.models.base import Arrays, Model
 from ritornello.models.biaxial.frames import Frames
 from ritornello.models.biaxial.learning import cell_nats, fit, rebuild
+from ritornello.models.biaxial.migrations import MIGRATIONS
 from ritornello.models.biaxial.network import Biaxial
 from ritornello.models.biaxial.sampling import Task, sample
 from ritornello.models.biaxial.settings import DEFAULT_PRESET, Settings
@@ -22,6 +23,7 @@ from ritornello.models.training import Outcome, hold_out
 from ritornello.models.training.hardware import choose_device, cpu_threads
 from ritornello.models.training.learner import weights_of
 from ritornello.music.bars import Meter
+from ritornello.music.copy_guard import CopyGuard
 from ritornello.music.grid import for_scoring
 from ritornello.music.keys import Key
 from ritornello.music.measures import piece_key
@@ -37,10 +39,12 @@ _STEPS_AT_ONCE = 2**19
 class BiaxialModel(Model):
     family = "biaxial"
     honours = frozenset({"key", "meter", "tempo", "close"})
+    migrations = MIGRATIONS
 
-    def __init__(self, card: Card, network: Biaxial) -> None:
+    def __init__(self, card: Card, network: Biaxial, passages: CopyGuard) -> None:
         super().__init__(card)
         self.network = network
+        self.passages: CopyGuard = passages
         self.meter = Meter.parse(card.trained_on["meter"])
         self.tempo, self.mean_pitch = (
             float(card.trained_on["tempo"]),
@@ -54,7 +58,7 @@ class BiaxialModel(Model):
         settings = Settings.of(preset, lesson.settings)
         if not lesson.pieces or not all(len(p.notes) for p in (*lesson.pieces, *lesson.valid)):
             raise RitornelloError("A piece has no notes to learn. Give music with pitched notes.")
-        split = hold_out(lesson)
+        split, passages = hold_out(lesson), CopyGuard.of(lesson.pieces)
         trained_on = {
             "pieces": len(lesson.pieces),
             "notes": sum(len(piece.notes) for piece in lesson.pieces),
@@ -64,7 +68,7 @@ class BiaxialModel(Model):
         def finish(outcome: Outcome) -> Any:
             training = {"preset": preset, "loss": "bits per note", **outcome.figures}
             card = Card(cls.family, asdict(settings), trained_on, training)
-            return cls(card, rebuild(settings, outcome.weights))
+            return cls(card, rebuild(settings, outcome.weights), passages)
 
         train, valid = ([Frames.of_piece(for_scoring(p)) for p in part] for part in split[:2])
         model: Self = fit(settings, train, valid, lesson, finish)
@@ -72,13 +76,15 @@ class BiaxialModel(Model):
 
     @classmethod
     def from_arrays(cls, card: Card, arrays: Arrays) -> Self:
+        passages = CopyGuard.from_arrays(arrays)
+        weights = {name: arrays[name] for name in arrays.keys() - passages.to_arrays().keys()}
         try:
-            return cls(card, rebuild(Settings.of(None, dict(card.settings)), arrays))
+            return cls(card, rebuild(Settings.of(None, dict(card.settings)), weights), passages)
         except (RitornelloError, AttributeError) as error:
             raise ValueError(error) from error
 
     def to_arrays(self) -> Arrays:
-        return weights_of(self.network)
+        return weights_of(self.network) | self.passages.to_arrays()
 
     def to(self, device: str) -> Self:
         """Compose and score on this device from now on. A GPU pays only with many takes at once."""

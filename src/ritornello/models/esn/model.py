@@ -10,27 +10,28 @@ import numpy as np
 from ritornello.errors import RitornelloError
 from ritornello.models.base import Arrays, Model
 from ritornello.models.esn.composer import KeyedComposer
+from ritornello.models.esn.migrations import MIGRATIONS
 from ritornello.models.esn.settings import DEFAULT_PRESET, KeyedSettings, choose_settings
 from ritornello.models.esn.thesis_composer import ThesisComposer
 from ritornello.models.options import Lesson, Request
 from ritornello.models.storage import Card
+from ritornello.music.copy_guard import CopyGuard
 from ritornello.music.grid import for_scoring
 from ritornello.music.notes import Floats, Notes
-from ritornello.music.passages import PassageIndex
 from ritornello.music.piece import Piece
 
 Composer = KeyedComposer | ThesisComposer
-_PASSAGES = "passages."
 
 
 class EsnModel(Model):
     family = "esn"
     honours = frozenset({"key", "meter", "tempo", "close"})
+    migrations = MIGRATIONS
 
-    def __init__(self, card: Card, composer: Composer, passages: PassageIndex) -> None:
+    def __init__(self, card: Card, composer: Composer, passages: CopyGuard) -> None:
         super().__init__(card)
         self.composer = composer
-        self.passages: PassageIndex = passages
+        self.passages: CopyGuard = passages
         if isinstance(composer, ThesisComposer):  # It knows nothing of keys or bars.
             self.honours = frozenset({"tempo"})  # type: ignore[misc]
 
@@ -55,7 +56,7 @@ class EsnModel(Model):
             {"preset": preset, "seed": lesson.seed, "seconds": time.monotonic() - started}
             | figures,
         )
-        model = cls(card, composer, PassageIndex.of(lesson.pieces))
+        model = cls(card, composer, CopyGuard.of(lesson.pieces))
         if lesson.on_best:
             lesson.on_best(model)
         return model
@@ -69,16 +70,13 @@ class EsnModel(Model):
             settings = choose_settings(changes.pop("preset"), changes)
         except RitornelloError as error:
             raise ValueError(error) from error
-        passages = PassageIndex.from_arrays(
-            {name.removeprefix(_PASSAGES): a for name, a in arrays.items() if _PASSAGES in name}
-        )
+        passages = CopyGuard.from_arrays(arrays)
         if isinstance(settings, KeyedSettings):
             return cls(card, KeyedComposer.from_arrays(settings, arrays), passages)
         return cls(card, ThesisComposer.from_arrays(settings, arrays), passages)
 
     def to_arrays(self) -> Arrays:
-        passages = {_PASSAGES + name: a for name, a in self.passages.to_arrays().items()}
-        return self.composer.to_arrays() | passages
+        return self.composer.to_arrays() | self.passages.to_arrays()
 
     def note_bits(self, pieces: Sequence[Piece]) -> list[Floats]:
         return [self.composer.note_bits(piece) for piece in pieces]
