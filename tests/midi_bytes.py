@@ -23,6 +23,11 @@ def name(text, encoding="utf-8"):
     return f"00 ff03 {len(body):02x} {body.hex()}"
 
 
+def meta(kind, text, delta=0):
+    body = text.encode()
+    return f"{delta:02x} ff{kind:02x} {len(body):02x} {body.hex()}"
+
+
 def line(*pitches, channel=0):
     """Quarter notes, one after another."""
     return " ".join(f"00 9{channel:x} {p:02x} 40  04 8{channel:x} {p:02x} 00" for p in pitches)

@@ -85,24 +85,6 @@ def test_timing_pedal_and_program_are_found_in_any_track():
 
 
 @pytest.mark.parametrize(
-    ("setup", "channel"),
-    [
-        ("", 9),
-        ("00 b10078 00 c100", 1),
-        ("00 f008 43104c00007e00f7 00 b1007f 00 c100", 1),
-        ("00 f00a 41104212401215 01 18f7", 1),
-    ],
-    ids=["channel 10", "GM2", "XG", "GS"],
-)
-def test_drums_are_carried_apart(setup, channel):
-    piece = bytes_to_piece(midi(track(TUNE), track(setup, line(36, channel=channel))))
-    assert rows(piece) == NOTES
-    assert piece.drums.pitch.tolist() == [36]
-    assert "drums" in piece.remarks[0]
-    assert bytes_to_piece(piece_to_bytes(piece)) == piece
-
-
-@pytest.mark.parametrize(
     ("data", "cause"),
     [
         (b"", "empty file"),
@@ -110,7 +92,6 @@ def test_drums_are_carried_apart(setup, channel):
         (PLAIN[:10], "no notes"),
         (midi(), "no notes"),
         (midi(track("00 ff5103 07a120")), "no notes"),
-        (midi(track(line(36, channel=9))), "drums only"),
         (midi(track(TUNE), division=0), "time unit"),
         (midi(track(TUNE, "ffff7f 903c40 04 803c00")), "absurd length"),
         (midi(track("00 ff5804 01061808 00 903c40 83ff7f 803c00")), "absurd length"),
@@ -167,7 +148,7 @@ def test_the_collected_cases_give_what_is_expected(data_folder):
     for file, expected in json.loads((folder / "expected.json").read_bytes()).items():
         if "refuse" in expected:
             with pytest.raises(RitornelloError, match=expected["refuse"]):
-                read_midi(folder / file)
+                read_midi(folder / file).check_pitched()
             continue
         piece = read_midi(folder / file)
         np.testing.assert_allclose(sorted(rows(piece)), expected["notes"], atol=0.005, err_msg=file)

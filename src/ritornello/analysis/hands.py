@@ -4,7 +4,6 @@ The estimate is a stack of dilated convolutions over the notes in playing order,
 `CONTEXT` notes to either side. `recipes/hands.py` trains it.
 """
 
-import re
 from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
@@ -13,6 +12,7 @@ from typing import Any
 import numpy as np
 from safetensors.numpy import load_file
 
+from ritornello.music.names import says, says_only
 from ritornello.music.notes import LEFT, RIGHT, Floats, Ints, Notes
 from ritornello.music.tracks import Track
 
@@ -37,7 +37,7 @@ def assign_hands(notes: Notes, tracks: Sequence[Track]) -> Notes:
     hand = hands_of_tracks(notes, tracks)[notes.track]
     if (hand == UNKNOWN).any():
         # A singer's notes say nothing about the pianist's hands.
-        sung = np.array([_says(track.name, _MELODY) for track in tracks])[notes.track]
+        sung = np.array([says(track.name, _MELODY) for track in tracks])[notes.track]
         heard = ~sung | (hand == UNKNOWN)
         hand[heard] = np.where(hand[heard] == UNKNOWN, estimate_hands(notes[heard]), hand[heard])
     return notes.replace(hand=hand)
@@ -129,21 +129,12 @@ def _fits_one_hand(notes: Notes) -> bool:
 
 
 def _named_hand(name: str) -> int:
-    found = [hand for hand, words in _NAMED.items() if _says(name, words)]
-    if not found and _says(name, _MELODY):
+    found = [hand for hand, words in _NAMED.items() if says(name, words)]
+    if not found and says(name, _MELODY):
         return RIGHT
     return found[0] if len(found) == 1 else UNKNOWN
 
 
-def _says(name: str, words: str) -> bool:
-    return re.search(rf"\b({words})\b", _spaced(name)) is not None
-
-
 def _is_plain(name: str) -> bool:
     """Whether the name says nothing but which part this is."""
-    words = "|".join([*_NAMED.values(), _MELODY, "piano|hand|staff|lead"])
-    return not re.sub(rf"\b({words})\b|\W", "", _spaced(name))
-
-
-def _spaced(name: str) -> str:
-    return re.sub(r"(?<=[a-z])(?=[A-Z])|[_\d]", " ", name).lower()
+    return says_only(name, "|".join([*_NAMED.values(), _MELODY, "piano|hand|staff|lead"]))

@@ -1,5 +1,6 @@
 """Standard MIDI files to and from `Piece`. Ticks exist only inside this package."""
 
+from ritornello.midi import pretty  # noqa: F401 (it tells Piece how to convert itself)
 from ritornello.midi.reader import bytes_to_piece, read_midi
 from ritornello.midi.writer import piece_to_bytes
 

@@ -1,4 +1,4 @@
-"""What holds for all tracks: the clock, tempos, meters, keys, markers and the origin."""
+"""What holds for all tracks: the clock, tempos, meters, keys and the origin."""
 
 import json
 from typing import Any, TypeVar
@@ -9,9 +9,9 @@ from ritornello.errors import RitornelloError
 from ritornello.midi import codes
 from ritornello.midi.messages import Messages
 from ritornello.music.bars import EPSILON, Meter
-from ritornello.music.keys import Key
+from ritornello.music.keys import MODES, Key
 from ritornello.music.notes import Floats
-from ritornello.music.piece import KeyChange, Section, Tempo
+from ritornello.music.piece import KeyChange, Tempo
 
 _Value = TypeVar("_Value")
 _DEFAULT_MICROSECONDS = 500_000
@@ -32,6 +32,10 @@ class Conductor:
 
     def __init__(self, messages: Messages, division: int) -> None:
         self._messages = messages
+        self._metas: dict[int, list[tuple[int, bytes]]] = {}
+        rows = messages.in_time(messages.status == codes.META)
+        for row, kind in zip(rows.tolist(), messages.first[rows].tolist(), strict=True):
+            self._metas.setdefault(kind, []).append((row, messages.bodies[row]))
         self._paces = [
             (row, pace)
             for row, body in self.of_kind(codes.TEMPO)
@@ -45,10 +49,7 @@ class Conductor:
 
     def of_kind(self, kind: int) -> list[tuple[int, bytes]]:
         """The row and body of each such meta message, in order of time."""
-        messages = self._messages
-        rows = np.flatnonzero((messages.status == codes.META) & (messages.first == kind))
-        rows = rows[np.argsort(messages.tick[rows], kind="stable")]
-        return [(row, messages.bodies[row]) for row in rows.tolist()]
+        return self._metas.get(kind, [])
 
     def tempos(self, end: float) -> tuple[Tempo, ...]:
         paces = _changes({0.0: _DEFAULT_MICROSECONDS} | self._by_time(self._paces, end))
@@ -81,14 +82,19 @@ class Conductor:
             for row, body in self.of_kind(codes.KEY)
             if len(body) >= 2 and abs(sharps := int.from_bytes(body[:1], signed=True)) <= 7
         ]
-        return tuple(KeyChange(*change) for change in _changes(self._by_time(stated, end)).items())
+        keys = self._by_time(stated, end)
+        for time, tag in self.tags():
+            if tag in MODES and time in keys:
+                keys[time] = Key.signed(keys[time].sharps, tag)
+        return tuple(KeyChange(*change) for change in _changes(keys).items())
 
-    def sections(self, end: float) -> tuple[Section, ...]:
-        return tuple(
-            Section(float(self.times[row]), bytes_to_text(body))
-            for row, body in self.of_kind(codes.MARKER)
-            if self.times[row] <= end
-        )
+    def tags(self) -> list[tuple[float, str]]:
+        """The time and words of each event that `TAG_PREFIX` opens."""
+        return [
+            (float(self.times[row]), bytes_to_text(body.removeprefix(codes.TAG_PREFIX)))
+            for row, body in self.of_kind(codes.PRIVATE)
+            if body.startswith(codes.TAG_PREFIX)
+        ]
 
     def origin(self) -> dict[str, Any]:
         for _, body in self.of_kind(codes.TEXT):

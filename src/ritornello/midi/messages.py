@@ -12,8 +12,18 @@ from dataclasses import dataclass
 import numpy as np
 
 from ritornello.errors import RitornelloError
-from ritornello.midi.codes import END, ESCAPE, META, PRESSURE, PROGRAM, SYSEX
-from ritornello.music.notes import Ints
+from ritornello.midi.codes import (
+    BEND,
+    CONTROL,
+    END,
+    ESCAPE,
+    META,
+    PRESSURE,
+    PROGRAM,
+    SYSEX,
+    number_to_bytes,
+)
+from ritornello.music.notes import Bools, Ints
 
 MOST_MESSAGES = 3_000_000
 MOST_IRREGULAR = 500_000
@@ -41,6 +51,29 @@ class Messages:
     bodies: dict[int, bytes]
     broken: frozenset[int]
     """The chunks that could not be read to their end."""
+
+    def in_time(self, which: Bools) -> Ints:
+        """These rows, in order of time."""
+        rows = np.flatnonzero(which)
+        return rows[np.argsort(self.tick[rows], kind="stable")]
+
+    def controllers(self, *numbers: int) -> Ints:
+        """The rows that set these controllers, in order of time."""
+        is_wanted = np.logical_or.reduce([self.first == number for number in numbers])
+        return self.in_time(is_wanted & (self.status & 0xF0 == CONTROL))
+
+    def to_bytes(self, rows: Ints) -> list[bytes]:
+        """Each of these messages as a file holds it, without its time."""
+        columns = (self.status[rows], self.first[rows], self.second[rows])
+        packed = np.stack(columns, axis=1).astype(np.uint8).tobytes()
+        found = [packed[at : at + 3] for at in range(0, len(packed), 3)]
+        for index in np.flatnonzero((columns[0] >= PROGRAM) & (columns[0] & 0xF0 != BEND)).tolist():
+            status = found[index][0]
+            found[index] = found[index][: 1 if status in (SYSEX, ESCAPE) else 2]
+            if status >= SYSEX:
+                body = self.bodies[int(rows[index])]
+                found[index] += number_to_bytes(len(body)) + body
+        return found
 
 
 def decode(tracks: Sequence[bytes], *, sequential: bool) -> Messages:

@@ -12,7 +12,7 @@ def pair_notes(messages: Messages) -> tuple[Ints, Ints]:
 
     On each key the first release belongs to the first press. A press that is never released ends
     at the key's next press, at an all-notes-off or with its track, and takes no other's release.
-    Notes of no length, and exact copies, are left out.
+    Exact copies are left out.
     """
     kind = messages.status & 0xF0
     lane = messages.chunk * 16 + (messages.status & 0x0F)
@@ -47,7 +47,7 @@ def pair_notes(messages: Messages) -> tuple[Ints, Ints]:
         ended[inverted[press]] = rows[inverted]
 
     start, end = messages.tick[pressed], messages.tick[ended]
-    kept = end > start
+    kept = np.ones(len(pressed), dtype=bool)
     kept[1:] &= (np.diff(key[press]) != 0) | (np.diff(start) != 0) | (np.diff(end) != 0)
     return pressed[kept], ended[kept]
 

@@ -1,19 +1,23 @@
 """To and from `pretty_midi`, by way of the file that both understand."""
 
 import io
-
-import pretty_midi
+from typing import Any
 
 from ritornello.midi.reader import bytes_to_piece
 from ritornello.midi.writer import piece_to_bytes
-from ritornello.music.piece import Piece
+from ritornello.music.piece import FORMS, Piece
 
 
-def piece_to_pretty_midi(piece: Piece) -> pretty_midi.PrettyMIDI:
+def piece_to_pretty_midi(piece: Piece) -> Any:
+    import pretty_midi  # slow to load, and seldom needed
+
     return pretty_midi.PrettyMIDI(io.BytesIO(piece_to_bytes(piece)))
 
 
-def pretty_midi_to_piece(music: pretty_midi.PrettyMIDI) -> Piece:
+def pretty_midi_to_piece(music: Any) -> Piece:
     file = io.BytesIO()
     music.write(file)
     return bytes_to_piece(file.getvalue())
+
+
+FORMS.update({"to pretty_midi": piece_to_pretty_midi, "from pretty_midi": pretty_midi_to_piece})

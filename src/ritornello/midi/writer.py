@@ -3,44 +3,65 @@
 import json
 import math
 import struct
+from collections import defaultdict
+from collections.abc import Sequence
 from fractions import Fraction
 
 import numpy as np
 
 from ritornello.midi import codes
 from ritornello.midi.codes import meta_message, number_to_bytes
-from ritornello.music.notes import Floats, Notes
-from ritornello.music.piece import PIANO_TRACKS, Event, Piece, Track
+from ritornello.midi.drums import name_tells
+from ritornello.midi.marks import CHORDS_TAG, SECTION_TAG
+from ritornello.midi.pedal import pedal_depths
+from ritornello.midi.texts import title_text, words
+from ritornello.music.chords import ChordSymbol
+from ritornello.music.notes import TRACK_CHANNEL, Floats, Notes
+from ritornello.music.piece import Piece
+from ritornello.music.swing import as_played
+from ritornello.music.tracks import (
+    DRUM_CHANNEL,
+    PIANO_TRACKS,
+    Event,
+    Text,
+    Track,
+    apart,
+    entries,
+)
 
 USUAL_TICKS = 480
 _MOST_TICKS = 0x7FFF
 _DISTINCT_TIMES_TRIED = 1024
 
 # What comes first among the messages of one tick.
-_RELEASE, _LIFT, _SETTING, _DEPRESS, _PRESS = range(5)
+_RELEASE, _SETTING, _PEDAL, _CUE, _PRESS = range(5)
 _Timed = list[tuple[int, int, bytes]]
 
 
 def piece_to_bytes(piece: Piece) -> bytes:
+    piece = as_played(piece)
     by_hand = piece.tracks == PIANO_TRACKS
     notes = (piece.notes.replace(track=piece.notes.hand) if by_hand else piece.notes) + piece.drums
-    conducting = _conducting(piece)
-    others = [event.start for track in piece.tracks for event in track.events]
-    others += [event.start for event in conducting]
+    firsts = entries(notes, len(piece.tracks))
+    tracks = apart(_declared(piece.tracks), firsts)
+    texts = _conducting(piece)
+    others = [event.start for track in tracks for event in track.events]
+    others += [piece.length, *(text.start for text in texts)]
     others += [time for pedal in piece.pedals for time in (pedal.start, pedal.end)]
     ticks = _ticks_per_quarter(np.concatenate([notes.start, notes.end, others]))
 
-    chunks = [[(round(start * ticks), _SETTING, message) for start, message in conducting]]
-    chunks += [_settings(track, ticks) for track in piece.tracks]
-    for pedal in piece.pedals:
-        sustain = bytes([codes.CONTROL | piece.tracks[pedal.track].channel, codes.SUSTAIN])
-        down = round(pedal.start * ticks)
-        chunks[1 + pedal.track] += [
-            (down, _DEPRESS, sustain + b"\x7f"),
-            (max(round(pedal.end * ticks), down + 1), _LIFT, sustain + b"\0"),
-        ]
-    _add_notes(chunks[1:], notes, piece.tracks, ticks)
-    return b"MThd" + struct.pack(">I3H", 6, 1, len(chunks), ticks) + b"".join(map(_chunk, chunks))
+    has_ports = any(track.port for track in tracks)
+    chunks = [_settings(*pair, ticks, has_ports) for pair in zip(tracks, firsts, strict=True)]
+    _add_pedals(chunks, piece, tracks, ticks)
+    _add_notes(chunks, notes, tracks, ticks)
+    wordy: dict[int, _Timed] = {0: []}
+    for start, message, track in texts:
+        wordy.setdefault(track, []).append((round(start * ticks), _SETTING, message))
+    written = [
+        _chunk(wordy.pop(0), round(piece.length * ticks)),
+        *(_chunk(chunk, 0) for chunk in [*chunks, *wordy.values()]),
+    ]
+    return b"MThd" + struct.pack(">I3H", 6, 1, len(written), ticks) + b"".join(written)
 
 
 def _ticks_per_quarter(times: Floats) -> int:
@@ -67,30 +88,94 @@ def _text(kind: int, text: str) -> bytes:
     return meta_message(kind, text.encode(errors="replace"))
 
 
-def _conducting(piece: Piece) -> list[Event]:
-    events = [Event(0, _text(codes.NAME, piece.title))] if piece.title else []
+def _tag(start: float, tag: str) -> Text:
+    return Text(start, meta_message(codes.PRIVATE, codes.TAG_PREFIX + tag.encode(errors="replace")))
+
+
+def _conducting(piece: Piece) -> list[Text]:
+    # A tempo, meter or key that came after the last note would upset notes added since.
+    timing = (codes.TEMPO, codes.METER, codes.KEY)
+    texts = [t for t in piece.texts if t.start >= piece.end or t.message[1] not in timing]
+    stated = title_text(piece.texts)
+    if piece.title not in (piece.file_name, "" if stated is None else words(stated)):
+        texts = [Text(0, _text(codes.NAME, piece.title)), *(t for t in texts if t is not stated)]
     if piece.origin:
         origin = json.dumps(dict(piece.origin), default=str).encode()
-        events.append(Event(0, meta_message(codes.TEXT, codes.ORIGIN_PREFIX + origin)))
+        texts.append(Text(0, meta_message(codes.TEXT, codes.ORIGIN_PREFIX + origin)))
     for meter in piece.meters:
         clocks = max(1, min(round(24 * meter.beat), 255))
         body = bytes([meter.numerator, int(math.log2(meter.denominator)), clocks, 8])
-        events.append(Event(meter.start, meta_message(codes.METER, body)))
+        texts.append(Text(meter.start, meta_message(codes.METER, body)))
     for start, key in piece.keys:
-        events.append(Event(start, meta_message(codes.KEY, struct.pack("b?", *key))))
+        body = struct.pack("b?", key.sharps, key.minor)
+        texts.append(Text(start, meta_message(codes.KEY, body)))
+        texts += [_tag(start, key.mode)] * bool(key.modal)
     for start, bpm in piece.tempos:
         pace = max(1, min(round(codes.MICROSECONDS_A_MINUTE / bpm), 0xFFFFFF))
-        events.append(Event(start, meta_message(codes.TEMPO, pace.to_bytes(3))))
-    return events + [Event(start, _text(codes.MARKER, label)) for start, label in piece.sections]
+        texts.append(Text(start, meta_message(codes.TEMPO, pace.to_bytes(3))))
+    for start, label in piece.sections:
+        texts.append(Text(start, _text(codes.MARKER, label)))
+        if ChordSymbol.match(start, label):
+            texts.append(_tag(start, SECTION_TAG + label))
+    texts += (Text(s.start, _text(codes.MARKER, s.label)) for s in piece.chord_symbols)
+    texts += [_tag(0, CHORDS_TAG)] * bool(piece.chord_symbols)
+    return texts + [_tag(0, codes.TRUE_BARS_TAG)] * piece.true_bars
 
 
-def _settings(track: Track, ticks: int) -> _Timed:
+def _declared(tracks: Sequence[Track]) -> list[Track]:
+    """Give a GM2 bank to drums off channel 10, and to others on it, if nothing else tells."""
+    declared = list(tracks)
+    for index, track in enumerate(tracks):
+        bank = bytes([codes.CONTROL | track.channel, codes.BANK])
+        if track.is_drum == (track.channel == DRUM_CHANNEL):
+            continue
+        told = (bank, bytes([codes.SYSEX]), bytes([codes.META, codes.INSTRUMENT]))
+        if not name_tells(track.name, track.is_drum) and not any(
+            event.message.startswith(told) for other in tracks for event in other.events
+        ):
+            number = codes.GM2_DRUM_BANK if track.is_drum else codes.GM2_MELODY_BANK
+            declared[index] = track.with_events([Event(0, bank + bytes([number]))])
+    return declared
+
+
+def _settings(track: Track, entry: float, ticks: int, has_ports: bool) -> _Timed:
     """The program comes after the events of time 0, which may reset it or choose its bank."""
+    events, choice = list(track.events), track.choice(entry)
+    program = bytes([codes.PROGRAM | track.channel, track.program])
+    if choice is None:
+        events.append(Event(0, program))
+    else:
+        events[choice] = Event(events[choice].start, program)
+    sustain = bytes([codes.CONTROL | track.channel, codes.SUSTAIN])
     return [
         (0, _SETTING, _text(codes.NAME, track.name)),
-        *((round(start * ticks), _SETTING, message) for start, message in track.events),
-        (0, _SETTING, bytes([codes.PROGRAM | track.channel, track.program])),
+        *[(0, _SETTING, meta_message(codes.PORT, bytes([track.port])))] * has_ports,
+        *(
+            (round(start * ticks), _CUE if message[0] < 0xA0 else _SETTING, message)
+            for start, message in events
+            if not message.startswith(sustain)
+        ),
     ]
+
+
+def _add_pedals(chunks: list[_Timed], piece: Piece, tracks: Sequence[Track], ticks: int) -> None:
+    """Each channel's pedal goes in one track: the first that has depths, or else any pedal."""
+    owners: dict[tuple[int, int], int] = {}
+    spans, depths = defaultdict(list), defaultdict(list)
+    for index, track in enumerate(tracks):
+        sustain = bytes([codes.CONTROL | track.channel, codes.SUSTAIN])
+        for start, message in track.events:
+            if message.startswith(sustain):
+                owner = owners.setdefault(track.address, index)
+                depths[owner].append((round(start * ticks), message[2]))
+    for start, end, index in piece.pedals:
+        owner = owners.setdefault(tracks[index].address, index)
+        spans[owner].append((round(start * ticks), round(end * ticks)))
+    for (_, channel), owner in owners.items():
+        chunks[owner] += (
+            (tick, _PEDAL, bytes([codes.CONTROL | channel, codes.SUSTAIN, depth]))
+            for tick, depth in pedal_depths(spans[owner], depths[owner], round(piece.end * ticks))
+        )
 
 
 def _add_notes(chunks: list[_Timed], notes: Notes, tracks: tuple[Track, ...], ticks: int) -> None:
@@ -99,18 +184,19 @@ def _add_notes(chunks: list[_Timed], notes: Notes, tracks: tuple[Track, ...], ti
     # Of two presses of a key at once, the one that is released first must come first.
     order = np.lexsort((end, notes.pitch, start))
     columns = (notes.track, start, end, notes.pitch.clip(0, 127), notes.velocity.clip(1, 127))
-    for track, on, off, pitch, velocity in zip(*(c[order].tolist() for c in columns), strict=True):
-        channel = tracks[track].channel
+    rows = zip(*(column[order].tolist() for column in (*columns, notes.channel)), strict=True)
+    for track, on, off, pitch, velocity, own in rows:
+        channel = tracks[track].channel if own == TRACK_CHANNEL else own
         chunks[track] += (
             (on, _PRESS, bytes((codes.NOTE_ON | channel, pitch, velocity))),
             (off, _RELEASE, bytes((codes.NOTE_OFF | channel, pitch, 64))),
         )
 
 
-def _chunk(messages: _Timed) -> bytes:
+def _chunk(messages: _Timed, length: int) -> bytes:
     body, now = bytearray(), 0
     for tick, _, message in sorted(messages, key=lambda timed: timed[:2]):
         body += number_to_bytes(max(tick - now, 0)) + message
         now = max(tick, now)
-    body += b"\0" + meta_message(codes.END, b"")
+    body += number_to_bytes(max(length - now, 0)) + meta_message(codes.END, b"")
     return b"MTrk" + len(body).to_bytes(4) + body

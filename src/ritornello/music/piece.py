@@ -1,9 +1,8 @@
 """`Piece`, the one type that crosses every layer. All times are in quarter notes."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from importlib import import_module
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -11,14 +10,18 @@ from numpy.typing import ArrayLike
 
 from ritornello.errors import RitornelloError
 from ritornello.music.bars import EPSILON, Bars, Meter
+from ritornello.music.chords import ChordSymbol
 from ritornello.music.keys import Key
 from ritornello.music.notes import Floats, Notes
-from ritornello.music.tracks import PIANO_TRACKS, Event, Pedal, Text, Track
+from ritornello.music.parts import Part, find_parts
+from ritornello.music.tracks import PIANO_TRACKS, Event, Pedal, Text, Track, entries
 
 __all__ = ["PIANO_TRACKS", "Event", "KeyChange", "Pedal", "Piece", "Section", "Tempo", "Track"]
 
 RELEASE_OVERHANG = 0.125
 """A release this little past a bar line does not open another bar."""
+FORMS: dict[str, Callable[[Any], Any]] = {}
+"""Conversions that higher layers offer, by name. Importing the public API registers them all."""
 
 
 class Tempo(NamedTuple):
@@ -42,10 +45,11 @@ class Section(NamedTuple):
 class Piece:
     """Immutable music. `meters` and `tempos` are in order and begin at time 0.
 
-    `notes` are the pitched notes and `drums` the strokes. `swing` is where in the beat an
-    off-beat eighth is played. `remarks` say what reading left out or mended. `origin` records
-    how a piece was composed: seed and options. A file's `length` may run past its last note,
-    and its `file_name` serves as the title if it states none.
+    `notes` are the pitched notes and `drums` the strokes. `chord_symbols` are those that a file
+    states or that were composed. `swing` is where in the beat an off-beat eighth is played.
+    `true_bars` come from a score, and are never moved. `remarks` say what reading left out or
+    mended. `origin` records how a piece was composed: seed and options. A file's `length` may
+    run past its last note, and its `file_name` serves as the title if it states none.
     """
 
     notes: Notes
@@ -59,7 +63,9 @@ class Piece:
     title: str = field(default="", compare=False)
     remarks: tuple[str, ...] = field(default=(), compare=False)
     origin: Mapping[str, Any] = field(default_factory=dict, compare=False)
+    chord_symbols: tuple[ChordSymbol, ...] = ()
     swing: float = 0.5
+    true_bars: bool = field(default=False, compare=False)
     texts: tuple[Text, ...] = field(default=(), compare=False)
     length: float = field(default=0.0, compare=False)
     file_name: str = field(default="", compare=False)
@@ -75,6 +81,11 @@ class Piece:
         return Bars.covering(
             self.meters, max(self.end - RELEASE_OVERHANG, last_start + 2 * EPSILON)
         )
+
+    @cached_property
+    def parts(self) -> tuple[Part, ...]:
+        """Who plays what: the tune first, and the drums last."""
+        return find_parts(self.notes, self.drums, self.tracks)
 
     @property
     def seconds(self) -> float:
@@ -127,6 +138,7 @@ class Piece:
                 start=np.maximum(kept.start - start, 0), end=np.minimum(kept.end, end) - start
             )
 
+        notes, drums = cut(self.notes), cut(self.drums)
         meters = _in_force(self.meters, start, end)
         bars = Bars.covering(self.meters, end)
         bar = int(bars.index(start))
@@ -136,19 +148,23 @@ class Piece:
         ):
             meters = (meters[0], meters[0]._replace(start=rest), *meters[1:])
         return self.replace(
-            notes=cut(self.notes),
-            drums=cut(self.drums),
+            notes=notes,
+            drums=drums,
             meters=meters,
             tempos=_in_force(self.tempos, start, end),
             keys=_in_force(self.keys, start, end),
             sections=_in_force(self.sections, start, end),
+            chord_symbols=_in_force(self.chord_symbols, start, end),
             pedals=tuple(
                 Pedal(max(pedal.start - start, 0), min(pedal.end, end) - start, pedal.track)
                 for pedal in self.pedals
                 if pedal.end > start and pedal.start < end
             ),
             tracks=tuple(
-                replace(track, events=_carried(track.events, start, end)) for track in self.tracks
+                track.excerpt(start, end, entry)
+                for track, entry in zip(
+                    self.tracks, entries(notes + drums, len(self.tracks)), strict=True
+                )
             ),
             texts=tuple(
                 text._replace(start=max(text.start - start, 0.0))
@@ -161,23 +177,22 @@ class Piece:
     def __repr__(self) -> str:
         return f"Piece({self.title!r}, {len(self.notes)} notes, {self.bars.count} bars)"
 
-    # These three are named by convention on the type itself; the work lives in higher layers,
-    # which are loaded only when one is called.
+    # Users look for these three on the type itself. The layers that do the work fill `FORMS`.
 
-    def _repr_html_(self) -> str:
-        return str(import_module("ritornello.render.notebook").piece_to_html(self))
+    def _repr_html_(self) -> str | None:
+        return FORMS["to html"](self) if "to html" in FORMS else None
 
     def to_pretty_midi(self) -> Any:
         """This piece as a `pretty_midi.PrettyMIDI`."""
-        return import_module("ritornello.midi.pretty").piece_to_pretty_midi(self)
+        return FORMS["to pretty_midi"](self)
 
     @staticmethod
     def from_pretty_midi(music: Any) -> "Piece":
-        piece: Piece = import_module("ritornello.midi.pretty").pretty_midi_to_piece(music)
+        piece: Piece = FORMS["from pretty_midi"](music)
         return piece
 
 
-_Change = TypeVar("_Change", Meter, Tempo, KeyChange, Section)
+_Change = TypeVar("_Change", Meter, Tempo, KeyChange, Section, ChordSymbol)
 
 
 def _in_force(changes: tuple[_Change, ...], start: float, end: float) -> tuple[_Change, ...]:
@@ -185,12 +200,3 @@ def _in_force(changes: tuple[_Change, ...], start: float, end: float) -> tuple[_
     before = [change for change in changes if change.start <= start + EPSILON]
     inside = [change for change in changes if start + EPSILON < change.start < end]
     return tuple(c._replace(start=max(c.start - start, 0.0)) for c in before[-1:] + inside)
-
-
-def _carried(events: tuple[Event, ...], start: float, end: float) -> tuple[Event, ...]:
-    """The events of a span, after the earlier ones that still shape its sound (not its words)."""
-    return tuple(
-        Event(max(event.start - start, 0.0), event.message)
-        for event in events
-        if event.start < end and (event.start >= start or event.message[0] != 0xFF)
-    )

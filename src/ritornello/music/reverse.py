@@ -1,12 +1,14 @@
 """A piece played backward."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TypeVar
 
 from ritornello.music.bars import EPSILON, Meter
-from ritornello.music.piece import KeyChange, Pedal, Piece, Tempo, Track
+from ritornello.music.chords import ChordSymbol
+from ritornello.music.piece import KeyChange, Pedal, Piece, Tempo
 
-_Change = TypeVar("_Change", Tempo, KeyChange)
+_Change = TypeVar("_Change", Tempo, KeyChange, ChordSymbol)
 
 
 def reverse(piece: Piece) -> Piece:
@@ -21,14 +23,21 @@ def reverse(piece: Piece) -> Piece:
         if not in_step or meters[-1][1:] != meter[1:]:
             meters.append(meter._replace(start=end - line))
     pedals = [Pedal(max(end - p.end, 0), end - p.start, p.track) for p in piece.pedals]
+    symbols = piece.chord_symbols
+    if symbols and symbols[0].start > 0:
+        symbols = (ChordSymbol(0.0, None), *symbols)
     return Piece(
         notes.replace(start=(end - notes.end).clip(0), end=end - notes.start),
         tuple(meters),
         _mirrored(piece.tempos, end),
         _mirrored(piece.keys, end),
         tuple(sorted(pedal for pedal in pedals if pedal.end > 0)),
-        tuple(Track(t.name, t.program, t.channel, t.is_drum) for t in piece.tracks),
+        tuple(replace(track, events=()) for track in piece.tracks),
         title=piece.title,
+        chord_symbols=_mirrored(symbols, end),
+        swing=piece.swing,
+        true_bars=piece.true_bars,
+        file_name=piece.file_name,
     )
 
 

@@ -1,12 +1,20 @@
 """Tracks, and what they carry beside their notes. Times are in quarter notes."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import count
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain, count
 from typing import NamedTuple
 
-CHANNELS = 16
+import numpy as np
+
+from ritornello.music.bars import EPSILON
+from ritornello.music.notes import Notes
+
+CHANNELS, MOST_PORTS = 16, 128
 DRUM_CHANNEL = 9
+_RELEASE, _PRESS = 0x8, 0x9  # the upper half of a status byte
+_PROGRAM = 0xC0
+_TAP = 0.125
 
 
 class Pedal(NamedTuple):
@@ -54,9 +62,90 @@ class Track:
         """Tracks with one address share their controllers and their pedal."""
         return self.port, self.channel
 
+    def with_events(self, events: Iterable[Event]) -> "Track":
+        """With these events too, each after any that it has at the same time."""
+        merged = sorted([*self.events, *events], key=lambda event: event.start)
+        return replace(self, events=tuple(merged))
+
+    def choice(self, entry: float) -> int | None:
+        """Which event chooses `program`, if the first note is at `entry`. None: time 0 does."""
+        found = None
+        for index, (start, message) in enumerate(self.events):
+            if start > entry + EPSILON:
+                break
+            if message[0] == _PROGRAM | self.channel:
+                found = index
+            elif message[0] >> 4 == _PRESS:
+                entry = start
+        return found
+
+    def entering(self, entry: float) -> "Track":
+        """With the `program` that its events have chosen, if the first note is at `entry`."""
+        choice = self.choice(entry)
+        return self if choice is None else replace(self, program=self.events[choice].message[1])
+
+    def excerpt(self, start: float, end: float, entry: float) -> "Track":
+        """This span's events from time 0, after the earlier ones that still shape its sound."""
+        before = [message for time, message in self.events if time < start]
+        events = [Event(0.0, message) for message in before if 0xA0 <= message[0] < 0xFF]
+        if not self.is_drum:  # the last key switch still holds
+            for press in [message for message in before if message[0] >> 4 == _PRESS][-1:]:
+                events += note_to_events(press, 0.0, _TAP)
+        held: list[bytes] = []
+        for time, message in self.events:
+            if not start <= time < end or (message[0] >> 4 == _RELEASE and message not in held):
+                continue
+            events.append(Event(time - start, message))
+            if message[0] >> 4 == _PRESS:
+                held.append(_released(message))
+            elif message[0] >> 4 == _RELEASE:
+                held.remove(message)
+        events += (Event(end - start, release) for release in held)
+        return replace(self, events=()).with_events(events).entering(entry)
+
 
 PIANO_TRACKS = (Track("Piano right", channel=0), Track("Piano left", channel=1))
 """The tracks of a composed piece, indexed by hand."""
+
+
+def note_to_events(press: bytes, start: float, end: float) -> tuple[Event, Event]:
+    """A note that is carried along, and is no part of the music."""
+    return Event(start, press), Event(end, _released(press))
+
+
+def _released(press: bytes) -> bytes:
+    return bytes([press[0] - 0x10, press[1], 64])
+
+
+def entries(notes: Notes, track_count: int) -> list[float]:
+    """When each track's first note begins; 0 for a track that has none."""
+    first = np.full(max(track_count, notes.track.max(initial=0) + 1), np.inf)
+    np.minimum.at(first, notes.track, notes.start)
+    return [time if time < np.inf else 0.0 for time in first[:track_count].tolist()]
+
+
+def apart(tracks: Sequence[Track], entries: Sequence[float]) -> tuple[Track, ...]:
+    """Move to another port each track whose channel another would take for its own instrument.
+
+    Two that take turns, the later choosing its instrument as it enters, stay together.
+    """
+    spare = 1 + max((track.port for track in tracks), default=0)
+    placed: dict[tuple[int, int], list[tuple[int, float, float]]] = {}
+    moved = []
+    for track, entry in zip(tracks, entries, strict=True):
+        choice = track.choice(entry)
+        chosen = 0.0 if choice is None else track.events[choice].start
+        for port in chain([track.port], range(spare, MOST_PORTS)):
+            sharers = placed.setdefault((port, track.channel), [])
+            if track.is_drum or not any(
+                program != track.program and max(chosen, theirs) <= min(entry, their_entry)
+                for program, theirs, their_entry in sharers
+            ):
+                break
+        if not track.is_drum:
+            sharers.append((track.program, chosen, entry))
+        moved.append(replace(track, port=port))
+    return tuple(moved)
 
 
 def new_track(

@@ -8,6 +8,7 @@ from ritornello.extras import require
 from ritornello.files import PathLike, check_free, replacing, write_whole
 from ritornello.midi import piece_to_bytes
 from ritornello.music.piece import Piece
+from ritornello.render import notebook  # noqa: F401 (it tells Piece how to show itself)
 from ritornello.render.audio import AUDIO_ENDINGS, read_soundfont, write_audio
 from ritornello.render.table import piece_to_csv
 

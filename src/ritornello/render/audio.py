@@ -12,7 +12,10 @@ from ritornello.errors import RitornelloError
 from ritornello.extras import require
 from ritornello.files import PathLike
 from ritornello.midi import piece_to_bytes
+from ritornello.midi.layers import general_midi_layers
+from ritornello.music.notes import Ints
 from ritornello.music.piece import Piece, Section
+from ritornello.music.swing import as_played
 
 AUDIO_ENDINGS = (".wav", ".flac", ".mp3")
 SAMPLE_RATE = 48_000  # the synthesiser's own
@@ -25,7 +28,7 @@ _BLOCK = SAMPLE_RATE
 def piece_to_samples(piece: Piece, *, soundfont: PathLike | None = None) -> NDArray[np.float32]:
     """Normalised stereo sound [samples, 2] at `SAMPLE_RATE`."""
     samples, gain = _synthesise(piece, soundfont)
-    return samples * gain
+    return np.multiply(samples, gain, dtype=np.float32)
 
 
 def write_audio(
@@ -63,7 +66,7 @@ def read_soundfont(path: PathLike | None) -> bytes:
     return data
 
 
-def _synthesise(piece: Piece, soundfont: PathLike | None) -> tuple[NDArray[np.int16], np.float32]:
+def _synthesise(piece: Piece, soundfont: PathLike | None) -> tuple[Ints, np.float32]:
     """The synthesiser's samples, uncopied, and the gain that normalises them."""
     require("sound")
     import midirenderer
@@ -73,23 +76,30 @@ def _synthesise(piece: Piece, soundfont: PathLike | None) -> tuple[NDArray[np.in
             f"This piece lasts {piece.seconds / 60:,.0f} minutes, and sound is limited to "
             f"{LONGEST_MINUTES}. Write it as .mid, or make it shorter."
         )
-    try:
-        wave = midirenderer.render_wave_from(
-            read_soundfont(soundfont), piece_to_bytes(_with_tail(piece))
-        )
-    except RuntimeError as error:
-        raise RitornelloError(f"No sound could be made ({error}). Try another .sf2.") from error
-    samples = np.frombuffer(wave, "<i2", offset=wave.index(b"data") + 8).reshape(-1, 2)
+    font, mix = read_soundfont(soundfont), []
+    for layer in general_midi_layers(_with_tail(piece)):
+        try:
+            wave = midirenderer.render_wave_from(font, piece_to_bytes(layer))
+        except RuntimeError as error:
+            raise RitornelloError(f"No sound could be made ({error}). Try another .sf2.") from error
+        mix.append(np.frombuffer(wave, "<i2", offset=wave.index(b"data") + 8).reshape(-1, 2))
+        if len(mix) == 2:
+            length = min(map(len, mix))
+            mix = [np.add(mix[0][:length], mix[1][:length], dtype=np.int32)]
+    samples = mix[0]
     peak = max(int(samples.max(initial=1)), -int(samples.min(initial=0)))
     return samples, np.float32(PEAK / peak)
 
 
 def _with_tail(piece: Piece) -> Piece:
     """Sound stops at the last message, so put one where the last chord has died away."""
+    piece = as_played(piece)
     stop = float(piece.seconds_to_quarters(piece.seconds + TAIL_SECONDS))
     lift = (piece.end + stop) / 2
     return piece.replace(
         sections=(Section(stop, ""),),
+        texts=(),
+        length=0.0,
         pedals=tuple(p._replace(end=min(p.end, lift)) for p in piece.pedals if p.start < lift),
         tracks=tuple(
             replace(track, events=tuple(event for event in track.events if event.start < stop))

@@ -4,15 +4,16 @@ from base64 import b64encode
 from html import escape
 
 from ritornello.errors import RitornelloError
-from ritornello.music.piece import Piece
+from ritornello.music.piece import FORMS, Piece
 from ritornello.render.audio import piece_to_audio
-from ritornello.render.roll import piece_to_png
 
 PLAYED_MINUTES = 5
 """The sound is stored in the notebook, so a long piece gives only its opening."""
 
 
 def piece_to_html(piece: Piece) -> str:
+    from ritornello.render.roll import piece_to_png  # Matplotlib is slow to load
+
     roll = b64encode(piece_to_png(piece)).decode()
     image = f'<img src="data:image/png;base64,{roll}" alt="{escape(repr(piece))}" width="100%">'
     return f"<div>{image}{_player(piece)}</div>"
@@ -26,3 +27,6 @@ def _player(piece: Piece) -> str:
         return f"<p>{escape(str(error))}</p>"
     player = f'<audio controls src="data:audio/mpeg;base64,{b64encode(sound).decode()}"></audio>'
     return player + (f"<p>The first {PLAYED_MINUTES} minutes.</p>" if cut < piece.end else "")
+
+
+FORMS["to html"] = piece_to_html
