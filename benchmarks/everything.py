@@ -155,7 +155,7 @@ def teach(music: Path, client: httpx2.Client, **asked: object) -> None:
 
 
 def prepare(work: Path, names: list[str]) -> None:
-    from ritornello.models.theme.encoding import top_line
+    from ritornello.models.theme.encoding.events import top_line
 
     song = rt.read(LONG)
     melody = song.notes[top_line(song.notes, song.notes.hand == 0)]

@@ -12,7 +12,7 @@ import numpy as np
 
 import ritornello as rt
 from benchmarks.common import corpus_files
-from ritornello.models.theme.encoding import is_sung, top_line
+from ritornello.models.theme.encoding.events import is_sung, top_line
 from ritornello.music.grid import for_scoring
 from ritornello.music.harmony import best_chords, half_bars, sounding
 

@@ -19,7 +19,7 @@ import ritornello as rt
 from benchmarks.common import DATA, corpus_files, corpus_index
 from ritornello.midi import read_midi
 from ritornello.models.options import Lesson
-from ritornello.models.theme.encoding import is_expressive
+from ritornello.models.theme.encoding.events import is_expressive
 from ritornello.models.theme.model import ThemeModel
 from ritornello.music.notes import Floats
 from ritornello.music.piece import Piece

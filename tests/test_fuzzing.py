@@ -21,7 +21,7 @@ from ritornello.analysis.beat import on_beat
 from ritornello.cli.options import parse_setting
 from ritornello.midi import bytes_to_piece
 from ritornello.models.storage import Card, read_model, write_model
-from ritornello.models.theme.forms import parse_form
+from ritornello.models.theme.plan.forms import parse_form
 from ritornello.models.theme.styles import parse_blend
 from ritornello.render.score import piece_to_musicxml
 

@@ -11,8 +11,8 @@ from ritornello.evaluation.judge.following import follow
 from ritornello.evaluation.judge.hearing import cut_excerpts
 from ritornello.evaluation.reciprocal import check_rounds, train_reciprocally
 from ritornello.models.options import Lesson
-from ritornello.models.theme import practice
 from ritornello.models.theme.model import ThemeModel
+from ritornello.models.theme.training import policy_gradient as practice
 from ritornello.music.grid import for_scoring
 
 REAL = [song(seed) for seed in range(12)]

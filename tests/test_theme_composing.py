@@ -7,9 +7,9 @@ import pytest
 
 import ritornello as rt
 from ritornello.models.options import Lesson
-from ritornello.models.theme.forms import draw_form, parse_form
-from ritornello.models.theme.library import MINOR
-from ritornello.models.theme.planning import draw_source
+from ritornello.models.theme.plan.forms import draw_form, parse_form
+from ritornello.models.theme.plan.library import TRAIT
+from ritornello.models.theme.plan.planner import draw_source
 from ritornello.models.theme.styles import parse_blend
 from ritornello.music import measures
 from ritornello.music.grid import one_per_key
@@ -75,7 +75,7 @@ def test_a_piece_closes_on_its_tonic_at_the_bar_asked_for(model, bars, meter, ke
 
 def test_minor_plans_are_drawn_as_often_as_their_weight(model):
     library, rng = model.library, np.random.default_rng(0)
-    is_minor = library.traits[:, MINOR] == 1
+    is_minor = library.traits[:, TRAIT.minor] == 1
     weights = np.where(is_minor, 0.5 / is_minor.sum(), 0.5 / (~is_minor).sum())
     drawn = [draw_source(library, weights, 8, rng) for _ in range(600)]
     assert is_minor[drawn].mean() == pytest.approx(0.5, abs=0.06)

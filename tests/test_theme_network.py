@@ -4,23 +4,24 @@ import numpy as np
 import pytest
 import torch
 
-from ritornello.models.theme import layout as at
-from ritornello.models.theme import network
-from ritornello.models.theme.analysis import planned_score
-from ritornello.models.theme.encoding import (
-    bare_score,
+from ritornello.models.theme.encoding import tables as at
+from ritornello.models.theme.encoding.events import (
+    bare_stream,
     events_to_notes,
     notes_to_events,
     steadied,
     with_rests,
 )
-from ritornello.models.theme.examples import Example, answers_of, draw_batch, memory_of
-from ritornello.models.theme.playing import Player
-from ritornello.models.theme.scoring import event_bits
+from ritornello.models.theme.encoding.tables import BAR, EVENT, SETTING
+from ritornello.models.theme.features.inputs import BY_NOTE, BY_TIME, empty_inputs, inputs_of
+from ritornello.models.theme.features.steps import walk
+from ritornello.models.theme.network import layers
+from ritornello.models.theme.network.likelihood import event_bits
+from ritornello.models.theme.network.numpy_backend import NumpyNetwork
+from ritornello.models.theme.network.torch_backend import TorchNetwork
+from ritornello.models.theme.plan.analysis import planned_stream
 from ritornello.models.theme.settings import PRESETS
-from ritornello.models.theme.steps import walk
-from ritornello.models.theme.trainable import Trainable
-from ritornello.models.theme.views import BY_NOTE, BY_TIME, empty_views, views_of
+from ritornello.models.theme.training.examples import Example, answers_of, draw_batch, memory_of
 from ritornello.models.training.learner import weights_of
 from ritornello.music.grid import for_scoring, one_per_key
 from ritornello.music.notes import LOWEST_KEY, Notes
@@ -44,16 +45,16 @@ def random_piece(seed, count=120, quarters=32):
     )
 
 
-def described(score):
-    views = empty_views(1, score.events.shape[1])
-    walk(memory_of(score), 0, score.events.shape[1], views_of(views, 0))
-    return views
+def described(stream):
+    inputs = empty_inputs(1, stream.events.shape[1])
+    walk(memory_of(stream), 0, stream.events.shape[1], inputs_of(inputs, 0))
+    return inputs
 
 
 @pytest.fixture(scope="module")
 def net():
     torch.manual_seed(0)
-    net = Trainable(PRESETS["small"].sizes, 1).eval()
+    net = TorchNetwork(PRESETS["small"].sizes, 1).eval()
     for weight in net.parameters():
         # Whole multiples of a row's largest weight over 127 survive the sampler's rounding.
         weight.data = torch.randint(-127, 128, weight.shape) / 1500
@@ -79,8 +80,8 @@ def test_events_give_back_the_notes(seed):
 
 def test_long_gaps_are_bridged_by_rests():
     events = with_rests(notes_to_events(Notes([60, 62], [4, 13], [5, 14])))
-    assert events[at.TIME].tolist() == [0, 48, 48, 96, 144, 156]
-    assert (events[at.KEY] == at.REST).tolist() == [True, True, False, True, True, False]
+    assert events[EVENT.time].tolist() == [0, 48, 48, 96, 144, 156]
+    assert (events[EVENT.key] == at.REST).tolist() == [True, True, False, True, True, False]
 
 
 def test_uneven_playing_is_not_read_as_thirty_seconds():
@@ -95,38 +96,38 @@ def test_the_plan_finds_key_chords_and_echoes():
     piece = Piece(
         Notes.from_rows((p, 4 * n, 4 * n + 4) for n, chord in enumerate(chords) for p in chord)
     )
-    _, bars, setting = planned_score(piece, piece.notes)
-    assert ((setting[at.TONIC] + LOWEST_KEY) % 12, setting[at.MINOR]) == (0, 0)
-    assert bars[:4, at.CHORD].tolist() == [0, 5, 7, 0]
-    assert bars[3, [at.ECHO, at.ECHO_LAG, at.TO_END]].tolist() == [at.ECHO_LEVELS - 1, 3, 0]
+    _, bars, setting = planned_stream(piece, piece.notes)
+    assert ((setting[SETTING.tonic] + LOWEST_KEY) % 12, setting[SETTING.minor]) == (0, 0)
+    assert bars[:4, BAR.chord].tolist() == [0, 5, 7, 0]
+    assert bars[3, [BAR.echo, BAR.echo_lag, BAR.to_end]].tolist() == [at.ECHO_LEVELS - 1, 3, 0]
 
 
 @pytest.mark.parametrize(("shift", "by_note", "by_time"), [(0, 1, 1), (5, 3, 3)])
 def test_recall_proposes_what_came_next(shift, by_note, by_time):
     pitches = [*TUNE, *(pitch + shift for pitch in TUNE)]
-    views = described(bare_score(Piece(Notes(pitches, np.arange(16), np.arange(16) + 1))))
+    inputs = described(bare_stream(Piece(Notes(pitches, np.arange(16), np.arange(16) + 1))))
     for column in (BY_NOTE + by_note, BY_TIME + by_time):
-        assert views.keys[0, -1, :, column].argmax() + LOWEST_KEY == pitches[-1]
+        assert inputs.keys[0, -1, :, column].argmax() + LOWEST_KEY == pitches[-1]
 
 
 @pytest.mark.parametrize("seed", range(3))
 def test_no_view_shows_the_choice_that_it_is_for(seed):
     piece = random_piece(seed)
-    score = planned_score(piece, piece.notes)
-    i, before = 80, described(score)
+    stream = planned_stream(piece, piece.notes)
+    i, before = 80, described(stream)
     stages = [
-        (at.KEY, ("context", "keys", "classes", "anchors", "key_allowed")),
-        (at.LENGTH, ("struck", "lengths", "length_allowed")),
-        (at.HAND, ("touch",)),
-        (at.LOUDNESS, ("held", "gaps", "gap_allowed")),
+        (EVENT.key, ("context", "keys", "classes", "anchors", "key_allowed")),
+        (EVENT.length, ("struck", "lengths", "length_allowed")),
+        (EVENT.hand, ("touch",)),
+        (EVENT.loudness, ("held", "gaps", "gap_allowed")),
     ]
     unchanged = []
     for row, names in stages:
-        events = score.events.copy()
+        events = stream.events.copy()
         events[row, i] ^= 1
-        events[at.TIME, i + 1 :] += 6
-        events[at.KEY, i + 1 :] //= 2
-        after = described(score._replace(events=events))
+        events[EVENT.time, i + 1 :] += 6
+        events[EVENT.key, i + 1 :] //= 2
+        after = described(stream._replace(events=events))
         unchanged += names
         for name in unchanged:
             assert np.array_equal(
@@ -146,12 +147,12 @@ def test_every_true_choice_is_allowed_in_every_task():
 
 
 def test_probabilities_of_the_allowed_choices_sum_to_one(net):
-    views = described(bare_score(for_scoring(random_piece(0))))
+    inputs = described(bare_stream(for_scoring(random_piece(0))))
     for n, name in enumerate(("key", "length", "gap")):
-        allowed = np.flatnonzero(getattr(views, f"{name}_allowed")[0, 50])
+        allowed = np.flatnonzero(getattr(inputs, f"{name}_allowed")[0, 50])
         batch = {
             k: torch.from_numpy(v[:, 50:51].repeat(len(allowed), 0))
-            for k, v in views._asdict().items()
+            for k, v in inputs._asdict().items()
         }
         batch["style"] = torch.zeros(len(allowed), 1, 1, dtype=torch.uint8)
         batch["answers"] = torch.full((len(allowed), 1, 5), -1)
@@ -161,16 +162,16 @@ def test_probabilities_of_the_allowed_choices_sum_to_one(net):
 
 def test_sampling_step_by_step_agrees_with_scoring(net):
     piece = random_piece(1)
-    score = planned_score(piece, piece.notes)
-    [whole], views, answers = event_bits(net, [score]), described(score), answers_of(score)
-    player, states = Player(net.sizes, weights_of(net)), [None]
+    stream = planned_stream(piece, piece.notes)
+    [whole], inputs, answers = event_bits(net, [stream]), described(stream), answers_of(stream)
+    network, states = NumpyNetwork(net.sizes, weights_of(net)), [None]
     for i in range(len(answers)):
-        step = views_of(views, (slice(None), slice(i, i + 1)))
-        x = network.listen(player, step, np.zeros((1, 1, 1), np.uint8), states)
-        keys = network.key_logits(player, x, step)
-        lengths, x = network.length_logits(player, x, step)
+        step = inputs_of(inputs, (slice(None), slice(i, i + 1)))
+        x = layers.listen(network, step, np.zeros((1, 1, 1), np.uint8), states)
+        keys = layers.key_logits(network, x, step)
+        lengths, x = layers.length_logits(network, x, step)
         choices = zip(
-            (keys, lengths, network.gap_logits(player, x, step)),
+            (keys, lengths, layers.gap_logits(network, x, step)),
             (step.key_allowed, step.length_allowed, step.gap_allowed),
             strict=True,
         )

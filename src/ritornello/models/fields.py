@@ -22,13 +22,15 @@ class Fields(ModuleType):
     """Each field's offset as an attribute, and its (offset, width) under `span`.
 
     A field is given by its width, or by the table that it holds. This is a module in name only:
-    Numba takes a module's attributes for constants, so a kernel pays nothing for the names.
+    Numba takes a module's attributes for constants, so a kernel pays nothing for the names. There,
+    `width` stands for `len`.
     """
 
     def __init__(self, **fields: "int | Fields") -> None:
         super().__init__("fields")
         self.span: Any = ModuleType("spans")
         self.layout: dict[str, int] = {}
+        self.width = 0
         for name, field in fields.items():
             if hasattr(self, name):
                 raise ValueError(f"a field cannot be called {name}")
@@ -37,11 +39,12 @@ class Fields(ModuleType):
                 self.layout |= {f"{name}.{inner}": width for inner, width in field.layout.items()}
             else:
                 self.layout[name] = field
+            self.width = sum(self.layout.values())
             setattr(self, name, offset)
             setattr(self.span, name, (offset, len(self) - offset))
 
     def __len__(self) -> int:
-        return sum(self.layout.values())
+        return self.width
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.layout)

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from ritornello.models.theme.examples import Example, draw_batch
-from ritornello.models.theme.steps import walk
+from ritornello.models.theme.features.steps import walk
+from ritornello.models.theme.training.examples import Example, draw_batch
 from ritornello.music.notes import Notes
 from ritornello.music.piece import Piece
 from ritornello.progress import Progress, Update

@@ -4,28 +4,33 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self, TypeVar, final
+from typing import TYPE_CHECKING, Any, Self, TypeVar, cast, final
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from ritornello.errors import RitornelloError
 from ritornello.models.base import Arrays, Model
-from ritornello.models.loading import BUNDLED
+from ritornello.models.loading import BUNDLED, load_model
 from ritornello.models.options import Lesson, Request
-from ritornello.models.storage import Card, read_model
-from ritornello.models.theme import partner
+from ritornello.models.storage import Card
 from ritornello.models.theme.compiling import announce_compiling, compile_for_learning
-from ritornello.models.theme.composing import Knowledge, new_piece
-from ritornello.models.theme.encoding import bare_score
-from ritornello.models.theme.layout import Table
-from ritornello.models.theme.leading import drafts_for, log_chance_after
-from ritornello.models.theme.library import PlanLibrary
-from ritornello.models.theme.material import Material, styles_after
-from ritornello.models.theme.playing import Player
-from ritornello.models.theme.sampling import Job, sample
+from ritornello.models.theme.encoding.events import bare_stream
+from ritornello.models.theme.encoding.tables import (
+    Table,
+)
+from ritornello.models.theme.generation import partner
+from ritornello.models.theme.generation.compose import Knowledge, new_piece
+from ritornello.models.theme.generation.drafts import drafts_for, log_chance_after
+from ritornello.models.theme.generation.sampler import Job, sample
+from ritornello.models.theme.migrations import MIGRATIONS, TABLES, by_name
+from ritornello.models.theme.network.numpy_backend import NumpyNetwork
+from ritornello.models.theme.plan.library import (
+    PlanLibrary,
+)
 from ritornello.models.theme.settings import ADAPTING, PRESETS, Settings
 from ritornello.models.theme.styles import OWN, style_bytes
+from ritornello.models.theme.training.dataset import Dataset, styles_after
 from ritornello.models.training import Outcome
 from ritornello.music.notes import Floats, Notes
 from ritornello.music.passages import USUAL_ONSETS, PassageIndex
@@ -33,7 +38,7 @@ from ritornello.music.piece import Piece
 from ritornello.progress import Update
 
 if TYPE_CHECKING:
-    from ritornello.models.theme.practice import Practice
+    from ritornello.models.theme.training.policy_gradient import PolicyGradient
 
 Result = TypeVar("Result")
 
@@ -46,12 +51,13 @@ MOST_PLANS = 2500
 class ThemeModel(Model):
     family = "theme"
     honours = frozenset({"key", "meter", "tempo", "style", "form", "difficulty", "close"})
+    migrations = MIGRATIONS
     passages: PassageIndex
 
     def __init__(
         self, card: Card, weights: Arrays, library: PlanLibrary, passages: PassageIndex
     ) -> None:
-        super().__init__(card)
+        super().__init__(replace(card, fields={name: t.layout for name, t in TABLES.items()}))
         self.settings = Settings(**card.settings)
         self.weights, self.library, self.passages = weights, library, passages
         self.guarded = True
@@ -70,7 +76,7 @@ class ThemeModel(Model):
             )
         if lesson.preset in PRESETS or lesson.from_scratch:
             return cls.pretrained(lesson)
-        return cls.from_arrays(*read_model(BUNDLED)).adapt(lesson)
+        return cast(ThemeModel, load_model(BUNDLED)).adapt(lesson)
 
     @classmethod
     def pretrained(
@@ -105,15 +111,15 @@ class ThemeModel(Model):
         announce_compiling(lesson.progress)
         compile_for_learning()
         started = time.monotonic()
-        from ritornello.models.theme.learning import course_of
+        from ritornello.models.theme.training.course import course_of
         from ritornello.models.training.engine import train
 
         lesson.progress(Update("Studying the pieces", 0, 1))
         base = None if preset in PRESETS else start  # whose plans and music are kept too
         known = [*(start.styles if start else ()), *[OWN] * bool(base)]
         pieces, styles = lesson.pieces, styles_after(known, lesson)
-        material = Material.of(lesson, styles, emphasis)
-        library = material.plans(MOST_PLANS // 5 if base else MOST_PLANS)
+        dataset = Dataset.of(lesson, styles, emphasis)
+        library = dataset.plans(MOST_PLANS // 5 if base else MOST_PLANS)
         passages = PassageIndex.of(pieces)
         if base:
             library, passages = base.library.with_own(library), base.passages + passages
@@ -133,17 +139,17 @@ class ThemeModel(Model):
             )
             return cls(card, _halved(outcome.weights), library, passages)
 
-        course = course_of(lesson, settings, start.weights if start else {}, material)
+        course = course_of(lesson, settings, start.weights if start else {}, dataset)
         if base:
             course = replace(course, recipe=replace(course.recipe, patience_share=PATIENCE_SHARE))
         return train(course, lesson, finish, started=started)
 
-    def practice(self, lesson: Lesson, emphasis: Floats | None = None) -> "Practice":
+    def practice(self, lesson: Lesson, emphasis: Floats | None = None) -> "PolicyGradient":
         """Set out to improve on this model by playing, with the lesson's music kept in the mix."""
-        from ritornello.models.theme.practice import Practice
+        from ritornello.models.theme.training.policy_gradient import PolicyGradient
 
-        material = Material.of(lesson, self.styles, emphasis)
-        return Practice(lesson, self.settings, self.weights, self._knowledge, material)
+        dataset = Dataset.of(lesson, self.styles, emphasis)
+        return PolicyGradient(lesson, self.settings, self.weights, self._knowledge, dataset)
 
     def with_weights(self, weights: Arrays, training: Mapping[str, Any]) -> "ThemeModel":
         card = replace(self.card, training=training)
@@ -164,7 +170,7 @@ class ThemeModel(Model):
     @classmethod
     def from_arrays(cls, card: Card, arrays: Arrays) -> Self:
         parts: dict[str, Arrays] = {"network": {}, "plans": {}, "passages": {}}
-        for path, array in arrays.items():
+        for path, array in by_name(arrays, card.fields).items():
             part, name = path.split("/")
             parts[part][name] = array
         try:
@@ -187,16 +193,16 @@ class ThemeModel(Model):
         return model
 
     def note_bits(self, pieces: Sequence[Piece]) -> list[Floats]:
-        from ritornello.models.theme.learning import network_with
-        from ritornello.models.theme.scoring import bits_by_note, event_bits
+        from ritornello.models.theme.network.likelihood import bits_by_note, event_bits
+        from ritornello.models.theme.training.course import network_with
 
         network = network_with(self.weights, self.settings, len(self.styles)).eval()
-        scores = [bare_score(piece) for piece in pieces]
-        return list(map(bits_by_note, scores, event_bits(network, scores)))
+        streams = [bare_stream(piece) for piece in pieces]
+        return list(map(bits_by_note, streams, event_bits(network, streams)))
 
     @cached_property
-    def player(self) -> Player:
-        return Player(self.settings.sizes, self.weights)
+    def network(self) -> NumpyNetwork:
+        return NumpyNetwork(self.settings.sizes, self.weights)
 
     @property
     def _knowledge(self) -> Knowledge:
@@ -216,7 +222,7 @@ class ThemeModel(Model):
         return [
             finish(events)
             for finish, events in zip(
-                finishes, sample(self.player, jobs, request.progress), strict=True
+                finishes, sample(self.network, jobs, request.progress), strict=True
             )
         ]
 
@@ -249,7 +255,7 @@ class ThemeModel(Model):
 
         def leads_on(draft: Notes) -> float:
             filled = piece.replace(notes=kept + draft)
-            return log_chance_after(self.player, filled, bars.stop, len(self.styles))
+            return log_chance_after(self.network, filled, bars.stop, len(self.styles))
 
         with threadpool_limits(1, "blas"):
             return [max(drafts[n : n + count], key=leads_on) for n in range(0, len(drafts), count)]

@@ -4,7 +4,7 @@ from dataclasses import dataclass, fields
 from typing import Annotated
 
 from ritornello.models.settings import CheckedSettings, between
-from ritornello.models.theme.network import Sizes
+from ritornello.models.theme.network.layers import Sizes
 
 
 @dataclass(frozen=True)

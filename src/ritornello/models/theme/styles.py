@@ -8,8 +8,10 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from ritornello.errors import RitornelloError
-from ritornello.models.theme.layout import Bytes
-from ritornello.models.theme.views import FULL
+from ritornello.models.theme.encoding.tables import (
+    Bytes,
+)
+from ritornello.models.theme.features.inputs import FULL
 from ritornello.music.notes import Floats
 
 OWN = "own"

@@ -17,8 +17,13 @@ dynamics teaches the same notes as music that was played.
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from ritornello.models.theme.layout import GAPS, KEYS, LENGTH_COUNT, LOUDNESS_LEVELS
-from ritornello.models.theme.views import CLASS_FACTS, KEY_FACTS, SHAPES, TIME_FACTS, Views
+from ritornello.models.theme.encoding.tables import (
+    GAPS,
+    KEYS,
+    LENGTH_COUNT,
+    LOUDNESS_LEVELS,
+)
+from ritornello.models.theme.features.inputs import READ_BY, SHAPES, Inputs
 
 Array = Any
 """A tensor or an array whose first two axes are [piece, step]."""
@@ -37,7 +42,7 @@ class Sizes:
     def linear_layers(self, styles: int) -> dict[str, tuple[int, int]]:
         """Inputs and outputs by name. The LSTMs, `lstm0` and on, have `width` of each."""
         width, key, time = self.width, self.key_width, self.time_width
-        layers = {name: (SHAPES[name][0], width) for name in ("context", "struck", "held")}
+        layers = {name: (len(READ_BY[name]), width) for name in ("context", "struck", "held")}
         for name in ("key", "length", "gap"):
             layers |= {
                 f"{name}_up": (width, self.mix_width),
@@ -45,16 +50,16 @@ class Sizes:
             }
         return layers | {
             "style": (styles, width),
-            "key_facts": (KEY_FACTS, key),
-            "class_facts": (CLASS_FACTS, key),
+            "key_facts": (len(READ_BY["key_facts"]), key),
+            "class_facts": (len(READ_BY["class_facts"]), key),
             "key_deep": (key, key // 2),
             "key_out": (width, key + key // 2 + KEYS),
             "interval_out": (width, ANCHORS * 2 * KEYS),
-            "length_facts": (TIME_FACTS, time),
+            "length_facts": (len(READ_BY["length_facts"]), time),
             "length_out": (width, 2 * time + LENGTH_COUNT),
-            "gap_facts": (TIME_FACTS, time),
+            "gap_facts": (len(READ_BY["gap_facts"]), time),
             "gap_out": (width, 2 * time + GAPS),
-            "touch_facts": (SHAPES["touch"][0], self.touch_width),
+            "touch_facts": (len(READ_BY["touch_facts"]), self.touch_width),
             "touch_in": (width, self.touch_width),
             "touch_deep": (self.touch_width, self.touch_width),
             "touch_out": (self.touch_width, 2 + 2 * LOUDNESS_LEVELS),
@@ -91,40 +96,40 @@ class Operations(Protocol):
         """For each key, the sum over anchors `a` of `x[..., a, KEYS + key - anchors[a]]`."""
 
 
-def listen(ops: Operations, views: Views, style: Array, states: list[Any]) -> Array:
+def listen(ops: Operations, inputs: Inputs, style: Array, states: list[Any]) -> Array:
     """Take in these steps, replacing each layer's entry in `states`."""
-    x = ops.drop(ops.linear("context", views.context) + ops.linear("style", style))
+    x = ops.drop(ops.linear("context", inputs.context) + ops.linear("style", style))
     for layer in range(ops.sizes.layers):
         heard, states[layer] = ops.lstm(layer, ops.norm(x), states[layer])
         x = x + ops.drop(heard)
     return x
 
 
-def key_logits(ops: Operations, x: Array, views: Views) -> Array:
+def key_logits(ops: Operations, x: Array, inputs: Inputs) -> Array:
     x = ops.norm(_mix(ops, "key", x))
     out, wide, steps = ops.linear("key_out", x), ops.sizes.key_width, x.shape[:2]
-    by_class = ops.linear("class_facts", views.classes) + out[..., None, :wide]  # [..., 12, wide]
-    by_key = ops.linear("key_facts", views.keys).reshape(*steps, -1, 12, wide)  # octaves of those
+    by_class = ops.linear("class_facts", inputs.classes) + out[..., None, :wide]  # [..., 12, wide]
+    by_key = ops.linear("key_facts", inputs.keys).reshape(*steps, -1, 12, wide)  # octaves of those
     hidden = ops.relu(by_key + by_class[..., None, :, :]).reshape(*steps, KEYS, wide)
     intervals = ops.linear("interval_out", x).reshape(*steps, ANCHORS, 2 * KEYS)
     scores = _weigh(ops.relu(ops.linear("key_deep", hidden)), out[..., wide:])
-    return scores + ops.from_anchors(intervals, views.anchors)
+    return scores + ops.from_anchors(intervals, inputs.anchors)
 
 
-def length_logits(ops: Operations, x: Array, views: Views) -> tuple[Array, Array]:
+def length_logits(ops: Operations, x: Array, inputs: Inputs) -> tuple[Array, Array]:
     """The logits, and `x` once it knows the key."""
-    x = _mix(ops, "length", x + ops.linear("struck", views.struck))
-    return _choose(ops, "length", ops.norm(x), views.lengths), x
+    x = _mix(ops, "length", x + ops.linear("struck", inputs.struck))
+    return _choose(ops, "length", ops.norm(x), inputs.lengths), x
 
 
-def gap_logits(ops: Operations, x: Array, views: Views) -> Array:
-    x = _mix(ops, "gap", x + ops.linear("held", views.held))
-    return _choose(ops, "gap", ops.norm(x), views.gaps)
+def gap_logits(ops: Operations, x: Array, inputs: Inputs) -> Array:
+    x = _mix(ops, "gap", x + ops.linear("held", inputs.held))
+    return _choose(ops, "gap", ops.norm(x), inputs.gaps)
 
 
-def touch_logits(ops: Operations, x: Array, views: Views) -> tuple[Array, Array]:
+def touch_logits(ops: Operations, x: Array, inputs: Inputs) -> tuple[Array, Array]:
     """Logits of the hand [..., 2] and, for each hand, of the loudness [..., 2, level]."""
-    hidden = ops.relu(ops.linear("touch_in", ops.norm(x)) + ops.linear("touch_facts", views.touch))
+    hidden = ops.relu(ops.linear("touch_in", ops.norm(x)) + ops.linear("touch_facts", inputs.touch))
     out = ops.linear("touch_out", ops.relu(ops.linear("touch_deep", hidden)))
     return out[..., :2], out[..., 2:].reshape(*x.shape[:2], 2, LOUDNESS_LEVELS)
 

@@ -4,9 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ritornello.models.theme import layout as at
-from ritornello.models.theme.encoding import events_to_notes
-from ritornello.models.theme.layout import Table
+from ritornello.models.theme.encoding import tables as at
+from ritornello.models.theme.encoding.events import events_to_notes
+from ritornello.models.theme.encoding.tables import (
+    BAR,
+    EVENT,
+    Table,
+)
 from ritornello.music.bars import Meter
 from ritornello.music.keys import Key, estimate_key
 from ritornello.music.measures import KEY_BARS, LONGEST_LOOP, ends_on_tonic, last_chord, stuck_run
@@ -27,17 +31,17 @@ class Faults:
     """The key on whose tonic the last bar must end."""
 
     def __call__(self, events: Table, first: int, stop: int) -> bool:
-        lines = self.bars[:, at.LINE]
+        lines = self.bars[:, BAR.line]
         context = max(first - 2 * LONGEST_LOOP - MOST_STUCK_BARS, 0)
-        events = events[:, np.searchsorted(events[at.TIME], lines[context]) :]
-        events = events[:, (events[at.KEY] != at.REST) & (events[at.TIME] < lines[stop])]
-        is_new = (events[at.TIME] >= lines[first]) & (events[at.GIVEN] == 0)
+        events = events[:, np.searchsorted(events[EVENT.time], lines[context]) :]
+        events = events[:, (events[EVENT.key] != at.REST) & (events[EVENT.time] < lines[stop])]
+        is_new = (events[EVENT.time] >= lines[first]) & (events[EVENT.given] == 0)
         if not is_new.any():
             return True
         # From the first bar with a note: the empty ones before it would count as a loop.
-        opening = np.searchsorted(lines, events[at.TIME, 0], side="right") - 1
+        opening = np.searchsorted(lines, events[EVENT.time, 0], side="right") - 1
         start = float(at.slots_to_quarters(lines[opening]))
-        meter = Meter(0, int(self.bars[first, at.BAR_LENGTH]), 4 * at.SLOTS_PER_QUARTER)
+        meter = Meter(0, int(self.bars[first, BAR.length]), 4 * at.SLOTS_PER_QUARTER)
         piece = Piece(events_to_notes(events).shifted(-start), (meter,))
         if (
             self.home
@@ -48,17 +52,17 @@ class Faults:
             return True
         is_last = self.cadence is not None and stop == len(self.bars) - 2
         if is_last and (
-            events[at.TIME, -1] < lines[stop - 1]
+            events[EVENT.time, -1] < lines[stop - 1]
             or not ends_on_tonic(piece, self.cadence)
             or (self.home and len(last_chord(piece)) < 3)
         ):
             return True
         # Given notes may go round in circles as they please.
-        if not events[at.GIVEN].any() and stuck_run(piece) > MOST_STUCK_BARS:
+        if not events[EVENT.given].any() and stuck_run(piece) > MOST_STUCK_BARS:
             return True
         if self.passages is None:
             return False
-        onsets = np.unique(events[at.TIME])
+        onsets = np.unique(events[EVENT.time])
         since = onsets[max(np.searchsorted(onsets, lines[first]) - USUAL_ONSETS, 0)]
         recent = piece.replace(
             notes=piece.notes[piece.notes.start >= at.slots_to_quarters(since) - start - 0.01]

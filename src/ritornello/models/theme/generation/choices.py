@@ -6,36 +6,26 @@ from typing import NamedTuple
 import numpy as np
 
 from ritornello.models.kernels import Singles, kernel
-from ritornello.models.theme.key_facts import allow_keys
-from ritornello.models.theme.layout import (
-    EVENT_ROWS,
+from ritornello.models.theme.encoding.tables import (
+    BAR,
+    EVENT,
     GAPS,
-    GIVEN,
-    GIVEN_HANDS,
-    HAND,
     HIDDEN,
-    KEY,
     KEYS,
-    LENGTH,
     LENGTHS,
-    LOUDNESS,
-    MINOR,
     REST,
+    SETTING,
     SIXTEENTH,
-    TIME,
-    TONIC,
     VOICE,
     WAIT,
     Bytes,
 )
-from ritornello.models.theme.memory import (
-    BAR,
-    LAST_VOICE,
-    NEXT_GIVEN,
-    ONSET,
+from ritornello.models.theme.features.inputs import copy
+from ritornello.models.theme.features.keys import allow_keys
+from ritornello.models.theme.features.recall import (
+    MARK,
     Memory,
 )
-from ritornello.models.theme.views import copy
 from ritornello.music.harmony import CHORD_MEMBERS
 from ritornello.music.notes import LEFT, RIGHT, Floats
 
@@ -78,13 +68,16 @@ def draw(logits: Singles, allowed: Bytes, temperature: float, chance: float) -> 
 def free_hands(memory: Memory, i: int, now: int, key: int, rules: Rules) -> int:
     """A bit for each hand that could add `key` to what it strikes at `now`."""
     events = memory.events
-    hands: int = 0b11 & ~memory.bars[memory.marks[BAR], GIVEN_HANDS]
+    hands: int = 0b11 & ~memory.bars[memory.marks[MARK.bar], BAR.given_hands]
     right = left = 0
-    for j in range(memory.marks[ONSET], i):
-        if events[TIME, j] == now and events[HAND, j] in (RIGHT, LEFT):
-            right, left = right + (events[HAND, j] == RIGHT), left + (events[HAND, j] == LEFT)
-            if events[KEY, j] - key > rules.span:
-                hands &= ~(1 << events[HAND, j])
+    for j in range(memory.marks[MARK.onset], i):
+        if events[EVENT.time, j] == now and events[EVENT.hand, j] in (RIGHT, LEFT):
+            right, left = (
+                right + (events[EVENT.hand, j] == RIGHT),
+                left + (events[EVENT.hand, j] == LEFT),
+            )
+            if events[EVENT.key, j] - key > rules.span:
+                hands &= ~(1 << events[EVENT.hand, j])
     if (
         left or right >= rules.fingers
     ):  # a chord is chosen from the top, and hands do not cross in it
@@ -96,17 +89,21 @@ def free_hands(memory: Memory, i: int, now: int, key: int, rules: Rules) -> int:
 def playable_keys(memory: Memory, i: int, now: int, rules: Rules) -> Bytes:
     allowed = np.empty(KEYS, np.uint8)
     allow_keys(memory, i, now, allowed)
-    ahead, given, sung = memory.ahead, memory.marks[NEXT_GIVEN], memory.marks[LAST_VOICE]
-    due = ahead[KEY, given] if given < ahead.shape[1] and ahead[TIME, given] == now else -1
+    ahead, given, sung = memory.ahead, memory.marks[MARK.next_given], memory.marks[MARK.last_voice]
+    due = (
+        ahead[EVENT.key, given]
+        if given < ahead.shape[1] and ahead[EVENT.time, given] == now
+        else -1
+    )
     ceiling = REST
-    if due >= 0 and ahead[HAND, given] == VOICE:
+    if due >= 0 and ahead[EVENT.hand, given] == VOICE:
         ceiling = max(due, _LOWEST_CEILING)
-    elif sung and memory.events[TIME, sung] + memory.events[LENGTH, sung] > now:
-        ceiling = max(memory.events[KEY, sung], _LOWEST_CEILING)
-    triad = CHORD_MEMBERS[12 * memory.setting[MINOR]]
+    elif sung and memory.events[EVENT.time, sung] + memory.events[EVENT.length, sung] > now:
+        ceiling = max(memory.events[EVENT.key, sung], _LOWEST_CEILING)
+    triad = CHORD_MEMBERS[12 * memory.setting[SETTING.minor]]
     for key in range(REST):
         if allowed[key] and key != due:
-            in_chord = now < rules.last_chord or triad[(key - memory.setting[TONIC]) % 12]
+            in_chord = now < rules.last_chord or triad[(key - memory.setting[SETTING.tonic]) % 12]
             fits = in_chord and key < ceiling and now >= rules.first and now % rules.grid == 0
             allowed[key] = fits and free_hands(memory, i, now, key, rules) != 0
     return allowed
@@ -123,16 +120,16 @@ def choose_key(
     chance: float,
 ) -> bool:
     """Set the key of event `i`, and say whether the rest of it is still to be chosen."""
-    events, ahead, given = memory.events, memory.ahead, memory.marks[NEXT_GIVEN]
-    if events[LENGTH, i]:
+    events, ahead, given = memory.events, memory.ahead, memory.marks[MARK.next_given]
+    if events[EVENT.length, i]:
         return False
-    copy(allowed, 0, playable_keys(memory, i, events[TIME, i], rules))
-    events[KEY, i] = draw(logits, allowed, heat, chance)
-    if given < ahead.shape[1] and (ahead[TIME, given], ahead[KEY, given]) == (
-        events[TIME, i],
-        events[KEY, i],
+    copy(allowed, 0, playable_keys(memory, i, events[EVENT.time, i], rules))
+    events[EVENT.key, i] = draw(logits, allowed, heat, chance)
+    if given < ahead.shape[1] and (ahead[EVENT.time, given], ahead[EVENT.key, given]) == (
+        events[EVENT.time, i],
+        events[EVENT.key, i],
     ):
-        for row in range(EVENT_ROWS):
+        for row in range(EVENT.width):
             events[row, i] = ahead[row, given]
         return False
     return True
@@ -143,20 +140,20 @@ def choose_length(
     memory: Memory, i: int, logits: Singles, allowed: Bytes, heat: float, chance: float
 ) -> None:
     events, ahead = memory.events, memory.ahead
-    now, has_triplets = events[TIME, i], False
+    now, has_triplets = events[EVENT.time, i], False
     for j in range(max(i - _RECENT_NOTES, 0), i + 1):
-        has_triplets |= events[TIME, j] % 6 in (2, 4)
+        has_triplets |= events[EVENT.time, j] % 6 in (2, 4)
     for c in range(5, len(LENGTHS)):  # from an eighth up, an end just off the beat is only clutter
         end = now + LENGTHS[c]
         allowed[c] = end % SIXTEENTH == 0 or (has_triplets and end % 4 == 0)
     length = LENGTHS[draw(logits, allowed, heat, chance)]
-    for j in range(memory.marks[NEXT_GIVEN], ahead.shape[1]):
-        away = ahead[TIME, j] - now
+    for j in range(memory.marks[MARK.next_given], ahead.shape[1]):
+        away = ahead[EVENT.time, j] - now
         if away >= length:
             break
-        if ahead[KEY, j] == events[KEY, i]:  # the key must be free for the given note
+        if ahead[EVENT.key, j] == events[EVENT.key, i]:  # the key must be free for the given note
             length = away
-    events[LENGTH, i] = length
+    events[EVENT.length, i] = length
 
 
 @kernel
@@ -164,10 +161,10 @@ def choose_touch(
     memory: Memory, i: int, hands: Singles, loudness: Singles, rules: Rules, chances: Floats
 ) -> None:
     events = memory.events
-    free = free_hands(memory, i, events[TIME, i], events[KEY, i], rules)
+    free = free_hands(memory, i, events[EVENT.time, i], events[EVENT.key, i], rules)
     hand = draw(hands, np.array([free & 1, free >> 1], np.uint8), 0.7, chances[0])
-    events[HAND, i] = hand
-    events[LOUDNESS, i] = draw(
+    events[EVENT.hand, i] = hand
+    events[EVENT.loudness, i] = draw(
         loudness[hand], np.ones(loudness.shape[1], np.uint8), 1.0, chances[1]
     )
 
@@ -189,9 +186,9 @@ def choose_gap(
     chance: float,
 ) -> int:
     """Begin event `i + 1`, and return its time."""
-    events, ahead, given = memory.events, memory.ahead, memory.marks[NEXT_GIVEN]
-    now = events[TIME, i]
-    due = ahead[TIME, given] if given < ahead.shape[1] else -1
+    events, ahead, given = memory.events, memory.ahead, memory.marks[MARK.next_given]
+    now = events[EVENT.time, i]
+    due = ahead[EVENT.time, given] if given < ahead.shape[1] else -1
     for gap in range(GAPS - 1):
         then = now + gap
         # One slip of a 32nd would otherwise carry on, with every later note just off the beat.
@@ -200,8 +197,12 @@ def choose_gap(
             allowed[gap] = 0
     allowed[0] = playable_keys(memory, i + 1, now, rules).max()
     gap = draw(logits, allowed, heat, chance)
-    events[TIME, i + 1], events[GIVEN, i + 1], events[LENGTH, i + 1] = now + gap, 0, 0
+    events[EVENT.time, i + 1], events[EVENT.given, i + 1], events[EVENT.length, i + 1] = (
+        now + gap,
+        0,
+        0,
+    )
     if gap == WAIT:
-        events[KEY, i + 1], events[LENGTH, i + 1] = REST, SIXTEENTH
-        events[HAND, i + 1] = events[LOUDNESS, i + 1] = HIDDEN
+        events[EVENT.key, i + 1], events[EVENT.length, i + 1] = REST, SIXTEENTH
+        events[EVENT.hand, i + 1] = events[EVENT.loudness, i + 1] = HIDDEN
     return int(now + gap)

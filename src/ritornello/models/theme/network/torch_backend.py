@@ -6,16 +6,18 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ritornello.models.theme import network
-from ritornello.models.theme.layout import KEYS
-from ritornello.models.theme.network import Sizes
-from ritornello.models.theme.views import FULL, Views
+from ritornello.models.theme.encoding.tables import (
+    KEYS,
+)
+from ritornello.models.theme.features.inputs import FULL, Inputs
+from ritornello.models.theme.network import layers
+from ritornello.models.theme.network.layers import Sizes
 from ritornello.models.training.chance import Dropout
 
 IMPOSSIBLE = -1e4
 
 
-class Trainable(nn.Module):
+class TorchNetwork(nn.Module):
     def __init__(self, sizes: Sizes, styles: int, dropout: float = 0.0) -> None:
         super().__init__()
         self.sizes = sizes
@@ -56,12 +58,12 @@ class Trainable(nn.Module):
 
     def forward(self, batch: dict[str, Tensor], states: list[Any] | None = None) -> Tensor:
         """Nats [piece, step, choice] for key, length, gap, hand and loudness; 0 where not asked."""
-        views = Views(*(batch[name] for name in Views._fields))  # type: ignore[arg-type]
-        x = network.listen(self, views, batch["style"], states or [None] * self.sizes.layers)
-        keys = network.key_logits(self, x, views)
-        lengths, x = network.length_logits(self, x, views)
-        gaps = network.gap_logits(self, x, views)
-        hands, loudness = network.touch_logits(self, x, views)
+        inputs = Inputs(*(batch[name] for name in Inputs._fields))  # type: ignore[arg-type]
+        x = layers.listen(self, inputs, batch["style"], states or [None] * self.sizes.layers)
+        keys = layers.key_logits(self, x, inputs)
+        lengths, x = layers.length_logits(self, x, inputs)
+        gaps = layers.gap_logits(self, x, inputs)
+        hands, loudness = layers.touch_logits(self, x, inputs)
         answers = batch["answers"]
         logits = (
             keys.masked_fill(batch["key_allowed"] == 0, IMPOSSIBLE),

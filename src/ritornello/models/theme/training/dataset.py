@@ -7,9 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ritornello.models.options import Lesson
-from ritornello.models.theme.examples import Example
-from ritornello.models.theme.library import PlanLibrary
+from ritornello.models.theme.plan.library import (
+    PlanLibrary,
+)
 from ritornello.models.theme.styles import MOST_STYLES, OWN, style_bytes, style_name
+from ritornello.models.theme.training.examples import Example
 from ritornello.models.training import hold_out
 from ritornello.music.notes import Floats
 from ritornello.music.piece import Piece
@@ -22,7 +24,7 @@ def styles_after(known: Sequence[str], lesson: Lesson) -> list[str]:
     return list(dict.fromkeys([*known, *commonest]))[:MOST_STYLES] or [OWN]
 
 
-class Material(NamedTuple):
+class Dataset(NamedTuple):
     whole: list[Example]
     emphasis: Floats
     """Multiplies how often each of `whole` is drawn."""
@@ -32,7 +34,7 @@ class Material(NamedTuple):
     valid: Sequence[Piece]
 
     @classmethod
-    def of(cls, lesson: Lesson, styles: Sequence[str], emphasis: Floats | None) -> "Material":
+    def of(cls, lesson: Lesson, styles: Sequence[str], emphasis: Floats | None) -> "Dataset":
         pieces, split = lesson.pieces, hold_out(lesson)
         whole = [
             Example(piece, style_bytes([OWN, *map(style_name, names)], styles))

@@ -5,8 +5,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
 
 from ritornello.models.kernels import kernel
-from ritornello.models.theme.encoding import (
-    Score,
+from ritornello.models.theme.encoding.events import (
+    Stream,
     bar_of,
     bar_table,
     events_to_notes,
@@ -14,35 +14,19 @@ from ritornello.models.theme.encoding import (
     steadied,
     with_rests,
 )
-from ritornello.models.theme.layout import (
-    BASS,
-    BOTTOM,
-    CHORD,
+from ritornello.models.theme.encoding.tables import (
+    BAR,
     COUNTS,
-    DOWNBEAT,
-    ECHO,
-    ECHO_LAG,
-    ECHO_SHIFT,
-    FROM_START,
-    HAND,
+    EVENT,
     HIDDEN,
-    KEY,
-    LATE_CHORD,
-    LEFT_NOTES,
-    LEVEL,
-    LOCAL_KEY,
-    LOUDNESS,
     NEAR,
-    ONSETS,
-    RIGHT_NOTES,
     SHIFT_REACH,
-    TIME,
-    TO_END,
-    TOP,
     Table,
     bpm_to_pace,
 )
-from ritornello.models.theme.memory import REACH
+from ritornello.models.theme.features.recall import (
+    REACH,
+)
 from ritornello.music.bars import Bars
 from ritornello.music.harmony import CHORD_MEMBERS, half_bars, sounding
 from ritornello.music.keys import key_fits
@@ -54,7 +38,7 @@ _CHORD_TEMPLATES = CHORD_MEMBERS / np.sqrt(CHORD_MEMBERS.sum(axis=1, keepdims=Tr
 _CHORD_TEMPLATES[36:] *= 0.96  # a diminished seventh only where nothing plainer fits
 
 
-def planned_score(piece: Piece, notes: Notes, *, is_whole: bool = True) -> Score:
+def planned_stream(piece: Piece, notes: Notes, *, is_whole: bool = True) -> Stream:
     """`notes` in the bars of `piece`, with the plan that they follow.
 
     The last bass note points to the tonic only if the piece `is_whole`.
@@ -67,12 +51,12 @@ def planned_score(piece: Piece, notes: Notes, *, is_whole: bool = True) -> Score
     tonic, minor = _harmony(events_to_notes(events), piece.bars, plan, is_whole)
     mark_edges(plan, bar[0], bar[-1])
     setting = np.array([0, tonic, minor, bpm_to_pace(piece.usual_bpm(notes))], np.int32)
-    return Score(with_rests(events), bars, setting)
+    return Stream(with_rests(events), bars, setting)
 
 
 def mark_edges(plan: Table, first: int, last: int) -> None:
-    plan[:, FROM_START] = np.clip(np.arange(len(plan)) - first, 0, NEAR)
-    plan[:, TO_END] = np.clip(last - np.arange(len(plan)), 0, NEAR)
+    plan[:, BAR.from_start] = np.clip(np.arange(len(plan)) - first, 0, NEAR)
+    plan[:, BAR.to_end] = np.clip(last - np.arange(len(plan)), 0, NEAR)
 
 
 def count_class(counts: ArrayLike) -> Ints:
@@ -85,24 +69,31 @@ def _texture(events: Table, bar: Table, plan: Table) -> None:
         sums = np.bincount(bar[where], values[where], len(plan))
         return np.where(counts, np.round(sums / np.maximum(counts, 1)), HIDDEN)
 
-    onsets = np.flatnonzero(np.diff(events[TIME], prepend=-1))
-    right, left = np.flatnonzero(events[HAND] == RIGHT), np.flatnonzero(events[HAND] == LEFT)
-    for column, which in ((RIGHT_NOTES, right), (LEFT_NOTES, left), (ONSETS, onsets)):
+    onsets = np.flatnonzero(np.diff(events[EVENT.time], prepend=-1))
+    right, left = (
+        np.flatnonzero(events[EVENT.hand] == RIGHT),
+        np.flatnonzero(events[EVENT.hand] == LEFT),
+    )
+    for column, which in ((BAR.right_notes, right), (BAR.left_notes, left), (BAR.onsets, onsets)):
         plan[:, column] = count_class(np.bincount(bar[which], minlength=len(plan)))
-    plan[:, TOP] = mean(events[KEY], right[np.diff(events[TIME, right], prepend=-1) != 0])
-    plan[:, BOTTOM] = mean(events[KEY], left[np.diff(events[TIME, left], append=-1) != 0])
-    plan[:, LEVEL] = mean(events[LOUDNESS], np.flatnonzero(events[LOUDNESS] >= 0))
+    plan[:, BAR.top] = mean(
+        events[EVENT.key], right[np.diff(events[EVENT.time, right], prepend=-1) != 0]
+    )
+    plan[:, BAR.bottom] = mean(
+        events[EVENT.key], left[np.diff(events[EVENT.time, left], append=-1) != 0]
+    )
+    plan[:, BAR.level] = mean(events[EVENT.loudness], np.flatnonzero(events[EVENT.loudness] >= 0))
 
 
 def _echoes(events: Table, bar: Table, plan: Table) -> None:
-    place = events[TIME] - plan[bar, DOWNBEAT]
+    place = events[EVENT.time] - plan[bar, BAR.downbeat]
     order = np.argsort(place, kind="stable")
     before = np.full(len(bar), -1, np.int32)
     before[order[1:]] = np.where(np.diff(place[order]) == 0, order[:-1], -1)
     sizes = np.bincount(bar, minlength=len(plan))
-    share = _closest_bars(events[KEY].copy(), bar, before, sizes, plan)
-    plan[:, ECHO] = np.searchsorted(_ECHO_EDGES, share)
-    plan[plan[:, ECHO] == 0, ECHO_LAG : ECHO_SHIFT + 1] = 0, SHIFT_REACH
+    share = _closest_bars(events[EVENT.key].copy(), bar, before, sizes, plan)
+    plan[:, BAR.echo] = np.searchsorted(_ECHO_EDGES, share)
+    plan[plan[:, BAR.echo] == 0, BAR.echo_lag : BAR.echo_shift + 1] = 0, SHIFT_REACH
 
 
 @kernel
@@ -121,11 +112,11 @@ def _closest_bars(keys: Table, bar: Table, before: Table, sizes: Ints, plan: Tab
                 common[there, shift] += 1
                 share = 2 * common[there, shift] / (sizes[here] + sizes[there])
                 # Of nearly equal echoes, prefer the same pitch and the lag of the bar before.
-                goes_on = here - there == plan[here - 1, ECHO_LAG]
+                goes_on = here - there == plan[here - 1, BAR.echo_lag]
                 worth = share * (1 if shift == SHIFT_REACH else 0.85) + 0.05 * goes_on
                 if worth > best[here]:
                     best[here], shares[here] = worth, share
-                    plan[here, ECHO_LAG], plan[here, ECHO_SHIFT] = here - there, shift
+                    plan[here, BAR.echo_lag], plan[here, BAR.echo_shift] = here - there, shift
             j = before[j]
     return shares
 
@@ -145,15 +136,15 @@ def _harmony(notes: Notes, bars: Bars, plan: Table, is_whole: bool) -> tuple[int
     padded = np.pad(np.sqrt(by_bar), ((2, 2), (0, 0)))
     local = key_fits(sliding_window_view(padded, 5, axis=0) @ np.array([1, 2, 3, 2, 1]))
     local[:, home] += 0.1
-    plan[:, LOCAL_KEY] = _above(local.argmax(axis=1), tonic)
+    plan[:, BAR.local_key] = _above(local.argmax(axis=1), tonic)
 
     # The other half of the bar settles what a thin half leaves open.
     weights = (halves + 0.15 * np.repeat(by_bar, 2, axis=0)) ** 0.75
     chords = weights @ _CHORD_TEMPLATES.T / (np.linalg.norm(weights, axis=1, keepdims=True) + 1e-9)
     chords += 0.05 * (np.arange(len(_CHORD_TEMPLATES)) % 12 == bass[:, None])
     chord = np.where(heard, _above(chords.argmax(axis=1), tonic), HIDDEN)
-    plan[:, CHORD], plan[:, LATE_CHORD] = chord[::2], chord[1::2]
-    plan[:, BASS] = np.where(heard, (bass - tonic) % 12, HIDDEN)[::2]
+    plan[:, BAR.chord], plan[:, BAR.late_chord] = chord[::2], chord[1::2]
+    plan[:, BAR.bass] = np.where(heard, (bass - tonic) % 12, HIDDEN)[::2]
     return tonic, bool(minor)
 
 

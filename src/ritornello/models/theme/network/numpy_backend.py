@@ -11,12 +11,14 @@ from numpy.typing import NDArray
 
 from ritornello.models.base import Arrays
 from ritornello.models.kernels import Singles, kernel, lstm_cell, product
-from ritornello.models.theme.layout import KEYS, Bytes
-from ritornello.models.theme.network import Sizes
-from ritornello.models.theme.views import FULL
+from ritornello.models.theme.encoding.tables import (
+    KEYS,
+    Bytes,
+)
+from ritornello.models.theme.features.inputs import FULL, READ_BY
+from ritornello.models.theme.network.layers import Sizes
 
 FEW_ROWS = 6  # more than these, and a library's matrix product wins
-_TAKE_BYTES = ("context", "style", "struck", "held", "_facts")
 
 
 class _Layer:
@@ -37,14 +39,14 @@ class _Layer:
         return out.reshape(*x.shape[:-1], -1)
 
 
-class Player:
+class NumpyNetwork:
     def __init__(self, sizes: Sizes, weights: Arrays) -> None:
         self.sizes = sizes
         self.layers = {
             name: _Layer(
                 weights[f"{name}.weight"],
                 weights[f"{name}.bias"],
-                FULL if name.endswith(_TAKE_BYTES) else 1,
+                FULL if name in (*READ_BY, "style") else 1,
             )
             for name in sizes.linear_layers(0)
         }

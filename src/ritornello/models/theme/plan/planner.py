@@ -5,20 +5,26 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ritornello.models.theme import layout as at
-from ritornello.models.theme import library as lib
-from ritornello.models.theme.analysis import count_class
-from ritornello.models.theme.forms import Part
-from ritornello.models.theme.layout import HIDDEN, Table
-from ritornello.models.theme.library import PlanLibrary
+from ritornello.models.theme.encoding import tables as at
+from ritornello.models.theme.encoding.tables import (
+    BAR,
+    HIDDEN,
+    Table,
+)
+from ritornello.models.theme.plan.analysis import count_class
+from ritornello.models.theme.plan.forms import SectionPlan
+from ritornello.models.theme.plan.library import (
+    TRAIT,
+    PlanLibrary,
+)
 from ritornello.music.bars import Meter
 from ritornello.music.notes import Floats
 
 CANDIDATES = 12
 DOMINANT_SEVENTH = 7 + 12 * 2
-HARMONY = [at.CHORD, at.LATE_CHORD, at.BASS]
-ECHOES = [at.ECHO, at.ECHO_LAG, at.ECHO_SHIFT]
-COUNT_COLUMNS = [at.RIGHT_NOTES, at.LEFT_NOTES, at.ONSETS]
+HARMONY = [BAR.chord, BAR.late_chord, BAR.bass]
+ECHOES = [BAR.echo, BAR.echo_lag, BAR.echo_shift]
+COUNT_COLUMNS = [BAR.right_notes, BAR.left_notes, BAR.onsets]
 NO_ECHO = (0, 0, at.SHIFT_REACH)
 LITERAL, CLOSE, VARIED = 5, 4, 3  # levels of echo
 
@@ -37,7 +43,7 @@ def suiting(
 ) -> Floats:
     """Weights, lowered for the pieces that are less like what is asked for. None falls to zero."""
     traits = library.traits.astype(float)
-    slots, beat = traits[:, lib.BAR_SLOTS], traits[:, lib.BEAT_SLOTS]
+    slots, beat = traits[:, TRAIT.bar_slots], traits[:, TRAIT.beat_slots]
 
     def near(values: Floats, wanted: float, width: float) -> Floats:
         nearness: Floats = 1 / (1 + (np.log(values / wanted) / width) ** 4)
@@ -50,13 +56,13 @@ def suiting(
         weights = weights * near(slots, wanted[0], 0.4) * np.where(slots == wanted[0], 1, 0.005)
         weights = weights * np.where(beat == wanted[1], 1, 0.01)
     if minor is not None:
-        weights = weights * np.where(traits[:, lib.MINOR] == minor, 1, 1e-4)
+        weights = weights * np.where(traits[:, TRAIT.minor] == minor, 1, 1e-4)
     if bpm is not None:
-        weights = weights * near(traits[:, lib.BPM], bpm, 0.2)
+        weights = weights * near(traits[:, TRAIT.bpm], bpm, 0.2)
     if difficulty is not None:
         speed, chords = _DEMANDS[difficulty]
-        weights = weights * near(traits[:, lib.NOTES_PER_SECOND], speed, 0.25)
-        weights = weights * near(traits[:, lib.CHORD_SIZE], chords, 0.35)
+        weights = weights * near(traits[:, TRAIT.notes_per_second], speed, 0.25)
+        weights = weights * near(traits[:, TRAIT.chord_size], chords, 0.35)
     return weights / float(weights.sum())
 
 
@@ -64,23 +70,23 @@ def draw_source(library: PlanLibrary, weights: Floats, bars: int, rng: np.random
     """A piece whose first `bars` make a theme: it sets out from home and comes to rest."""
 
     def fitness(piece: int) -> float:
-        plan, home = library.plan(piece), 12 * int(library.traits[piece, lib.MINOR])
+        plan, home = library.plan(piece), 12 * int(library.traits[piece, TRAIT.minor])
         theme = plan[:bars]
         rests = (
-            theme[-1, at.LATE_CHORD] % 12 in (0, 7)
-            and theme[-1, at.ONSETS] < theme[:, at.ONSETS].max()
+            theme[-1, BAR.late_chord] % 12 in (0, 7)
+            and theme[-1, BAR.onsets] < theme[:, BAR.onsets].max()
         )
         return float(
-            4 * np.mean(plan[: at.NEAR, at.LOCAL_KEY] == home)
-            + (theme[0, at.CHORD] == home)
+            4 * np.mean(plan[: at.NEAR, BAR.local_key] == home)
+            + (theme[0, BAR.chord] == home)
             + rests
-            + (plan[bars % len(plan), at.ECHO_LAG] == bars)
+            + (plan[bars % len(plan), BAR.echo_lag] == bars)
             + 3 * np.mean(theme[:, COUNT_COLUMNS].all(axis=1))
             + 3 * (len(plan) > 2 * bars)
         )
 
     # The mode is drawn first, since minor pieces leave home sooner and would seldom win.
-    modes = library.traits[:, lib.MINOR]
+    modes = library.traits[:, TRAIT.minor]
     weights = weights * (modes == rng.choice(modes, p=weights))
     pieces = rng.choice(len(weights), CANDIDATES, p=weights / weights.sum())
     return int(pieces[np.argmax([fitness(piece) + rng.gumbel(0, 0.8) for piece in pieces])])
@@ -107,13 +113,13 @@ class Borrower:
 
     def _open(self, source: int, cursor: int) -> None:
         traits, plan = self.library.traits[source], self.library.plan(source)
-        register = plan[:, at.TOP : at.BOTTOM + 1]
-        shift = (self.tonic - int(traits[lib.TONIC]) + 6) % 12 - 6
+        register = plan[:, BAR.top : BAR.bottom + 1]
+        shift = (self.tonic - int(traits[TRAIT.tonic]) + 6) % 12 - 6
         register[register >= 0] = np.clip(register[register >= 0] + shift, 0, at.REST - 1)
-        stretch = self.bar_slots / traits[lib.BAR_SLOTS]
+        stretch = self.bar_slots / traits[TRAIT.bar_slots]
         plan[:, COUNT_COLUMNS] = count_class(at.COUNTS[plan[:, COUNT_COLUMNS]] * stretch)
-        if traits[lib.MINOR] != self.minor:
-            plan[:, [*HARMONY, at.LOCAL_KEY]] = HIDDEN, HIDDEN, HIDDEN, 12 * self.minor
+        if traits[TRAIT.minor] != self.minor:
+            plan[:, [*HARMONY, BAR.local_key]] = HIDDEN, HIDDEN, HIDDEN, 12 * self.minor
         self.plan = plan
         self.cursor = cursor if cursor < len(self.plan) else 0
         self.placed: dict[int, int] = {}  # where its bars stand in the new piece
@@ -128,27 +134,27 @@ class Borrower:
             phrase = self.plan[self.cursor : self.cursor + size].copy()
             bars = self.cursor + np.arange(len(phrase))
             echoed = np.array(
-                [self.placed.get(bar, HIDDEN) for bar in bars - phrase[:, at.ECHO_LAG]]
+                [self.placed.get(bar, HIDDEN) for bar in bars - phrase[:, BAR.echo_lag]]
             )
             self.cursor += len(phrase)
-            repeats = (phrase[:, at.ECHO] >= CLOSE) & (phrase[:, at.ECHO_SHIFT] == at.SHIFT_REACH)
+            repeats = (phrase[:, BAR.echo] >= CLOSE) & (phrase[:, BAR.echo_shift] == at.SHIFT_REACH)
             if (
                 np.mean(repeats & (echoed >= 0) & (echoed < first)) > 0.3
             ):  # the form decides on returns
                 continue
             for bar, row in zip(bars, phrase, strict=True):
                 here = self.placed[int(bar)] = first + len(rows)
-                there = self.placed.get(bar - row[at.ECHO_LAG], here)
+                there = self.placed.get(bar - row[BAR.echo_lag], here)
                 row[ECHOES] = (
-                    NO_ECHO if there == here else (row[at.ECHO], here - there, row[at.ECHO_SHIFT])
+                    NO_ECHO if there == here else (row[BAR.echo], here - there, row[BAR.echo_shift])
                 )
                 rows.append(row)
         return np.array(rows)
 
 
-def fill_form(parts: Sequence[Part], borrower: Borrower, rng: np.random.Generator) -> Table:
+def fill_form(parts: Sequence[SectionPlan], borrower: Borrower, rng: np.random.Generator) -> Table:
     """A plan for these sections. Its edges are not marked yet."""
-    plan = np.zeros((sum(part.bars for part in parts), at.BAR_COLUMNS), np.int32)
+    plan = np.zeros((sum(part.bars for part in parts), len(BAR)), np.int32)
     stated: dict[str, tuple[int, Table]] = {}
     first, in_a_row, joins = 0, 0, []
     for n, part in enumerate(parts):
@@ -159,7 +165,7 @@ def fill_form(parts: Sequence[Part], borrower: Borrower, rng: np.random.Generato
             plan[first : first + part.bars] = echo_of(
                 rows[np.arange(part.bars) % len(rows)], first - there, level
             )
-            joins.append((first, rows[0, at.CHORD], in_a_row))
+            joins.append((first, rows[0, BAR.chord], in_a_row))
         else:
             plan[first : first + part.bars] = rows = shaped(borrower.take(first, part.bars), rng)
             stated[part.theme] = first, rows
@@ -173,25 +179,25 @@ def fill_form(parts: Sequence[Part], borrower: Borrower, rng: np.random.Generato
 def echo_of(rows: Table, lag: ArrayLike, level: int) -> Table:
     """The plan of a return, which follows the notes that were written, not their own plan."""
     rows = rows.copy()
-    rows[:, at.ECHO], rows[:, at.ECHO_LAG], rows[:, at.ECHO_SHIFT] = level, lag, at.SHIFT_REACH
+    rows[:, BAR.echo], rows[:, BAR.echo_lag], rows[:, BAR.echo_shift] = level, lag, at.SHIFT_REACH
     rows[:, HARMONY + COUNT_COLUMNS * (level == LITERAL)] = HIDDEN
     return rows
 
 
 def shaped(rows: Table, rng: np.random.Generator) -> Table:
     """Give dynamics to a section that has none: a level of its own, arches, more when higher."""
-    height = np.where(rows[:, at.TOP] >= 0, rows[:, at.TOP] - rows[:, at.TOP].mean(), 0)
+    height = np.where(rows[:, BAR.top] >= 0, rows[:, BAR.top] - rows[:, BAR.top].mean(), 0)
     arch = 2.5 * np.sin(np.pi * (np.arange(len(rows)) % 4 + 0.5) / 4)
     level = rng.uniform(10, 16) + arch + np.clip(0.25 * height, -2, 2)
-    rows[:, at.LEVEL] = np.where(rows[:, at.LEVEL] < 0, np.round(level), rows[:, at.LEVEL])
+    rows[:, BAR.level] = np.where(rows[:, BAR.level] < 0, np.round(level), rows[:, BAR.level])
     return rows
 
 
 def lead_home(rows: Table, minor: bool, *, to_tonic: bool = True) -> None:
     """Turn these last bars of a passage back to the home key, and end them on its dominant."""
-    rows[:, at.LOCAL_KEY], rows[:, HARMONY] = 12 * minor, HIDDEN
+    rows[:, BAR.local_key], rows[:, HARMONY] = 12 * minor, HIDDEN
     if to_tonic:
-        rows[-1:, ECHOES], rows[-1:, at.LATE_CHORD] = HIDDEN, DOMINANT_SEVENTH
+        rows[-1:, ECHOES], rows[-1:, BAR.late_chord] = HIDDEN, DOMINANT_SEVENTH
 
 
 def close(plan: Table, minor: bool, hands: ArrayLike = (True, True)) -> None:
@@ -199,5 +205,5 @@ def close(plan: Table, minor: bool, hands: ArrayLike = (True, True)) -> None:
     lead_home(plan[-2:-1], minor)
     last = plan[-1]
     last[COUNT_COLUMNS] = *np.multiply((3, 2) if np.all(hands) else 1, hands), 1
-    last[[*ECHOES, at.TOP, at.BOTTOM]] = HIDDEN
-    last[[at.LOCAL_KEY, *HARMONY]] = 12 * minor, 12 * minor, 12 * minor, 0
+    last[[*ECHOES, BAR.top, BAR.bottom]] = HIDDEN
+    last[[BAR.local_key, *HARMONY]] = 12 * minor, 12 * minor, 12 * minor, 0

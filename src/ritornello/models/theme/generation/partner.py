@@ -7,26 +7,32 @@ from itertools import count
 import numpy as np
 
 from ritornello.models.options import Request
-from ritornello.models.theme import layout as at
-from ritornello.models.theme import library as lib
-from ritornello.models.theme import planning
-from ritornello.models.theme.analysis import count_class, mark_edges, planned_score
-from ritornello.models.theme.composing import TEMPERATURE, Knowledge, rules_for
-from ritornello.models.theme.encoding import (
-    Score,
+from ritornello.models.theme.encoding import tables as at
+from ritornello.models.theme.encoding.events import (
+    Stream,
     bar_table,
     events_to_notes,
     is_expressive,
     top_line,
     with_rests,
 )
-from ritornello.models.theme.examples import with_given
-from ritornello.models.theme.expression import ended, let_go
-from ritornello.models.theme.faults import Faults
-from ritornello.models.theme.layout import HIDDEN, Table
-from ritornello.models.theme.planning import COUNT_COLUMNS, ECHOES, HARMONY
-from ritornello.models.theme.sampling import Job
+from ritornello.models.theme.encoding.tables import (
+    BAR,
+    EVENT,
+    HIDDEN,
+    SETTING,
+    Table,
+)
+from ritornello.models.theme.generation.compose import TEMPERATURE, Knowledge, rules_for
+from ritornello.models.theme.generation.expression import ended, let_go
+from ritornello.models.theme.generation.faults import Faults
+from ritornello.models.theme.generation.sampler import Job
+from ritornello.models.theme.plan import planner
+from ritornello.models.theme.plan.analysis import count_class, mark_edges, planned_stream
+from ritornello.models.theme.plan.library import TRAIT, PlanLibrary
+from ritornello.models.theme.plan.planner import COUNT_COLUMNS, ECHOES, HARMONY
 from ritornello.models.theme.styles import PERFORMED, SONG, style_bytes
+from ritornello.models.theme.training.examples import with_given
 from ritornello.music.bars import Bars
 from ritornello.music.keys import Key
 from ritornello.music.notes import LEFT, LOWEST_KEY, RIGHT, Floats, Notes
@@ -37,28 +43,28 @@ Task = Callable[[int], tuple[Job, Callable[[Table], Notes]]]
 
 PHRASE = 8
 ACCOMPANYING_TEMPERATURE = 0.65  # an accompaniment should surprise less than a tune
-_TEXTURE = [*COUNT_COLUMNS, at.TOP, at.BOTTOM, at.LEVEL]
+_TEXTURE = [*COUNT_COLUMNS, BAR.top, BAR.bottom, BAR.level]
 
 
 def continuing(knowledge: Knowledge, opening: Piece, request: Request) -> Task:
     """Go on in the texture of the last bars, develop them, and bring the first bars back."""
-    score = planned_score(opening, opening.notes, is_whole=False)
-    known, minor = len(opening.bars), bool(score.setting[at.MINOR])
+    stream = planned_stream(opening, opening.notes, is_whole=False)
+    known, minor = len(opening.bars), bool(stream.setting[SETTING.minor])
     longest = max(meter.quarters for meter in opening.meters)
     lines = Bars.covering(opening.meters, opening.bars.lines[-1] + longest * request.bars).lines
     bars = bar_table(Bars.covering(opening.meters, float(lines[known + request.bars])))
-    bars[:known, at.PLAN] = score.bars[:known, at.PLAN]
+    bars[:known, at.PLAN] = stream.bars[:known, at.PLAN]
 
     # An upbeat, a silent bar or a thin last bar is no texture to go on with.
-    counts = at.COUNTS[bars[:known, at.ONSETS]]
+    counts = at.COUNTS[bars[:known, BAR.onsets]]
     full = np.flatnonzero(counts >= 0.5 * np.median(counts[counts > 0]))
     theme = np.arange(full[0], min(full[0] + PHRASE, full[-1] + 1))
     recent = full[-PHRASE:]
-    own = lib.PlanLibrary.of([opening], [score], np.zeros((1, 0), np.uint8), np.ones(1))
+    own = PlanLibrary.of([opening], [stream], np.zeros((1, 0), np.uint8), np.ones(1))
     weights: Floats = knowledge.plan_weights(
         knowledge.blend(request.style)
     ) * knowledge.library.likeness(own.traits[0])
-    weights = planning.suiting(
+    weights = planner.suiting(
         knowledge.library, weights, meter=opening.bars.meters[-1], minor=minor
     )
     closes = request.close is not False
@@ -66,7 +72,7 @@ def continuing(knowledge: Knowledge, opening: Piece, request: Request) -> Task:
     def task(seed: int) -> tuple[Job, Callable[[Table], Notes]]:
         rng, table = np.random.default_rng(seed), bars.copy()
         source = int(rng.choice(len(weights), p=weights))
-        borrower = planning.Borrower(knowledge.library, weights, source, 0, minor, 1, rng)
+        borrower = planner.Borrower(knowledge.library, weights, source, 0, minor, 1, rng)
         borrower.take(0, PHRASE)  # its own theme, which stays at home
         size, first = min(PHRASE, max(request.bars // 2, 1)), known
         for n in count():
@@ -76,27 +82,27 @@ def continuing(knowledge: Knowledge, opening: Piece, request: Request) -> Task:
             rows = table[first : first + (left if left < 2 * size else size)]
             is_return = n > 0 and (len(rows) == left or n % 4 == 2)
             models = np.resize(theme if is_return else recent[-len(rows) :], len(rows))
-            level = planning.CLOSE if is_return and len(rows) >= 4 else planning.VARIED
+            level = planner.CLOSE if is_return and len(rows) >= 4 else planner.VARIED
             lags = first + np.arange(len(rows)) - models
-            rows[:, at.PLAN] = planning.echo_of(table[models], lags, level)[:, at.PLAN]
+            rows[:, at.PLAN] = planner.echo_of(table[models], lags, level)[:, at.PLAN]
             if is_return:
-                planning.lead_home(table[max(first - 1, known) : first], minor, to_tonic=False)
+                planner.lead_home(table[max(first - 1, known) : first], minor, to_tonic=False)
             elif len(rows) >= 4:
                 borrowed = borrower.take(first, len(rows))
-                rows[:, [*HARMONY[:2], at.LOCAL_KEY]] = borrowed[:, [*HARMONY[:2], at.LOCAL_KEY]]
+                rows[:, [*HARMONY[:2], BAR.local_key]] = borrowed[:, [*HARMONY[:2], BAR.local_key]]
                 rows[:, ECHOES] = borrowed[:, ECHOES]
             first += len(rows)
         if closes:
-            planning.close(
+            planner.close(
                 table[known:-2], minor, hands=table[recent][:, COUNT_COLUMNS[:2]].any(axis=0)
             )
         mark_edges(table[:-2], theme[0], first - 1 + at.NEAR * (not closes))
-        if not table[recent, at.LEFT_NOTES].any() or not table[recent, at.RIGHT_NOTES].any():
-            table[known:, at.BASS] = HIDDEN
+        if not table[recent, BAR.left_notes].any() or not table[recent, BAR.right_notes].any():
+            table[known:, BAR.bass] = HIDDEN
         return _task(
             knowledge,
             opening,
-            score._replace(bars=table),
+            stream._replace(bars=table),
             range(known, first),
             request,
             rng,
@@ -110,46 +116,46 @@ def rewriting(
     knowledge: Knowledge, piece: Piece, gap: range, hand: int | None, request: Request
 ) -> Task:
     """Keep the gap's texture and the chord that it leads on with; the rest is new."""
-    score = planned_score(piece, piece.notes)
-    bars, rows = score.bars, score.bars[gap.start : gap.stop]
-    column = at.ONSETS if hand is None else at.RIGHT_NOTES + hand
+    stream = planned_stream(piece, piece.notes)
+    bars, rows = stream.bars, stream.bars[gap.start : gap.stop]
+    column = BAR.onsets if hand is None else BAR.right_notes + hand
     playing = np.flatnonzero(bars[:-2, column] > 0)
     for bar in gap:  # a bar that was left empty for the model takes after the nearest full one
         if not bars[bar, column]:
             nearest = (
                 bars[playing[np.abs(playing - bar).argmin()]]
                 if len(playing)
-                else np.full(at.BAR_COLUMNS, HIDDEN)
+                else np.full(len(BAR), HIDDEN)
             )
-            taken = _TEXTURE if hand is None else [column, at.TOP + hand]
-            bars[bar, at.ONSETS] = HIDDEN
+            taken = _TEXTURE if hand is None else [column, BAR.top + hand]
+            bars[bar, BAR.onsets] = HIDDEN
             bars[bar, taken] = nearest[taken]
-    leading = rows[-1, at.LATE_CHORD]
-    rows[:, HARMONY], rows[:, ECHOES] = HIDDEN, planning.NO_ECHO
-    rows[-1, at.LATE_CHORD] = leading
-    rows[:, at.GIVEN_HANDS] = 0 if hand is None else 1 << (RIGHT + LEFT - hand)
-    bars[gap.stop : -2, at.GIVEN_HANDS] = at.CLOSED
-    score = with_given(score)
-    return lambda seed: _task(knowledge, piece, score, gap, request, np.random.default_rng(seed))
+    leading = rows[-1, BAR.late_chord]
+    rows[:, HARMONY], rows[:, ECHOES] = HIDDEN, planner.NO_ECHO
+    rows[-1, BAR.late_chord] = leading
+    rows[:, BAR.given_hands] = 0 if hand is None else 1 << (RIGHT + LEFT - hand)
+    bars[gap.stop : -2, BAR.given_hands] = at.CLOSED
+    stream = with_given(stream)
+    return lambda seed: _task(knowledge, piece, stream, gap, request, np.random.default_rng(seed))
 
 
 def accompanying(knowledge: Knowledge, melody: Piece, request: Request) -> Task:
     """The melody tells the key and what returns, a real piece how thick to play."""
     notes = melody.notes[top_line(melody.notes, np.ones(len(melody.notes), dtype=bool))]
-    score = planned_score(melody, notes.replace(hand=at.VOICE))
-    bars = score.bars[:-2]
-    is_silent, returns = bars[:, at.ONSETS] == 0, bars[:, at.ECHO] >= planning.CLOSE
+    stream = planned_stream(melody, notes.replace(hand=at.VOICE))
+    bars = stream.bars[:-2]
+    is_silent, returns = bars[:, BAR.onsets] == 0, bars[:, BAR.echo] >= planner.CLOSE
     bars[:, [*_TEXTURE, *HARMONY]] = HIDDEN
-    bars[is_silent, at.LOCAL_KEY] = HIDDEN
-    bars[:, at.ECHO] = planning.CLOSE
-    bars[~returns | (bars[:, at.ECHO_LAG] < 2), at.ECHO : at.ECHO_SHIFT + 1] = HIDDEN
-    bars[:, at.GIVEN_HANDS] = 1 << at.VOICE
-    tonic, minor = score.setting[at.TONIC], bool(score.setting[at.MINOR])
+    bars[is_silent, BAR.local_key] = HIDDEN
+    bars[:, BAR.echo] = planner.CLOSE
+    bars[~returns | (bars[:, BAR.echo_lag] < 2), BAR.echo : BAR.echo_shift + 1] = HIDDEN
+    bars[:, BAR.given_hands] = 1 << at.VOICE
+    tonic, minor = stream.setting[SETTING.tonic], bool(stream.setting[SETTING.minor])
     if (notes.pitch[-1] - LOWEST_KEY - tonic) % 12 == 0:
-        bars[-1, at.LATE_CHORD] = 12 * minor
-    score = with_given(score)
+        bars[-1, BAR.late_chord] = 12 * minor
+    stream = with_given(stream)
     style = SONG if request.style is None and SONG in knowledge.styles else request.style
-    weights = planning.suiting(
+    weights = planner.suiting(
         knowledge.library,
         knowledge.plan_weights(knowledge.blend(style)),
         meter=melody.bars.meters[-1],
@@ -159,13 +165,13 @@ def accompanying(knowledge: Knowledge, melody: Piece, request: Request) -> Task:
     request = replace(request, temperature=request.temperature or ACCOMPANYING_TEMPERATURE)
 
     def task(seed: int) -> tuple[Job, Callable[[Table], Notes]]:
-        rng, table = np.random.default_rng(seed), score.bars.copy()
+        rng, table = np.random.default_rng(seed), stream.bars.copy()
         source = int(rng.choice(len(weights), p=weights))
         usual = np.median(at.COUNTS[knowledge.library.plan(source)[:, COUNT_COLUMNS[:2]]], axis=0)
         # The last bar is left to the network, which thins it out for the ending.
-        stretch = table[:-3, [at.BAR_LENGTH]] / knowledge.library.traits[source, lib.BAR_SLOTS]
+        stretch = table[:-3, [BAR.length]] / knowledge.library.traits[source, TRAIT.bar_slots]
         table[:-3, COUNT_COLUMNS[:2]] = count_class(np.maximum(usual * stretch, 1))
-        planned = score._replace(bars=table)
+        planned = stream._replace(bars=table)
         return _task(knowledge, melody, planned, range(len(bars)), request, rng, also=SONG)
 
     return task
@@ -174,7 +180,7 @@ def accompanying(knowledge: Knowledge, melody: Piece, request: Request) -> Task:
 def _task(
     knowledge: Knowledge,
     piece: Piece,
-    score: Score,
+    stream: Stream,
     span: range,
     request: Request,
     rng: np.random.Generator,
@@ -183,19 +189,19 @@ def _task(
     also: str = "",
 ) -> tuple[Job, Callable[[Table], Notes]]:
     """The job of writing these bars, after what precedes them and around what is given."""
-    events, bars, setting = score
+    events, bars, setting = stream
     start, last_line, end = (
-        int(line) for line in bars[[span.start, span.stop - 1, span.stop], at.LINE]
+        int(line) for line in bars[[span.start, span.stop - 1, span.stop], BAR.line]
     )
-    sounding = events[:, events[at.KEY] != at.REST]
-    before = sounding[:, sounding[at.TIME] < start]
+    sounding = events[:, events[EVENT.key] != at.REST]
+    before = sounding[:, sounding[EVENT.time] < start]
     rules = rules_for(request.difficulty, bars)._replace(first=start)
-    key = Key.of(setting[at.TONIC] + LOWEST_KEY, bool(setting[at.MINOR]))
+    key = Key.of(setting[SETTING.tonic] + LOWEST_KEY, bool(setting[SETTING.minor]))
     names = [also] if request.style is None else []
     names += [PERFORMED] * (is_expressive(piece.notes) and not also)
     job = Job(
-        Score(with_rests(before), bars, setting),
-        sounding[:, sounding[at.GIVEN] == 1],
+        Stream(with_rests(before), bars, setting),
+        sounding[:, sounding[EVENT.given] == 1],
         span.start,
         span.stop,
         knowledge.style_input(knowledge.blend(request.style))
@@ -207,7 +213,7 @@ def _task(
     )
 
     def finish(events: Table) -> Notes:
-        notes = let_go(events_to_notes(events[:, events[at.GIVEN] == 0]))
+        notes = let_go(events_to_notes(events[:, events[EVENT.given] == 0]))
         stop = float(at.slots_to_quarters(end))
         if closes:
             return ended(notes, key, stop, rules.span)

@@ -1,6 +1,6 @@
-"""Practice: the model plays, is told which of its choices were good, and makes those likelier.
+"""Reciprocal training: the model composes, is told which choices were good, and favours those.
 
-This is a policy gradient. Every step also learns from real music, so the model cannot drift off
+It is a policy gradient. Every step also learns from real music, so the model cannot drift off
 to whatever happens to please its critic.
 """
 
@@ -13,17 +13,20 @@ import numpy as np
 
 from ritornello.models.base import Arrays
 from ritornello.models.options import Lesson, Request
-from ritornello.models.theme import layout as at
-from ritornello.models.theme.composing import Knowledge, new_piece
-from ritornello.models.theme.encoding import Score
-from ritornello.models.theme.examples import CHOICES, answers_of
-from ritornello.models.theme.layout import Bytes
-from ritornello.models.theme.learning import course_of
-from ritornello.models.theme.material import Material
-from ritornello.models.theme.playing import Player
-from ritornello.models.theme.sampling import sample
+from ritornello.models.theme.encoding import tables as at
+from ritornello.models.theme.encoding.events import Stream
+from ritornello.models.theme.encoding.tables import (
+    EVENT,
+    Bytes,
+)
+from ritornello.models.theme.features.inputs import Inputs, empty_inputs
+from ritornello.models.theme.generation.compose import Knowledge, new_piece
+from ritornello.models.theme.generation.sampler import sample
+from ritornello.models.theme.network.numpy_backend import NumpyNetwork
 from ritornello.models.theme.settings import Settings
-from ritornello.models.theme.views import Views, empty_views
+from ritornello.models.theme.training.course import course_of
+from ritornello.models.theme.training.dataset import Dataset
+from ritornello.models.theme.training.examples import CHOICES, answers_of
 from ritornello.models.training.hardware import Team, choose_device
 from ritornello.models.training.learner import Learner, weights_of
 from ritornello.music.bars import Meter
@@ -43,23 +46,23 @@ class _Played(NamedTuple):
     """`steps` hold the sampler's own masks. Under the looser ones of training, blame for a forced
     choice would raise the odds of what cannot be played, and chords would grow without end."""
 
-    score: Score
+    stream: Stream
     style: Bytes
-    steps: list[Views]
+    steps: list[Inputs]
 
 
-class Practice:
+class PolicyGradient:
     def __init__(
         self,
         lesson: Lesson,
         settings: Settings,
         weights: Arrays,
         knowledge: Knowledge,
-        material: Material,
+        dataset: Dataset,
     ) -> None:
         self.knowledge, self.sizes = knowledge, settings.sizes
         settings = replace(settings, dropout=0.0, windows=REAL_WINDOWS, window_notes=WINDOW_NOTES)
-        course = course_of(lesson, settings, weights, material)
+        course = course_of(lesson, settings, weights, dataset)
         recipe = replace(course.recipe, weight_decay=0, averaging=AVERAGING, batches_per_step=1)
         team = Team(choose_device(lesson.device), alone=True)
         self.learner = Learner(replace(course, recipe=recipe), team, lesson.seed)
@@ -73,14 +76,16 @@ class Practice:
             *(new_piece(self.knowledge, one, int(self.random.integers(2**62))) for one in asked),
             strict=True,
         )
-        seen: list[list[Views]] = [[] for _ in jobs]
+        seen: list[list[Inputs]] = [[] for _ in jobs]
         watched = [
             replace(job, has_fault=lambda *_: False, watch=partial(_keep, steps))
             for job, steps in zip(jobs, seen, strict=True)
         ]
-        takes = sample(Player(self.sizes, weights_of(self.learner.network)), watched, silent)
+        takes = sample(NumpyNetwork(self.sizes, weights_of(self.learner.network)), watched, silent)
         self._played = [
-            _Played(job.score._replace(events=np.hstack([job.score.events, new])), job.style, steps)
+            _Played(
+                job.stream._replace(events=np.hstack([job.stream.events, new])), job.style, steps
+            )
             for job, new, steps in zip(jobs, takes, seen, strict=True)
         ]
         return [finish(events) for finish, events in zip(finishes, takes, strict=True)]
@@ -91,7 +96,7 @@ class Practice:
         `pace` is the share of the full learning rate.
         """
         of_events = [
-            credit.take((take.score.events[at.TIME] + 1) // at.SIXTEENTH, mode="clip")
+            credit.take((take.stream.events[EVENT.time] + 1) // at.SIXTEENTH, mode="clip")
             for take, credit in zip(self._played, credits, strict=True)
         ]
         pooled = np.concatenate(of_events)
@@ -115,22 +120,22 @@ class Practice:
         return self.learner.validate()
 
 
-def _keep(steps: list[Views], views: Views) -> None:
-    steps.append(Views(*(array.copy() for array in views)))
+def _keep(steps: list[Inputs], inputs: Inputs) -> None:
+    steps.append(Inputs(*(array.copy() for array in inputs)))
 
 
 def _windows(take: _Played, credit: Floats) -> Arrays:
     """A batch that holds the whole take. Only its keys, lengths and gaps are learned from."""
-    score, style, steps = take
+    stream, style, steps = take
     events = len(steps)
     count = -(-events // WINDOW_NOTES)
-    padding = empty_views(count * WINDOW_NOTES - events)
-    views = Views(*map(np.concatenate, zip(*steps, padding, strict=True)))
+    padding = empty_inputs(count * WINDOW_NOTES - events)
+    inputs = Inputs(*map(np.concatenate, zip(*steps, padding, strict=True)))
     answers = np.full((count * WINDOW_NOTES, CHOICES), -1)
-    answers[:events, :3] = answers_of(score)[:, :3]
+    answers[:events, :3] = answers_of(stream)[:, :3]
     answers[events - 1, 2] = -1  # the last gap was not kept
     credit = np.pad(credit, (0, len(answers) - events)).astype(np.float32)
-    arrays = views._asdict() | {"answers": answers, "credit": credit}
+    arrays = inputs._asdict() | {"answers": answers, "credit": credit}
     return {
         name: array.reshape(count, WINDOW_NOTES, *array.shape[1:]) for name, array in arrays.items()
     } | {"style": np.tile(style, (count, 1, 1))}

@@ -10,12 +10,12 @@ from torch import Tensor
 
 from ritornello.models.base import Arrays
 from ritornello.models.options import Lesson
-from ritornello.models.theme.encoding import bare_score
-from ritornello.models.theme.examples import draw_batch
-from ritornello.models.theme.material import Material
-from ritornello.models.theme.scoring import event_bits
+from ritornello.models.theme.encoding.events import bare_stream
+from ritornello.models.theme.network.likelihood import event_bits
+from ritornello.models.theme.network.torch_backend import TorchNetwork
 from ritornello.models.theme.settings import Settings
-from ritornello.models.theme.trainable import Trainable
+from ritornello.models.theme.training.dataset import Dataset
+from ritornello.models.theme.training.examples import draw_batch
 from ritornello.models.training import Recipe
 from ritornello.models.training.hardware import choose_device
 from ritornello.models.training.learner import Course, load_weights
@@ -26,9 +26,9 @@ VALID_NOTES = {"cpu": 6_000, "mps": 20_000, "cuda": 100_000}
 CHOICE_WEIGHTS = (1.0, 1.0, 1.0, 0.5, 0.25)
 
 
-def network_with(weights: Arrays, settings: Settings, styles: int) -> Trainable:
+def network_with(weights: Arrays, settings: Settings, styles: int) -> TorchNetwork:
     """A network with these weights. Styles that they do not know yet start with no effect."""
-    network = Trainable(settings.sizes, styles, settings.dropout)
+    network = TorchNetwork(settings.sizes, styles, settings.dropout)
     if weights:
         known = weights["style.weight"]
         grown = np.pad(known, ((0, 0), (0, styles - known.shape[1])))
@@ -40,9 +40,9 @@ def course_of(
     lesson: Lesson,
     settings: Settings,
     start: Arrays,
-    material: Material,
-) -> Course[Trainable]:
-    examples, valid = material.train, material.valid
+    dataset: Dataset,
+) -> Course[TorchNetwork]:
+    examples, valid = dataset.train, dataset.valid
     device = choose_device(lesson.device).type
     with torch.random.fork_rng([]):
         torch.default_generator.manual_seed(lesson.seed)
@@ -50,13 +50,13 @@ def course_of(
 
     each = max(VALID_NOTES[device] // len(valid), 200)
     valid = valid[:: 1 + each * len(valid) // (2 * VALID_NOTES[device])]
-    scores = [bare_score(for_scoring(piece.replace(notes=piece.notes[:each]))) for piece in valid]
+    streams = [bare_stream(for_scoring(piece.replace(notes=piece.notes[:each]))) for piece in valid]
 
-    def validate(network: Trainable) -> float:
-        bits = np.concatenate(event_bits(network, scores))
+    def validate(network: TorchNetwork) -> float:
+        bits = np.concatenate(event_bits(network, streams))
         return float(bits.sum() / np.count_nonzero(bits[:, 0]))
 
-    def loss(network: Trainable, batch: dict[str, Tensor]) -> Tensor:
+    def loss(network: TorchNetwork, batch: dict[str, Tensor]) -> Tensor:
         nats = network(batch)
         if "credit" in batch:  # of the model's own choices, in practice
             nats = nats * batch["credit"][..., None]
@@ -75,5 +75,5 @@ def course_of(
         checks=12,
         patience_share=None,
     )
-    batch = partial(draw_batch, examples, material.shares, settings.windows, settings.window_notes)
+    batch = partial(draw_batch, examples, dataset.shares, settings.windows, settings.window_notes)
     return Course(network, batch, loss, validate, recipe, asdict(settings))

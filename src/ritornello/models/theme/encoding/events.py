@@ -4,26 +4,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ritornello.models.theme.layout import (
-    BAR_COLUMNS,
-    BAR_LENGTH,
-    BEAT,
-    DOWNBEAT,
-    EVENT_ROWS,
-    GIVEN_HANDS,
-    HAND,
+from ritornello.models.theme.encoding.tables import (
+    BAR,
+    EVENT,
     HIDDEN,
-    KEY,
-    LENGTH,
     LENGTH_CLASS,
     LENGTHS,
-    LINE,
     LONGEST,
-    LOUDNESS,
     LOUDNESS_STEP,
     REST,
     SIXTEENTH,
-    TIME,
     VOICE,
     WAIT,
     Table,
@@ -39,7 +29,7 @@ EXPRESSIVE_VELOCITIES = 16
 """Music with fewer different velocities was typed, not played, and teaches nothing of loudness."""
 
 
-class Score(NamedTuple):
+class Stream(NamedTuple):
     """A piece as the model reads it; `layout` names the rows and columns."""
 
     events: Table
@@ -83,42 +73,47 @@ def notes_to_events(notes: Notes) -> Table:
         for column in (notes.pitch, start, start + length, notes.velocity, notes.hand)
     )
     slots = one_per_key(Notes(*kept))
-    events = np.zeros((EVENT_ROWS, len(slots)), np.int32)
-    events[TIME], events[KEY] = slots.start, slots.pitch - LOWEST_KEY
-    events[LENGTH] = LENGTHS[LENGTH_CLASS[slots.length.astype(int)]]
+    events = np.zeros((len(EVENT), len(slots)), np.int32)
+    events[EVENT.time], events[EVENT.key] = slots.start, slots.pitch - LOWEST_KEY
+    events[EVENT.length] = LENGTHS[LENGTH_CLASS[slots.length.astype(int)]]
     # A length that was cut short and then rounded up would hold the key past its next strike.
-    events[LENGTH] -= SIXTEENTH * (events[LENGTH] > slots.length)
-    events[HAND] = slots.hand
-    events[LOUDNESS] = slots.velocity // LOUDNESS_STEP if is_expressive(notes) else HIDDEN
+    events[EVENT.length] -= SIXTEENTH * (events[EVENT.length] > slots.length)
+    events[EVENT.hand] = slots.hand
+    events[EVENT.loudness] = slots.velocity // LOUDNESS_STEP if is_expressive(notes) else HIDDEN
     return in_order(events)
 
 
 def in_order(events: Table) -> Table:
-    return events[:, np.lexsort((-events[KEY], events[TIME]))]
+    return events[:, np.lexsort((-events[EVENT.key], events[EVENT.time]))]
 
 
 def with_rests(events: Table) -> Table:
     """Add the silent step that opens a piece, and those that bridge its long gaps."""
-    times = np.append(0, events[TIME])
+    times = np.append(0, events[EVENT.time])
     waits = np.diff(times) // WAIT
     before = np.repeat(np.arange(len(waits)), waits)
     nth = np.arange(len(before)) - np.searchsorted(before, before) + 1
-    rests = np.zeros((EVENT_ROWS, len(before) + 1), np.int32)
-    rests[TIME, 1:] = times[before] + WAIT * nth
-    rests[KEY], rests[LENGTH], rests[HAND], rests[LOUDNESS] = REST, SIXTEENTH, HIDDEN, HIDDEN
+    rests = np.zeros((len(EVENT), len(before) + 1), np.int32)
+    rests[EVENT.time, 1:] = times[before] + WAIT * nth
+    rests[EVENT.key], rests[EVENT.length], rests[EVENT.hand], rests[EVENT.loudness] = (
+        REST,
+        SIXTEENTH,
+        HIDDEN,
+        HIDDEN,
+    )
     return in_order(np.hstack([rests, events]))
 
 
 def events_to_notes(events: Table) -> Notes:
     """The sounding events, each hand on the track of its own number."""
-    events = events[:, events[KEY] != REST]
+    events = events[:, events[EVENT.key] != REST]
     return Notes(
-        events[KEY] + LOWEST_KEY,
-        slots_to_quarters(events[TIME]),
-        slots_to_quarters(events[TIME] + events[LENGTH]),
-        events[LOUDNESS] * LOUDNESS_STEP + LOUDNESS_STEP // 2,
-        events[HAND],
-        events[HAND],
+        events[EVENT.key] + LOWEST_KEY,
+        slots_to_quarters(events[EVENT.time]),
+        slots_to_quarters(events[EVENT.time] + events[EVENT.length]),
+        events[EVENT.loudness] * LOUDNESS_STEP + LOUDNESS_STEP // 2,
+        events[EVENT.hand],
+        events[EVENT.hand],
     )
 
 
@@ -126,25 +121,27 @@ def bar_table(bars: Bars) -> Table:
     """The table of these bars, with all of the plan hidden."""
     meters = [*bars.meters, bars.meters[-1], bars.meters[-1]]
     lines = np.append(bars.lines, bars.lines[-1] + meters[-1].quarters)
-    table = np.full((len(meters), BAR_COLUMNS), HIDDEN, np.int32)
-    table[:, LINE] = table[:, DOWNBEAT] = quarters_to_slots(lines)
-    table[0, DOWNBEAT] = quarters_to_slots(bars.downbeats[0])
-    table[:, [BAR_LENGTH, BEAT]] = np.maximum(
+    table = np.full((len(meters), len(BAR)), HIDDEN, np.int32)
+    table[:, BAR.line] = table[:, BAR.downbeat] = quarters_to_slots(lines)
+    table[0, BAR.downbeat] = quarters_to_slots(bars.downbeats[0])
+    table[:, [BAR.length, BAR.beat]] = np.maximum(
         quarters_to_slots([(m.quarters, m.beat) for m in meters]), 1
     )
-    table[:, GIVEN_HANDS] = 0
+    table[:, BAR.given_hands] = 0
     return table
 
 
 def bar_of(events: Table, bars: Table) -> Table:
-    return np.array(np.searchsorted(bars[:-2, LINE], events[TIME], side="right") - 1, np.int32)
+    return np.array(
+        np.searchsorted(bars[:-2, BAR.line], events[EVENT.time], side="right") - 1, np.int32
+    )
 
 
-def bare_score(piece: Piece) -> Score:
+def bare_stream(piece: Piece) -> Stream:
     """A piece on sixteenths as bits per note sees it: its meter, and nothing else to go by."""
     events = notes_to_events(piece.notes)
-    events[[HAND, LOUDNESS]] = HIDDEN
-    return Score(
+    events[[EVENT.hand, EVENT.loudness]] = HIDDEN
+    return Stream(
         with_rests(events), bar_table(piece.bars), np.array([1, HIDDEN, HIDDEN, HIDDEN], np.int32)
     )
 

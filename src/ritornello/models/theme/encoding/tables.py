@@ -7,6 +7,7 @@ Time is counted in slots, twelve to the quarter note. Slots 1 and 5 of each eigh
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ritornello.models.fields import Fields
 from ritornello.music.grid import LONGEST_QUARTERS
 from ritornello.music.notes import KEY_COUNT, Floats, Ints
 
@@ -44,45 +45,49 @@ VOICE = 2  # a third "hand": a melody that is sung or given
 LOUDNESS_STEP, LOUDNESS_LEVELS = 4, 32
 HIDDEN = -1
 
-# Rows of an event table [row, event]. Events are in order of time, then from high to low.
-TIME, KEY, LENGTH, HAND, LOUDNESS, GIVEN = range(6)
-EVENT_ROWS = 6
-
-# Columns of a bar table [bar, column], which ends with two rows for what lies past the end.
-(
-    LINE,  # the slot at which the bar begins
-    DOWNBEAT,  # the same, but earlier for a pickup
-    BAR_LENGTH,
-    BEAT,
-    GIVEN_HANDS,  # a bit for each hand whose notes in this bar are all given
-    # The plan; any of it may be HIDDEN.
-    ECHO,  # how much of an earlier bar comes back, from 0 to ECHO_LEVELS - 1
-    ECHO_LAG,  # how many bars earlier
-    ECHO_SHIFT,  # transposed by how many semitones, plus SHIFT_REACH
-    RIGHT_NOTES,  # indices into COUNTS
-    LEFT_NOTES,
-    ONSETS,
-    TOP,  # the mean key of the highest and the lowest line
-    BOTTOM,
-    LOCAL_KEY,  # semitones above the piece's tonic, plus 12 if minor
-    CHORD,  # of the first half: a row of harmony.CHORD_MEMBERS, counted from the tonic
-    LATE_CHORD,
-    BASS,  # the first half's lowest note, in semitones above the tonic
-    LEVEL,  # mean loudness
-    FROM_START,  # in bars, up to NEAR
-    TO_END,
-) = range(20)
-BAR_COLUMNS = 20
-PLAN = slice(ECHO, BAR_COLUMNS)
-CLOSED = 0b111  # GIVEN_HANDS of a bar that takes no new note
+CLOSED = 0b111  # the given hands of a bar that takes no new note
 ECHO_LEVELS = 6
 SHIFT_REACH = 12
 NEAR = 8
 COUNTS = np.array([0, 1, 2, 3, 4, 6, 8, 10, 12, 16, 20, 24, 32, 44, 64])
 
-# Entries of a piece's setting; the last three may be HIDDEN.
-SIXTEENTHS_ONLY, TONIC, MINOR, PACE = range(4)  # the tonic is a key modulo 12; see bpm_to_pace
 PACES = 16
+
+# The rows of an event table [row, event]. Events are in order of time, then from high to low.
+EVENT = Fields(time=1, key=1, length=1, hand=1, loudness=1, given=1)
+
+PLAN_VALUES = {
+    "echo": ECHO_LEVELS,  # how much of an earlier bar comes back
+    "echo_lag": 128,  # how many bars earlier
+    "echo_shift": 2 * SHIFT_REACH + 1,  # transposed by how many semitones, plus SHIFT_REACH
+    "right_notes": len(COUNTS),
+    "left_notes": len(COUNTS),
+    "onsets": len(COUNTS),
+    "top": REST,  # the mean key of the highest and the lowest line
+    "bottom": REST,
+    "local_key": 24,  # semitones above the piece's tonic, plus 12 if minor
+    "chord": 48,  # of the first half: a row of harmony.CHORD_MEMBERS, counted from the tonic
+    "late_chord": 48,
+    "bass": 12,  # the first half's lowest note, in semitones above the tonic
+    "level": LOUDNESS_LEVELS,  # mean loudness
+}
+"""How many values each column of a plan can have, beside HIDDEN."""
+
+# The columns of a bar table [bar, column], which ends with two rows for what lies past the end.
+BAR = Fields(
+    line=1,  # the slot at which the bar begins
+    downbeat=1,  # the same, but earlier for a pickup
+    length=1,
+    beat=1,
+    given_hands=1,  # a bit for each hand whose notes in this bar are all given
+    **dict.fromkeys(PLAN_VALUES, 1),
+    from_start=1,  # in bars, up to NEAR
+    to_end=1,
+)
+PLAN = slice(BAR.echo, len(BAR))
+
+# What holds for a whole piece. The last three may be HIDDEN; the tonic is a key modulo 12.
+SETTING = Fields(sixteenths_only=1, tonic=1, minor=1, pace=1)
 
 
 def bpm_to_pace(bpm: float) -> int:

@@ -7,20 +7,27 @@ from itertools import accumulate
 import numpy as np
 
 from ritornello.models.options import Request
-from ritornello.models.theme import layout as at
-from ritornello.models.theme import library as lib
-from ritornello.models.theme.analysis import mark_edges
-from ritornello.models.theme.choices import Rules
-from ritornello.models.theme.encoding import Score, bar_table, events_to_notes, with_rests
-from ritornello.models.theme.expression import easing, ended, let_go
-from ritornello.models.theme.faults import Faults
-from ritornello.models.theme.forms import draw_form, parse_form
-from ritornello.models.theme.layout import Bytes, Table
-from ritornello.models.theme.library import PlanLibrary
-from ritornello.models.theme.planning import Borrower, close, draw_source, fill_form, suiting
-from ritornello.models.theme.sampling import Job
+from ritornello.models.theme.encoding import tables as at
+from ritornello.models.theme.encoding.events import Stream, bar_table, events_to_notes, with_rests
+from ritornello.models.theme.encoding.tables import (
+    BAR,
+    EVENT,
+    Bytes,
+    Table,
+)
+from ritornello.models.theme.features.inputs import FULL
+from ritornello.models.theme.generation.choices import Rules
+from ritornello.models.theme.generation.expression import easing, ended, let_go
+from ritornello.models.theme.generation.faults import Faults
+from ritornello.models.theme.generation.sampler import Job
+from ritornello.models.theme.plan.analysis import mark_edges
+from ritornello.models.theme.plan.forms import draw_form, parse_form
+from ritornello.models.theme.plan.library import (
+    TRAIT,
+    PlanLibrary,
+)
+from ritornello.models.theme.plan.planner import Borrower, close, draw_source, fill_form, suiting
 from ritornello.models.theme.styles import parse_blend
-from ritornello.models.theme.views import FULL
 from ritornello.music.bars import Bars, Meter
 from ritornello.music.harmony import pedalling
 from ritornello.music.keys import Key
@@ -29,7 +36,7 @@ from ritornello.music.passages import PassageIndex
 from ritornello.music.piece import KeyChange, Piece, Section
 
 TEMPERATURE = 1.0
-NO_EVENTS = np.zeros((at.EVENT_ROWS, 0), np.int32)
+NO_EVENTS = np.zeros((len(EVENT), 0), np.int32)
 RULES = {
     None: Rules(),
     "easy": Rules(span=7, fingers=2, grid=6),
@@ -53,7 +60,7 @@ class Knowledge:
 
     def plan_weights(self, blend: Floats | None) -> Floats:
         """Each style's pieces get its share; the others stand in where none has the meter."""
-        weights = self.library.traits[:, lib.WEIGHT].astype(float)
+        weights = self.library.traits[:, TRAIT.weight].astype(float)
         if blend is None:
             return weights
         members = self.library.styles * weights[:, None]
@@ -70,7 +77,7 @@ class Knowledge:
 
 def rules_for(difficulty: str | None, bars: Table) -> Rules:
     rules = RULES[difficulty]
-    return rules._replace(grid=int(np.gcd.reduce(bars[:, at.LINE], initial=rules.grid)))
+    return rules._replace(grid=int(np.gcd.reduce(bars[:, BAR.line], initial=rules.grid)))
 
 
 def new_piece(
@@ -98,15 +105,15 @@ def new_piece(
     )
     source = draw_source(library, first_weights, parts[0].bars, rng)
     traits = library.traits[source]
-    meter = request.meter or _meter_of(int(traits[lib.BAR_SLOTS]), int(traits[lib.BEAT_SLOTS]))
-    key = request.key or Key.of(int(traits[lib.TONIC]) + LOWEST_KEY, bool(traits[lib.MINOR]))
-    bpm = request.tempo or float(np.clip(np.round(traits[lib.BPM]), 30, 300))
+    meter = request.meter or _meter_of(int(traits[TRAIT.bar_slots]), int(traits[TRAIT.beat_slots]))
+    key = request.key or Key.of(int(traits[TRAIT.tonic]) + LOWEST_KEY, bool(traits[TRAIT.minor]))
+    bpm = request.tempo or float(np.clip(np.round(traits[TRAIT.bpm]), 30, 300))
     tonic, end = (key.tonic - LOWEST_KEY) % 12, request.bars * meter.quarters
 
     barring = Bars.covering([meter], end)
     bars = bar_table(barring)
     weights = suiting(library, weights, meter=meter, minor=key.minor, difficulty=request.difficulty)
-    borrower = Borrower(library, weights, source, tonic, key.minor, bars[0, at.BAR_LENGTH], rng)
+    borrower = Borrower(library, weights, source, tonic, key.minor, bars[0, BAR.length], rng)
     plan = fill_form(parts, borrower, rng)
     close(plan, key.minor)
     mark_edges(plan, 0, len(plan) - 1)
@@ -116,12 +123,12 @@ def new_piece(
     # The plan's own composer and genre come with it, unless they would outweigh a blend.
     is_pure = blend is None or (blend.max() == 1 and library.styles[source, blend.argmax()])
     job = Job(
-        Score(with_rests(NO_EVENTS), bars, setting),
+        Stream(with_rests(NO_EVENTS), bars, setting),
         NO_EVENTS,
         0,
         request.bars,
         np.maximum(knowledge.style_input(blend), library.styles[source] * bool(is_pure)),
-        rules_for(request.difficulty, bars)._replace(last_chord=int(bars[-3, at.LINE])),
+        rules_for(request.difficulty, bars)._replace(last_chord=int(bars[-3, BAR.line])),
         request.temperature or TEMPERATURE,
         rng,
         Faults(bars, knowledge.passages, home=key, cadence=key),
@@ -136,7 +143,7 @@ def new_piece(
             (meter,),
             easing(bpm, slowing, max(end - meter.quarters + 0.5, slowing + 1)),
             (KeyChange(0, key),),
-            pedalling(notes, barring, float(traits[lib.PEDAL]), (RIGHT, LEFT)),
+            pedalling(notes, barring, float(traits[TRAIT.pedal]), (RIGHT, LEFT)),
             sections=tuple(map(Section, starts, (part.label for part in parts))),
             title=f"Piece in {key}",
             origin={"form": " ".join(part.label for part in parts)},

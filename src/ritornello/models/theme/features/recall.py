@@ -17,19 +17,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ritornello.models.fields import Fields
 from ritornello.models.kernels import Singles, kernel
-from ritornello.models.theme.layout import (
-    BEAT,
-    EVENT_ROWS,
-    GIVEN,
-    HAND,
-    KEY,
+from ritornello.models.theme.encoding.tables import (
+    BAR,
+    EVENT,
     KEYS,
-    LENGTH,
-    LINE,
     REST,
     SLOTS_PER_QUARTER,
-    TIME,
     Table,
 )
 
@@ -40,27 +35,27 @@ TIME_LAGS = 2048
 SHIFTS = 25  # an octave either way
 NEVER = -(10**6)
 
-# Further rows of the event table. Each search by note compares one signature row.
-GAP, STEP, SAME_PHASE, EXACT, TRANSPOSED, IN_SCALE, RHYTHM = range(EVENT_ROWS, EVENT_ROWS + 7)
-# Rows of `keys`.
-STRUCK, RELEASED, STRIKES, LAST_EVENT = range(4)
-# Entries of `marks`. The last twelve are the latest event at each phase of the beat.
-(
-    BAR,
-    NEXT_GIVEN,
-    ONSET,  # the first event at the current time
-    LAST_ONSET,
-    ONSETS_SO_FAR,  # in this bar, like the next two
-    RIGHT_SO_FAR,
-    LEFT_SO_FAR,
-    LAST_RIGHT,  # events
-    LAST_LEFT,
-    LAST_VOICE,
-    LAG_UNIT,
-    EPOCH,  # the time at which a note's weight in `matches` is one
-    SOURCE,  # the earlier event that best explains the latest
-    PHASES,
-) = range(14)
+# The rows of the events that have been heard. Each search by note compares one of the last four.
+HEARD = Fields(
+    **EVENT.layout, gap=1, step=1, same_phase=1, exact=1, transposed=1, in_scale=1, rhythm=1
+)
+PER_KEY = Fields(struck=1, released=1, strikes=1, last_event=1)
+MARK = Fields(
+    bar=1,
+    next_given=1,
+    onset=1,  # the first event at the current time
+    last_onset=1,
+    onsets_so_far=1,  # in this bar, like the next two
+    right_so_far=1,
+    left_so_far=1,
+    last_right=1,  # events
+    last_left=1,
+    last_voice=1,
+    lag_unit=1,
+    epoch=1,  # the time at which a note's weight in `matches` is one
+    source=1,  # the earlier event that best explains the latest
+    phases=SLOTS_PER_QUARTER,  # the latest event at each phase of the beat
+)
 
 _MEMORY_SLOTS = (16.0, 96.0)
 _CLASS_MEMORY_SLOTS = (10.0, 48.0, 400.0)
@@ -83,14 +78,14 @@ class Memory(NamedTuple):
 
 def fresh_memory(events: Table, bars: Table, ahead: Table, setting: Table, room: int = 0) -> Memory:
     """A memory that has heard none of `events` yet, with `room` for more."""
-    table = np.zeros((RHYTHM + 1, events.shape[1] + room), np.int32)
-    table[:EVENT_ROWS, : events.shape[1]] = events
-    marks = np.zeros(PHASES + SLOTS_PER_QUARTER, np.int32)
-    marks[PHASES:] = -1
-    marks[LAG_UNIT] = math.gcd(int(bars[0, BEAT]), SLOTS_PER_QUARTER)
-    keys = np.zeros((4, KEYS), np.int32)
-    keys[[STRUCK, RELEASED]] = NEVER
-    lags = min(TIME_LAGS, int(bars[-1, LINE]) // int(marks[LAG_UNIT]) + 1)
+    table = np.zeros((len(HEARD), events.shape[1] + room), np.int32)
+    table[: len(EVENT), : events.shape[1]] = events
+    marks = np.zeros(len(MARK), np.int32)
+    marks[MARK.phases :] = -1
+    marks[MARK.lag_unit] = math.gcd(int(bars[0, BAR.beat]), SLOTS_PER_QUARTER)
+    keys = np.zeros((len(PER_KEY), KEYS), np.int32)
+    keys[[PER_KEY.struck, PER_KEY.released]] = NEVER
+    lags = min(TIME_LAGS, int(bars[-1, BAR.line]) // int(marks[MARK.lag_unit]) + 1)
     return Memory(
         table,
         np.ascontiguousarray(bars),
@@ -110,16 +105,18 @@ def fresh_memory(events: Table, bars: Table, ahead: Table, setting: Table, room:
 def arrive(memory: Memory, i: int) -> None:
     """Move on to the time of event `i`, of which nothing else is known yet."""
     events, marks = memory.events, memory.marks
-    now = events[TIME, i]
-    gap = now - events[TIME, i - 1] if i else 0
-    events[GAP, i] = gap
-    events[SAME_PHASE, i] = marks[PHASES + now % marks[LAG_UNIT]]
-    while marks[BAR] + 2 < len(memory.bars) and memory.bars[marks[BAR] + 1, LINE] <= now:
-        marks[BAR] += 1
-        marks[ONSETS_SO_FAR] = marks[RIGHT_SO_FAR] = marks[LEFT_SO_FAR] = 0
-    if gap or (i and events[KEY, i - 1] == REST):
-        marks[LAST_ONSET], marks[ONSET] = marks[ONSET], i
-        marks[ONSETS_SO_FAR] += 1
+    now = events[EVENT.time, i]
+    gap = now - events[EVENT.time, i - 1] if i else 0
+    events[HEARD.gap, i] = gap
+    events[HEARD.same_phase, i] = marks[MARK.phases + now % marks[MARK.lag_unit]]
+    while (
+        marks[MARK.bar] + 2 < len(memory.bars) and memory.bars[marks[MARK.bar] + 1, BAR.line] <= now
+    ):
+        marks[MARK.bar] += 1
+        marks[MARK.onsets_so_far] = marks[MARK.right_so_far] = marks[MARK.left_so_far] = 0
+    if gap or (i and events[EVENT.key, i - 1] == REST):
+        marks[MARK.last_onset], marks[MARK.onset] = marks[MARK.onset], i
+        marks[MARK.onsets_so_far] += 1
         for m in range(3):
             fade = math.exp(-gap / _CLASS_MEMORY_SLOTS[m])
             for c in range(12):
@@ -132,15 +129,15 @@ def arrive(memory: Memory, i: int) -> None:
 def strike(memory: Memory, i: int) -> None:
     """Take in the key of event `i`."""
     events = memory.events
-    key, gap = events[KEY, i], events[GAP, i]
-    step = key - events[KEY, i - 1] if i else 0
+    key, gap = events[EVENT.key, i], events[HEARD.gap, i]
+    step = key - events[EVENT.key, i - 1] if i else 0
     size = 7 * (abs(step) // 12) + _SCALE_STEPS[abs(step) % 12]
-    events[STEP, i] = step
-    events[EXACT, i] = 64 * key + gap
-    events[TRANSPOSED, i] = 64 * step + gap
-    events[IN_SCALE, i] = 64 * (size if step > 0 else -size) + gap
+    events[HEARD.step, i] = step
+    events[HEARD.exact, i] = 64 * key + gap
+    events[HEARD.transposed, i] = 64 * step + gap
+    events[HEARD.in_scale, i] = 64 * (size if step > 0 else -size) + gap
     if key != REST:
-        memory.marks[PHASES + events[TIME, i] % memory.marks[LAG_UNIT]] = i
+        memory.marks[MARK.phases + events[EVENT.time, i] % memory.marks[MARK.lag_unit]] = i
         for m in range(2):
             memory.mass[i, m] += 1
         for m in range(3):
@@ -151,17 +148,17 @@ def strike(memory: Memory, i: int) -> None:
 def settle(memory: Memory, i: int) -> None:
     """Take in the rest of event `i`."""
     events, keys, marks = memory.events, memory.keys, memory.marks
-    key, hand = events[KEY, i], events[HAND, i]
-    events[RHYTHM, i] = 64 * events[LENGTH, i] + events[GAP, i]
-    keys[STRUCK, key] = events[TIME, i]
-    keys[RELEASED, key] = events[TIME, i] + events[LENGTH, i]
-    keys[STRIKES, key] += 1
-    keys[LAST_EVENT, key] = i
-    marks[NEXT_GIVEN] += events[GIVEN, i]
+    key, hand = events[EVENT.key, i], events[EVENT.hand, i]
+    events[HEARD.rhythm, i] = 64 * events[EVENT.length, i] + events[HEARD.gap, i]
+    keys[PER_KEY.struck, key] = events[EVENT.time, i]
+    keys[PER_KEY.released, key] = events[EVENT.time, i] + events[EVENT.length, i]
+    keys[PER_KEY.strikes, key] += 1
+    keys[PER_KEY.last_event, key] = i
+    marks[MARK.next_given] += events[EVENT.given, i]
     if hand >= 0:
-        marks[LAST_RIGHT + hand] = i
+        marks[MARK.last_right + hand] = i
         if hand < 2:
-            marks[RIGHT_SO_FAR + hand] += 1
+            marks[MARK.right_so_far + hand] += 1
 
 
 @kernel
@@ -169,7 +166,7 @@ def match_by_note(memory: Memory, i: int) -> None:
     """Score every lag in notes against the finished event `i`."""
     count = min(i, REACH)
     for search in range(SEARCHES):
-        signatures = memory.events[EXACT + search // 2, i - count : i + 1]
+        signatures = memory.events[HEARD.exact + search // 2, i - count : i + 1]
         scores = memory.trail[search, REACH - count :]
         fade = np.int32(4 if search % 2 else 2)
         mine, gain = signatures[count], np.int32(0xFFF0 >> fade)
@@ -198,7 +195,7 @@ def best_by_note(memory: Memory, i: int, search: int, row: int) -> tuple[int, in
 @kernel
 def note_weights(memory: Memory, i: int) -> tuple[float, float]:
     """What a match at the time of event `i` adds. It grows so that old ones need no fading."""
-    age = memory.events[TIME, i] - memory.marks[EPOCH]
+    age = memory.events[EVENT.time, i] - memory.marks[MARK.epoch]
     if age > 30 * _MEMORY_SLOTS[0]:
         matches = memory.matches
         for m in range(2):
@@ -207,7 +204,7 @@ def note_weights(memory: Memory, i: int) -> tuple[float, float]:
                 for shift in range(SHIFTS):
                     faded = matches[lag, m, shift] * fade
                     matches[lag, m, shift] = faded if faded > 1e-4 else 0
-        memory.marks[EPOCH], age = memory.events[TIME, i], 0
+        memory.marks[MARK.epoch], age = memory.events[EVENT.time, i], 0
     return math.exp(age / _MEMORY_SLOTS[0]), math.exp(age / _MEMORY_SLOTS[1])
 
 
@@ -218,21 +215,21 @@ def propose_keys(memory: Memory, i: int, evidence: Singles) -> None:
     The columns are short and long memory at the same pitch, then both transposed.
     """
     events, matches, mass = memory.events, memory.matches, memory.mass
-    now, per_unit = events[TIME, i], 1 / memory.marks[LAG_UNIT]
+    now, per_unit = events[EVENT.time, i], 1 / memory.marks[MARK.lag_unit]
     weights = note_weights(memory, i)
-    j = events[SAME_PHASE, i]
+    j = events[HEARD.same_phase, i]
     while j >= max(i - REACH, 0):
-        lag = int((now - events[TIME, j]) * per_unit + 0.25)
+        lag = int((now - events[EVENT.time, j]) * per_unit + 0.25)
         if lag >= len(matches):
             break
-        key = events[KEY, j]
+        key = events[EVENT.key, j]
         for m in range(2 if lag else 0):
             share = np.float32(2 / (weights[m] * (mass[i, m] + mass[j, m])))
             evidence[key, m] = max(evidence[key, m], matches[lag, m, SHIFTS // 2] * share)
             shift = memory.best_shift[lag, m]
             moved = min(max(key + shift - SHIFTS // 2, 0), KEYS - 1)
             evidence[moved, 2 + m] = max(evidence[moved, 2 + m], matches[lag, m, shift] * share)
-        j = events[SAME_PHASE, j]
+        j = events[HEARD.same_phase, j]
 
 
 @kernel
@@ -243,17 +240,17 @@ def match_by_time(memory: Memory, i: int, lengths: Singles, gaps: Singles) -> No
     followed them, with the columns of `propose_keys`.
     """
     events, matches, mass = memory.events, memory.matches, memory.mass
-    now, per_unit = events[TIME, i], 1 / memory.marks[LAG_UNIT]
+    now, per_unit = events[EVENT.time, i], 1 / memory.marks[MARK.lag_unit]
     weights = note_weights(memory, i)
-    strongest, memory.marks[SOURCE] = 0.0, 0
-    j = events[SAME_PHASE, i] if events[KEY, i] != REST else -1
+    strongest, memory.marks[MARK.source] = 0.0, 0
+    j = events[HEARD.same_phase, i] if events[EVENT.key, i] != REST else -1
     while j >= max(i - REACH, 0):
-        lag = int((now - events[TIME, j]) * per_unit + 0.25)
+        lag = int((now - events[EVENT.time, j]) * per_unit + 0.25)
         if lag >= len(matches):
             break
-        shift = events[KEY, i] - events[KEY, j] + SHIFTS // 2
+        shift = events[EVENT.key, i] - events[EVENT.key, j] + SHIFTS // 2
         if lag and 0 <= shift < SHIFTS:
-            length, gap = events[LENGTH, j], events[GAP, j + 1]
+            length, gap = events[EVENT.length, j], events[HEARD.gap, j + 1]
             for m in range(2):
                 matches[lag, m, shift] += weights[m]
                 if matches[lag, m, shift] > matches[lag, m, memory.best_shift[lag, m]]:
@@ -263,5 +260,5 @@ def match_by_time(memory: Memory, i: int, lengths: Singles, gaps: Singles) -> No
                 lengths[length, column] = max(lengths[length, column], share)
                 gaps[gap, column] = max(gaps[gap, column], share)
                 if m and share > strongest:
-                    strongest, memory.marks[SOURCE] = share, j
-        j = events[SAME_PHASE, j]
+                    strongest, memory.marks[MARK.source] = share, j
+        j = events[HEARD.same_phase, j]

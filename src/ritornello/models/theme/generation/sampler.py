@@ -8,15 +8,24 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from ritornello.models.theme import choices, network, steps
-from ritornello.models.theme import layout as at
-from ritornello.models.theme.choices import Rules
-from ritornello.models.theme.encoding import Score
-from ritornello.models.theme.layout import Bytes, Table
-from ritornello.models.theme.memory import fresh_memory
-from ritornello.models.theme.planning import COUNT_COLUMNS, ECHOES, NO_ECHO
-from ritornello.models.theme.playing import Player
-from ritornello.models.theme.views import Views, empty_views, views_of
+from ritornello.models.theme.encoding import tables as at
+from ritornello.models.theme.encoding.events import Stream
+from ritornello.models.theme.encoding.tables import (
+    BAR,
+    EVENT,
+    Bytes,
+    Table,
+)
+from ritornello.models.theme.features import steps
+from ritornello.models.theme.features.inputs import Inputs, empty_inputs, inputs_of
+from ritornello.models.theme.features.recall import (
+    fresh_memory,
+)
+from ritornello.models.theme.generation import choices
+from ritornello.models.theme.generation.choices import Rules
+from ritornello.models.theme.network import layers
+from ritornello.models.theme.network.numpy_backend import NumpyNetwork
+from ritornello.models.theme.plan.planner import COUNT_COLUMNS, ECHOES, NO_ECHO
 from ritornello.progress import Progress, Update
 
 TOGETHER = 32
@@ -28,9 +37,9 @@ _FREED_AFTER = 3  # tries; then the plan itself may be at fault, and only harmon
 
 @dataclass(frozen=True)
 class Job:
-    """Continue `score.events` from the line of `first_bar` to that of `stop_bar`."""
+    """Continue `stream.events` from the line of `first_bar` to that of `stop_bar`."""
 
-    score: Score
+    stream: Stream
     ahead: Table
     first_bar: int
     stop_bar: int
@@ -40,30 +49,30 @@ class Job:
     rng: np.random.Generator
     has_fault: Callable[[Table, int, int], bool]
     """Given the new events so far, whether the bars from one index up to another must go."""
-    watch: Callable[[Views], None] | None = None
-    """Is shown each step's views, in which only what could have been drawn is allowed."""
+    watch: Callable[[Inputs], None] | None = None
+    """Is shown each step's inputs, in which only what could have been drawn is allowed."""
 
 
 class _Take:
-    """One job under way. `views` and `states` are its own rows of the whole group's."""
+    """One job under way. `inputs` and `states` are its own rows of the whole group's."""
 
-    def __init__(self, player: Player, job: Job) -> None:
+    def __init__(self, network: NumpyNetwork, job: Job) -> None:
         self.job, self.rules = job, job.rules
-        events, bars, setting = job.score
-        slots = int(bars[job.stop_bar, at.LINE] - events[at.TIME, -1])
+        events, bars, setting = job.stream
+        slots = int(bars[job.stop_bar, BAR.line] - events[EVENT.time, -1])
         room = (2 * job.rules.fingers + 1) * slots + job.ahead.shape[1] + 2
         self.memory = fresh_memory(events, bars.copy(), job.ahead, setting, room)
         self.i = self.known = events.shape[1] - 1  # the last known event is the first step
         heard = min(self.i, PRIMING_NOTES)
-        views = empty_views(1, max(heard, 1))
+        inputs = empty_inputs(1, max(heard, 1))
         steps.skim(self.memory, self.i - heard)
         states: list[Any] = [
-            np.zeros((2, 1, 1, player.sizes.width), np.float32)
-        ] * player.sizes.layers
+            np.zeros((2, 1, 1, network.sizes.width), np.float32)
+        ] * network.sizes.layers
         if heard:
-            steps.walk(self.memory, self.i - heard, self.i, views_of(views, 0))
-            network.listen(player, views, job.style[None, None], states)
-        self.views = Views(*(array[0, -1:].copy() for array in views))
+            steps.walk(self.memory, self.i - heard, self.i, inputs_of(inputs, 0))
+            layers.listen(network, inputs, job.style[None, None], states)
+        self.inputs = Inputs(*(array[0, -1:].copy() for array in inputs))
         self.states = np.array(states)[:, :, 0, 0]  # [layer, hidden or cell, width]
         # The last two bars are a phrase of their own, so that a cadence is cheap to try again.
         edges = {
@@ -75,7 +84,7 @@ class _Take:
 
     @property
     def new_events(self) -> Table:
-        return self.memory.events[: at.EVENT_ROWS, self.known + 1 : self.i]
+        return self.memory.events[: len(EVENT), self.known + 1 : self.i]
 
     def _changing(self) -> list[Any]:
         m = self.memory
@@ -88,13 +97,13 @@ class _Take:
             m.matches,
             m.best_shift,
             self.states,
-            *self.views,
+            *self.inputs,
         ]
 
     def _begin_phrase(self) -> None:
         self.saved = self.i, [array.copy() for array in self._changing()]
         self.tries, self.heat = 1, self.job.temperature
-        self.phrase_end = int(self.memory.bars[self.phrases[0][1], at.LINE])
+        self.phrase_end = int(self.memory.bars[self.phrases[0][1], BAR.line])
 
     def end_phrase(self) -> None:
         first, stop = self.phrases[0]
@@ -114,10 +123,10 @@ class _Take:
 
     @property
     def is_at_phrase_end(self) -> bool:
-        return bool(self.phrases) and self.memory.events[at.TIME, self.i] >= self.phrase_end
+        return bool(self.phrases) and self.memory.events[EVENT.time, self.i] >= self.phrase_end
 
 
-def sample(player: Player, jobs: Sequence[Job], progress: Progress) -> list[Table]:
+def sample(network: NumpyNetwork, jobs: Sequence[Job], progress: Progress) -> list[Table]:
     """The new events of each job, given ones among them."""
     results: list[Table] = []
     total = sum(job.stop_bar - job.first_bar for job in jobs)
@@ -131,21 +140,23 @@ def sample(player: Player, jobs: Sequence[Job], progress: Progress) -> list[Tabl
     # The products are too small to share, and threads that wait spin on a busy machine.
     with threadpool_limits(1, "blas"):
         for first in range(0, len(jobs), TOGETHER):
-            takes = [_Take(player, job) for job in jobs[first : first + TOGETHER]]
+            takes = [_Take(network, job) for job in jobs[first : first + TOGETHER]]
             while live := [take for take in takes if take.phrases]:
-                _until_one_ends(player, live, report)
+                _until_one_ends(network, live, report)
             results += [take.new_events.copy() for take in takes]
     return results
 
 
-def _until_one_ends(player: Player, takes: list[_Take], report: Callable[[int], None]) -> None:
-    views = Views(*map(np.stack, zip(*(take.views for take in takes), strict=True)))
+def _until_one_ends(
+    network: NumpyNetwork, takes: list[_Take], report: Callable[[int], None]
+) -> None:
+    inputs = Inputs(*map(np.stack, zip(*(take.inputs for take in takes), strict=True)))
     states = np.stack([take.states for take in takes], axis=2)[:, :, None].copy()
     style = np.array([[take.job.style] for take in takes])
     for n, take in enumerate(takes):
-        take.views, take.states = views_of(views, n), states[:, :, 0, n]
+        take.inputs, take.states = inputs_of(inputs, n), states[:, :, 0, n]
     while all(take.phrases for take in takes):
-        _step(player, takes, views, style, states)
+        _step(network, takes, inputs, style, states)
         for take in takes:
             while take.is_at_phrase_end:
                 (first, stop), left = take.phrases[0], len(take.phrases)
@@ -153,48 +164,50 @@ def _until_one_ends(player: Player, takes: list[_Take], report: Callable[[int], 
                 report((stop - first) * (left - len(take.phrases)))
 
 
-def _step(player: Player, takes: list[_Take], views: Views, style: Bytes, states: Any) -> None:
+def _step(
+    network: NumpyNetwork, takes: list[_Take], inputs: Inputs, style: Bytes, states: Any
+) -> None:
     """One event of every take."""
     chances = [take.job.rng.random(5) for take in takes]
     for take in takes:
-        steps.before_key(take.memory, take.i, take.views, 0, 0)
-    layers = list(states)
-    x = network.listen(player, views, style, layers)
-    states[...] = layers
+        steps.before_key(take.memory, take.i, take.inputs, 0, 0)
+    carried = list(states)
+    x = layers.listen(network, inputs, style, carried)
+    states[...] = carried
 
-    logits, is_open, gaps = network.key_logits(player, x, views), [], []
+    logits, is_open, gaps = layers.key_logits(network, x, inputs), [], []
     for n, take in enumerate(takes):
-        allowed = take.views.key_allowed[0]
+        allowed = take.inputs.key_allowed[0]
         is_open.append(
             choices.choose_key(
                 take.memory, take.i, logits[n, 0], allowed, take.rules, take.heat, chances[n][0]
             )
         )
-        gaps.append(steps.before_length(take.memory, take.i, take.views, 0))
+        gaps.append(steps.before_length(take.memory, take.i, take.inputs, 0))
 
-    logits, x = network.length_logits(player, x, views)
+    logits, x = layers.length_logits(network, x, inputs)
     for n, take in enumerate(takes):
         if is_open[n]:
-            allowed = take.views.length_allowed[0]
+            allowed = take.inputs.length_allowed[0]
             choices.choose_length(
                 take.memory, take.i, logits[n, 0], allowed, take.heat, chances[n][1]
             )
-            steps.before_touch(take.memory, take.i, take.views, 0)
+            steps.before_touch(take.memory, take.i, take.inputs, 0)
 
-    hands, loudness = map(np.ascontiguousarray, network.touch_logits(player, x, views))
+    hands, loudness = map(np.ascontiguousarray, layers.touch_logits(network, x, inputs))
     for n, take in enumerate(takes):
         if is_open[n]:
             choices.choose_touch(
                 take.memory, take.i, hands[n, 0], loudness[n, 0], take.rules, chances[n][2:]
             )
-        steps.before_gap(take.memory, take.i, gaps[n], take.views, 0)
+        steps.before_gap(take.memory, take.i, gaps[n], take.inputs, 0)
 
-    logits = network.gap_logits(player, x, views)
+    logits = layers.gap_logits(network, x, inputs)
     for n, take in enumerate(takes):
-        allowed = take.views.gap_allowed[0]
+        allowed = take.inputs.gap_allowed[0]
         choices.choose_gap(
             take.memory, take.i, logits[n, 0], allowed, take.rules, take.heat, chances[n][4]
         )
         take.i += 1
         if take.job.watch:
-            take.job.watch(take.views)
+            take.job.watch(take.inputs)

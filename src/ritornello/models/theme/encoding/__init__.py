@@ -1,0 +1,1 @@
+"""Between a `Piece` and the integer tables that the model works on."""

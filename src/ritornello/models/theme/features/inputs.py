@@ -1,0 +1,257 @@
+"""The arrays that the network is shown at each step, and the small tools that fill them."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ritornello.models.fields import Fields
+from ritornello.models.jit import compiled
+from ritornello.models.kernels import kernel
+from ritornello.models.theme.encoding.tables import (
+    BAR,
+    COUNTS,
+    ECHO_LEVELS,
+    EVENT,
+    GAPS,
+    KEYS,
+    LENGTH_COUNT,
+    LOUDNESS_LEVELS,
+    NEAR,
+    PACES,
+    REST,
+    SHIFT_REACH,
+    Bytes,
+    Table,
+)
+from ritornello.models.theme.features.recall import (
+    MARK,
+    NEVER,
+    SEARCHES,
+    Memory,
+)
+
+FULL = 255
+STEADY_LAGS = 7
+GIVEN_AHEAD = 4  # notes
+
+# Facts about each candidate. Those of keys, lengths and gaps all open with what recall proposes.
+PROPOSALS = Fields(by_note=SEARCHES, by_time=4, steady=STEADY_LAGS)
+KEY_FACTS = Fields(
+    **PROPOSALS.layout,
+    waiting=4,  # what each search by time proposes above this key, and so before it
+    proposed_below=1,
+    proposed_above=1,
+    height=1,
+    just_released=1,
+    struck_lately=2,
+    usage=1,
+    landmarks=12,  # how near it lies to each of six keys, from below and from above
+    given_ahead=1,
+    neighbours=15,  # keys at these intervals that sound, or just did
+    held_close=6,
+)
+TONALITY = Fields(
+    degree=12,
+    in_chord=1,
+    is_root=1,
+    outside_chord=1,
+    in_next_chord=1,
+    in_local_key=1,
+    is_local_tonic=1,
+    is_leading_note=1,
+    is_bass=1,
+)
+CLASS_FACTS = Fields(
+    sounding=12,  # these four go by the interval from this pitch class
+    recent=12,
+    lately=12,
+    ahead=12,
+    usual=1,
+    far_ahead=1,
+    usual_below=1,
+    usual_above=1,
+    **TONALITY.layout,
+)
+TIME_FACTS = Fields(
+    **PROPOSALS.layout,
+    on_line=1,
+    on_beat=1,
+    on_eighth=1,
+    on_sixteenth=1,
+    on_triplet=1,
+    past_line=1,
+    on_release=1,
+    on_given=1,
+)
+LENGTH_FACTS = Fields(**TIME_FACTS.layout, as_voice=1, as_last=2, as_key=1, as_last_gap=1)
+GAP_FACTS = Fields(**TIME_FACTS.layout, silent=1, as_length=1, as_last_gap=1, next_echo=1)
+
+# What has been chosen in this step.
+PROGRESS = Fields(right_notes=4, left_notes=4, onsets=4)
+STRUCK = Fields(
+    key=REST + 1, interval=49, given=2, facts=KEY_FACTS, tonality=TONALITY, proposals=PROPOSALS
+)
+HELD = Fields(
+    length=LENGTH_COUNT, hand=3, facts=LENGTH_FACTS, progress=PROGRESS, proposals=PROPOSALS
+)
+EARLIER_TOUCH = Fields(loudness=LOUDNESS_LEVELS, hand=3, interval=17, recency=1)
+TOUCH = Fields(
+    level=LOUDNESS_LEVELS,
+    length=LENGTH_COUNT // 2,
+    right=EARLIER_TOUCH,
+    left=EARLIER_TOUCH,
+    source=EARLIER_TOUCH,
+    last=EARLIER_TOUCH,
+    progress=PROGRESS,
+)
+
+# Where a step stands.
+HARMONY = Fields(root=12, kind=4)
+BAR_PLAN = Fields(
+    given_hands=8,
+    echo=ECHO_LEVELS,
+    echo_lag=10,
+    is_transposed=2,
+    right_notes=len(COUNTS),
+    left_notes=len(COUNTS),
+    onsets=len(COUNTS),
+    top=REST // 4,
+    bottom=REST // 4,
+    chord=HARMONY,
+    late_chord=HARMONY,
+    local_key=HARMONY,
+    from_start=NEAR + 1,
+    to_end=NEAR + 1,
+)
+NOTE_AHEAD = Fields(wait=16, height=15, length=6)
+CONTEXT = Fields(
+    struck=STRUCK,  # these three are of the step before
+    held=HELD,
+    gap_facts=GAP_FACTS,
+    gap=GAPS,
+    place_in_chord=8,
+    sixteenth=32,
+    place_in_beat=24,
+    to_line=17,
+    bar_length=14,
+    beat=5,
+    sixteenths_only=2,
+    minor=2,
+    pace=PACES,
+    plan=BAR_PLAN,
+    next_plan=BAR_PLAN,
+    progress=PROGRESS,
+    given=GIVEN_AHEAD * len(NOTE_AHEAD),
+    proposals=PROPOSALS,
+)
+
+READ_BY = {
+    "context": CONTEXT,
+    "struck": STRUCK,
+    "held": HELD,
+    "key_facts": KEY_FACTS,
+    "class_facts": CLASS_FACTS,
+    "length_facts": LENGTH_FACTS,
+    "gap_facts": GAP_FACTS,
+    "touch_facts": TOUCH,
+}
+"""The table that each of the network's first layers reads."""
+
+
+class Inputs(NamedTuple):
+    """Bytes that stand for 0 to 1, with one row per step. Training and sampling fill them alike."""
+
+    context: Bytes  # the step before, the place in the bar, the plan, the notes ahead
+    keys: Bytes  # facts about each candidate
+    classes: Bytes
+    anchors: Bytes  # keys that the next may be measured from
+    key_allowed: Bytes
+    struck: Bytes  # the key that was chosen
+    lengths: Bytes
+    length_allowed: Bytes
+    held: Bytes  # the length that was chosen
+    touch: Bytes  # recent hands and loudness
+    gaps: Bytes
+    gap_allowed: Bytes
+
+
+SHAPES = {
+    "context": (len(CONTEXT),),
+    "keys": (KEYS, len(KEY_FACTS)),
+    "classes": (12, len(CLASS_FACTS)),
+    "anchors": (3,),
+    "key_allowed": (KEYS,),
+    "struck": (len(STRUCK),),
+    "lengths": (LENGTH_COUNT, len(LENGTH_FACTS)),
+    "length_allowed": (LENGTH_COUNT,),
+    "held": (len(HELD),),
+    "touch": (len(TOUCH),),
+    "gaps": (GAPS, len(GAP_FACTS)),
+    "gap_allowed": (GAPS,),
+}
+
+
+def empty_inputs(*rows: int) -> Inputs:
+    return Inputs(**{name: np.zeros((*rows, *shape), np.uint8) for name, shape in SHAPES.items()})
+
+
+def inputs_of(inputs: Inputs, index: int | slice | tuple[slice | None, ...]) -> Inputs:
+    return Inputs(*(array[index] for array in inputs))
+
+
+@kernel
+def byte(share: float) -> int:
+    return int(min(max(share, 0.0), 1.0) * FULL)
+
+
+@compiled("void(u1[::1], UniTuple(i8, 2), i8)")  # or each constant compiles it again
+def one_hot(out: Bytes, span: tuple[int, int], value: int) -> None:
+    """Mark `value` in a field, unless it is negative. The last place takes any that is larger."""
+    if value >= 0:
+        out[span[0] + min(value, span[1] - 1)] = FULL
+
+
+@kernel
+def copy(out: Bytes, at: int, values: Bytes) -> None:
+    for j in range(len(values)):
+        out[at + j] = values[j]
+
+
+@kernel
+def strongest_proposals(out: Bytes, facts: Bytes, allowed: Bytes) -> None:
+    """How sure each search is of its best allowed candidate."""
+    for candidate in range(len(facts)):
+        if allowed[candidate]:
+            for j in range(PROPOSALS.width):
+                out[j] = max(out[j], facts[candidate, j])
+
+
+@kernel
+def first_at(events: Table, count: int, time: int) -> int:
+    """The first of `count` events that is not before `time`."""
+    low, high = 0, count
+    while low < high:
+        middle = (low + high) // 2
+        if events[EVENT.time, middle] < time:
+            low = middle + 1
+        else:
+            high = middle
+    return low
+
+
+@kernel
+def steady_source(memory: Memory, now: int, which: int) -> tuple[int, int]:
+    """The time and transposition that a steady lag looks back to.
+
+    The lags are one and two beats; one, two, four and eight bars; and the plan's echo.
+    """
+    bars, bar = memory.bars, memory.marks[MARK.bar]
+    if which < 2:
+        return now - (which + 1) * int(bars[bar, BAR.beat]), 0
+    back, shift = 1 << (which - 2), 0
+    if which == STEADY_LAGS - 1:
+        back = bars[bar, BAR.echo_lag] if bars[bar, BAR.echo] > 0 else 0
+        shift = bars[bar, BAR.echo_shift] - SHIFT_REACH
+    if back <= 0 or back > bar or bars[bar - back, BAR.length] != bars[bar, BAR.length]:
+        return NEVER, 0
+    return now - int(bars[bar, BAR.downbeat] - bars[bar - back, BAR.downbeat]), shift

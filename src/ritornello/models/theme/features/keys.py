@@ -1,0 +1,218 @@
+"""What is known of each key, and of each pitch class, before a key is chosen.
+
+Every fact is stated from the candidate's own point of view, so one set of weights serves all keys.
+"""
+
+import numpy as np
+
+from ritornello.models.kernels import kernel
+from ritornello.models.theme.encoding.tables import (
+    BAR,
+    CLOSED,
+    EVENT,
+    KEYS,
+    REST,
+    SETTING,
+    Bytes,
+)
+from ritornello.models.theme.features.inputs import (
+    CLASS_FACTS,
+    FULL,
+    KEY_FACTS,
+    STEADY_LAGS,
+    byte,
+    first_at,
+    steady_source,
+)
+from ritornello.models.theme.features.recall import (
+    HEARD,
+    MARK,
+    PER_KEY,
+    SEARCHES,
+    Memory,
+    best_by_note,
+    propose_keys,
+)
+from ritornello.music.harmony import CHORD_MEMBERS
+from ritornello.music.keys import MAJOR_SCALE
+
+_NEIGHBOURS = np.array([-12, -7, -5, -4, -3, -2, -1, 0, 1, 2, 3, 4, 5, 7, 12])
+_CLOSE_BY = np.array([-12, -2, -1, 1, 2, 12])
+_IN_MAJOR = np.isin(np.arange(12), MAJOR_SCALE)
+_NEARNESS = (FULL * np.exp(-np.arange(KEYS + 32) / 6)).astype(np.uint8)
+_RECENCY = (FULL * np.exp(-np.arange(512)[:, None] / [10, 100])).astype(np.uint8)
+_LOOK_AHEAD = 16  # given notes
+
+
+@kernel
+def allow_keys(memory: Memory, i: int, now: int, allowed: Bytes) -> int:
+    """Mark the keys that event `i` could have at time `now`, and count them."""
+    events, ahead, given = memory.events, memory.ahead, memory.marks[MARK.next_given]
+    ceiling = events[EVENT.key, i - 1] if i and events[EVENT.time, i - 1] == now else REST
+    if memory.bars[memory.marks[MARK.bar], BAR.given_hands] == CLOSED:
+        ceiling = 0
+    due = (
+        ahead[EVENT.key, given]
+        if given < ahead.shape[1] and ahead[EVENT.time, given] == now
+        else -1
+    )
+    count = 0
+    for key in range(KEYS):
+        allowed[key] = key == due or (
+            due < key < ceiling and memory.keys[PER_KEY.released, key] <= now
+        )
+        count += allowed[key]
+    return count
+
+
+@kernel
+def recalled_keys(memory: Memory, i: int, facts: Bytes, allowed: Bytes) -> None:
+    events, now = memory.events, memory.events[EVENT.time, i]
+    for search in range(SEARCHES):
+        j, strength = best_by_note(memory, i, search, HEARD.gap)
+        if strength:
+            key = (
+                events[EVENT.key, j]
+                if search < 2
+                else events[EVENT.key, i - 1] + events[HEARD.step, j]
+            )
+            if 0 < key < REST:
+                facts[key, KEY_FACTS.by_note + search] = strength
+                if search >= 4:  # a step of the scale may be a semitone wider or narrower
+                    facts[key - 1, KEY_FACTS.by_note + search] = strength // 2
+                    facts[key + 1, KEY_FACTS.by_note + search] = strength // 2
+    evidence = np.zeros((KEYS, 4), np.float32)
+    propose_keys(memory, i, evidence)
+    for column in range(4):
+        above = 0  # a chord is chosen from the top, so a proposal waits for those above it
+        for key in range(REST - 1, -1, -1):
+            strength = byte(evidence[key, column])
+            facts[key, KEY_FACTS.by_time + column], facts[key, KEY_FACTS.waiting + column] = (
+                strength,
+                above,
+            )
+            above = max(above, strength * allowed[key])
+    for key in range(1, REST):
+        facts[key, KEY_FACTS.proposed_below] = facts[key - 1, KEY_FACTS.by_time + 2]
+        facts[key, KEY_FACTS.proposed_above] = facts[key + 1, KEY_FACTS.by_time + 2]
+    for which in range(STEADY_LAGS):
+        then, shift = steady_source(memory, now, which)
+        j, strength = first_at(events, i, then), FULL
+        while j < i and events[EVENT.time, j] == then:
+            key = events[EVENT.key, j] + shift
+            if 0 <= key < REST and allowed[key] and events[EVENT.key, j] != REST:
+                facts[key, KEY_FACTS.steady + which], strength = strength, FULL // 2
+            j += 1
+
+
+@kernel
+def surroundings(memory: Memory, i: int, facts: Bytes, anchors: Bytes) -> None:
+    events, keys, marks, ahead = memory.events, memory.keys, memory.marks, memory.ahead
+    now, plan, given = events[EVENT.time, i], memory.bars[marks[MARK.bar]], marks[MARK.next_given]
+    anchors[0] = events[EVENT.key, i - 1] if i else REST
+    anchors[1] = events[EVENT.key, marks[MARK.last_onset]] if i else REST
+    anchors[2] = events[EVENT.key, marks[MARK.onset] - 1] if marks[MARK.onset] else REST
+    next_given = ahead[EVENT.key, given] if given < ahead.shape[1] else -1
+    landmarks = np.array(
+        [anchors[0], anchors[1], anchors[2], plan[BAR.top], plan[BAR.bottom], next_given]
+    )
+    for key in range(REST):
+        since, released = (
+            min(now - keys[PER_KEY.struck, key], 511),
+            now - keys[PER_KEY.released, key],
+        )
+        facts[key, KEY_FACTS.height] = 2 * key
+        facts[key, KEY_FACTS.just_released] = FULL * (released == 0)
+        facts[key, KEY_FACTS.struck_lately] = _RECENCY[since, 0]
+        facts[key, KEY_FACTS.struck_lately + 1] = _RECENCY[since, 1]
+        facts[key, KEY_FACTS.usage] = (
+            FULL * keys[PER_KEY.strikes, key] / (keys[PER_KEY.strikes, key] + 2 + i / 40)
+        )
+        if since and released < 24:
+            for n in range(len(_NEIGHBOURS)):
+                if 0 <= key + _NEIGHBOURS[n] < REST:
+                    facts[key + _NEIGHBOURS[n], KEY_FACTS.neighbours + n] = _RECENCY[
+                        2 * max(released, 0), 0
+                    ]
+        if released < 0:
+            for n in range(len(_CLOSE_BY)):
+                if 0 <= key + _CLOSE_BY[n] < REST:
+                    facts[key + _CLOSE_BY[n], KEY_FACTS.held_close + n] = FULL
+    for n in range(len(landmarks)):
+        if 0 <= landmarks[n] < REST:
+            for key in range(REST):
+                facts[key, KEY_FACTS.landmarks + 2 * n + (key > landmarks[n])] = _NEARNESS[
+                    abs(key - landmarks[n])
+                ]
+    for j in range(min(given + _LOOK_AHEAD, ahead.shape[1]) - 1, given - 1, -1):
+        facts[ahead[EVENT.key, j], KEY_FACTS.given_ahead] = _RECENCY[
+            min(3 * (ahead[EVENT.time, j] - now), 511), 1
+        ]
+
+
+@kernel
+def harmony(memory: Memory, i: int, facts: Bytes) -> None:
+    """Fill `facts` [pitch class, fact]: what sounds, has sounded, will sound and is planned."""
+    ahead, given, now = memory.ahead, memory.marks[MARK.next_given], memory.events[EVENT.time, i]
+    shares = np.zeros((6, 12), np.float32)
+    for key in range(REST):
+        if memory.keys[PER_KEY.released, key] > now:
+            shares[0, key % 12] += 0.6 if memory.keys[PER_KEY.struck, key] == now else 0.4
+    for m in range(3):
+        total = 0.2
+        for c in range(12):
+            total = max(total, memory.classes[m, c])
+        for c in range(12):
+            shares[1 + m, c] = memory.classes[m, c] / total
+    for j in range(given, min(given + _LOOK_AHEAD, ahead.shape[1])):
+        away = min(ahead[EVENT.time, j] - now, 511)
+        for m in range(2):
+            weight = _RECENCY[away, m] / FULL * min(ahead[EVENT.length, j] + 4, 20) / (20 + 20 * m)
+            shares[4 + m, ahead[EVENT.key, j] % 12] += weight
+    for c in range(12):
+        for n in range(4):
+            share = byte(shares[(0, 1, 2, 4)[n], c])
+            for step in range(12):
+                facts[(c + 12 - step) % 12, CLASS_FACTS.sounding + 12 * n + step] = share
+        facts[c, CLASS_FACTS.usual], facts[c, CLASS_FACTS.far_ahead] = (
+            byte(shares[3, c]),
+            byte(shares[5, c]),
+        )
+        facts[(c + 1) % 12, CLASS_FACTS.usual_below] = facts[
+            (c + 11) % 12, CLASS_FACTS.usual_above
+        ] = byte(shares[3, c])
+
+    tonic, bar = memory.setting[SETTING.tonic], memory.marks[MARK.bar]
+    if tonic < 0:
+        return
+    plan = memory.bars[bar]
+    late = now - plan[BAR.downbeat] >= first_half(plan[BAR.length], plan[BAR.beat])
+    chord = plan[BAR.late_chord if late else BAR.chord]
+    following = memory.bars[bar + 1, BAR.chord] if late else plan[BAR.late_chord]
+    for degree in range(12):
+        row = facts[(tonic + degree) % 12]
+        row[CLASS_FACTS.degree + degree] = FULL
+        if chord >= 0:
+            row[CLASS_FACTS.in_chord], row[CLASS_FACTS.is_root] = (
+                FULL * CHORD_MEMBERS[chord, degree],
+                FULL * (chord % 12 == degree),
+            )
+            row[CLASS_FACTS.outside_chord] = FULL - row[CLASS_FACTS.in_chord]
+        if following >= 0:
+            row[CLASS_FACTS.in_next_chord] = FULL * CHORD_MEMBERS[following, degree]
+        if plan[BAR.local_key] >= 0:
+            above = (degree - plan[BAR.local_key]) % 12
+            row[CLASS_FACTS.in_local_key] = (
+                FULL * _IN_MAJOR[(above + (9 if plan[BAR.local_key] >= 12 else 0)) % 12]
+            )
+            row[CLASS_FACTS.is_local_tonic], row[CLASS_FACTS.is_leading_note] = (
+                FULL * (above == 0),
+                FULL * (above == 11),
+            )
+        row[CLASS_FACTS.is_bass] = FULL * (plan[BAR.bass] == degree and not late)
+
+
+@kernel
+def first_half(bar_length: int, beat: int) -> int:
+    """The slots under a bar's first chord: half of its beats, rounded up."""
+    return (bar_length // beat + 1) // 2 * beat

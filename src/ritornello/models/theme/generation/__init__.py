@@ -1,0 +1,1 @@
+"""Writing new notes under a plan."""

@@ -1,0 +1,1 @@
+"""The network, written once, and the two back ends that run it."""
