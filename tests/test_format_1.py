@@ -43,7 +43,7 @@ def test_a_thesis_model_composes_what_it_did(tmp_path):
         assert model.compose(bars=2, seed=0).notes.pitch.tolist() == FIGURES["esn-thesis"]
 
 
-@pytest.mark.parametrize("name", ["esn", "esn-thesis"])
+@pytest.mark.parametrize("name", ["esn", "esn-thesis", "theme"])
 def test_saved_again_a_model_knows_its_music_but_no_longer_holds_it(name, tmp_path):
     _, model = opened_and_saved_again(name, tmp_path)
     assert model.passages.longest(LEARNED).onsets > 80

@@ -12,8 +12,8 @@ from ritornello.models.theme.plan.library import TRAIT
 from ritornello.models.theme.plan.planner import draw_source
 from ritornello.models.theme.styles import parse_blend
 from ritornello.music import measures
+from ritornello.music.copy_guard import CopyGuard
 from ritornello.music.grid import one_per_key
-from ritornello.music.passages import USUAL_ONSETS, PassageIndex
 
 
 @pytest.fixture(scope="module")
@@ -90,10 +90,10 @@ def test_an_easy_piece_keeps_to_small_chords_on_eighths(model):
 def test_a_passage_of_the_training_music_is_rewritten(model):
     options = {"bars": 16, "seed": 3, "style": "mozart"}
     first = model.compose(**options)
-    wary = type(model)(model.card, model.weights, model.library, PassageIndex.of([first]))
-    assert wary.passages.longest(wary.compose(**options)).onsets <= USUAL_ONSETS
+    wary = type(model)(model.card, model.weights, model.library, CopyGuard.of([first]))
+    assert wary.passages.longest(wary.compose(**options)).onsets == 0
     wary.guarded = False
-    assert wary.passages.longest(wary.compose(**options)).onsets > USUAL_ONSETS
+    assert wary.passages.longest(wary.compose(**options)).onsets > 14
 
 
 def test_adapting_names_subfolders_and_never_loses_ground(model, tmp_path):
@@ -106,4 +106,4 @@ def test_adapting_names_subfolders_and_never_loses_ground(model, tmp_path):
     adapted = rt.load(tmp_path / "mine.safetensors")
     assert {"my-tunes", "hymns", "mozart"} <= set(adapted.styles)
     assert adapted.compose(bars=4, style="My Tunes", seed=0).bars.count == 4
-    assert adapted.passages.longest(pieces[0]).onsets > USUAL_ONSETS
+    assert adapted.passages.longest(pieces[0]).onsets > 14

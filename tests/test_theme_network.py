@@ -13,7 +13,7 @@ from ritornello.models.theme.encoding.events import (
     with_rests,
 )
 from ritornello.models.theme.encoding.tables import BAR, EVENT, SETTING
-from ritornello.models.theme.features.inputs import BY_NOTE, BY_TIME, empty_inputs, inputs_of
+from ritornello.models.theme.features.inputs import PROPOSALS, empty_inputs, inputs_of
 from ritornello.models.theme.features.steps import walk
 from ritornello.models.theme.network import layers
 from ritornello.models.theme.network.likelihood import event_bits
@@ -106,7 +106,7 @@ def test_the_plan_finds_key_chords_and_echoes():
 def test_recall_proposes_what_came_next(shift, by_note, by_time):
     pitches = [*TUNE, *(pitch + shift for pitch in TUNE)]
     inputs = described(bare_stream(Piece(Notes(pitches, np.arange(16), np.arange(16) + 1))))
-    for column in (BY_NOTE + by_note, BY_TIME + by_time):
+    for column in (PROPOSALS.by_note + by_note, PROPOSALS.by_time + by_time):
         assert inputs.keys[0, -1, :, column].argmax() + LOWEST_KEY == pitches[-1]
 
 

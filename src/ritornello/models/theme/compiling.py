@@ -2,10 +2,11 @@
 
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from ritornello.models.theme.features.steps import walk
+from ritornello.models.theme.features.steps import before_gap
 from ritornello.models.theme.training.examples import Example, draw_batch
 from ritornello.music.notes import Notes
 from ritornello.music.piece import Piece
@@ -13,9 +14,8 @@ from ritornello.progress import Progress, Update
 
 
 def announce_compiling(progress: Progress) -> None:
-    if not walk.signatures and not any(
-        Path(str(walk.stats.cache_path)).glob("steps.before_gap-*.nbi")
-    ):
+    stage: Any = before_gap
+    if not stage.signatures and not any(Path(stage.stats.cache_path).glob("steps.before_gap-*")):
         progress(Update("Compiling for this computer, once after installing", 0, 1))
 
 

@@ -14,15 +14,20 @@ from ritornello.models.storage import Card
 from ritornello.models.theme.encoding.tables import HIDDEN
 from ritornello.models.theme.features.inputs import READ_BY
 from ritornello.models.theme.plan.library import PLAN_ROW, TRAIT
+from ritornello.music.copy_guard import CopyGuard
 
 TABLES = {**READ_BY, "plans": PLAN_ROW, "traits": TRAIT}
 """What a model file records the layout of."""
 
 
 def _from_1(card: Card, arrays: Arrays) -> tuple[Card, Arrays]:
-    """Format 1 recorded no layouts, and left three degrees out of what it said of a struck key."""
+    """Format 1 recorded no layouts, and left three degrees out of what it said of a struck key.
+
+    Its passage index, from which the music could be read, gives way to a copy guard.
+    """
     layouts = json.loads(Path(__file__).with_name("format_1.json").read_bytes())
-    arrays = dict(arrays)
+    guard = CopyGuard.from_format_1(arrays["passages/codes"]).to_arrays()
+    arrays = {path: a for path, a in arrays.items() if not path.startswith("passages/")} | guard
     for layer in ("context", "struck"):
         earlier = takewhile(lambda name: not name.endswith("tonality.degree"), layouts[layer])
         place, path = sum(layouts[layer][name] for name in earlier), f"network/{layer}.weight"

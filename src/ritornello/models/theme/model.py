@@ -32,8 +32,8 @@ from ritornello.models.theme.settings import ADAPTING, PRESETS, Settings
 from ritornello.models.theme.styles import OWN, style_bytes
 from ritornello.models.theme.training.dataset import Dataset, styles_after
 from ritornello.models.training import Outcome
+from ritornello.music.copy_guard import CopyGuard
 from ritornello.music.notes import Floats, Notes
-from ritornello.music.passages import USUAL_ONSETS, PassageIndex
 from ritornello.music.piece import Piece
 from ritornello.progress import Update
 
@@ -43,6 +43,7 @@ if TYPE_CHECKING:
 Result = TypeVar("Result")
 
 PATIENCE_SHARE = 0.4  # of the budget; only adapting stops when it no longer helps
+KNOWN_ONSETS = 56  # a piece that shares so many with the training music is among it
 MOST_PLANS = 2500
 """Of a larger folder, this many pieces lend their plans; all are learned from and guarded."""
 
@@ -52,10 +53,10 @@ class ThemeModel(Model):
     family = "theme"
     honours = frozenset({"key", "meter", "tempo", "style", "form", "difficulty", "close"})
     migrations = MIGRATIONS
-    passages: PassageIndex
+    passages: CopyGuard
 
     def __init__(
-        self, card: Card, weights: Arrays, library: PlanLibrary, passages: PassageIndex
+        self, card: Card, weights: Arrays, library: PlanLibrary, passages: CopyGuard
     ) -> None:
         super().__init__(replace(card, fields={name: t.layout for name, t in TABLES.items()}))
         self.settings = Settings(**card.settings)
@@ -120,7 +121,7 @@ class ThemeModel(Model):
         pieces, styles = lesson.pieces, styles_after(known, lesson)
         dataset = Dataset.of(lesson, styles, emphasis)
         library = dataset.plans(MOST_PLANS // 5 if base else MOST_PLANS)
-        passages = PassageIndex.of(pieces)
+        passages = CopyGuard.of(pieces)
         if base:
             library, passages = base.library.with_own(library), base.passages + passages
         trained_on = {
@@ -159,26 +160,25 @@ class ThemeModel(Model):
         parts = {
             "network": self.weights,
             "plans": self.library.to_arrays(),
-            "passages": self.passages.to_arrays(),
         }
         return {
             f"{part}/{name}": array
             for part, arrays in parts.items()
             for name, array in arrays.items()
-        }
+        } | self.passages.to_arrays()
 
     @classmethod
     def from_arrays(cls, card: Card, arrays: Arrays) -> Self:
-        parts: dict[str, Arrays] = {"network": {}, "plans": {}, "passages": {}}
+        parts: dict[str, Arrays] = {"network": {}, "plans": {}}
         for path, array in by_name(arrays, card.fields).items():
-            part, name = path.split("/")
-            parts[part][name] = array
+            part, _, name = path.partition("/")
+            parts.get(part, {})[name] = array
         try:
             model = cls(
                 card,
                 parts["network"],
                 PlanLibrary(**parts["plans"]),
-                PassageIndex.from_arrays(parts["passages"]),
+                CopyGuard.from_arrays(arrays),
             )
         except RitornelloError as error:
             raise ValueError(str(error)) from error
@@ -211,7 +211,7 @@ class ThemeModel(Model):
 
     def _knowledge_for(self, piece: Piece) -> Knowledge:
         """A piece that is itself among the training music may still use its own themes."""
-        is_known = self.passages.longest(piece).onsets > 4 * USUAL_ONSETS
+        is_known = self.passages.longest(piece).onsets > KNOWN_ONSETS
         return replace(self._knowledge, passages=None) if is_known else self._knowledge
 
     def _write(
@@ -227,13 +227,7 @@ class ThemeModel(Model):
         ]
 
     def _compose(self, request: Request) -> list[Piece]:
-        pieces = self._write(request, lambda seed: new_piece(self._knowledge, request, seed))
-        return [
-            piece.replace(
-                origin={**piece.origin, "longest_passage": str(self.passages.longest(piece))}
-            )
-            for piece in pieces
-        ]
+        return self._write(request, lambda seed: new_piece(self._knowledge, request, seed))
 
     def _continue(self, opening: Piece, request: Request) -> list[Notes]:
         return self._write(

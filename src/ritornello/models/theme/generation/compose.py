@@ -29,10 +29,10 @@ from ritornello.models.theme.plan.library import (
 from ritornello.models.theme.plan.planner import Borrower, close, draw_source, fill_form, suiting
 from ritornello.models.theme.styles import parse_blend
 from ritornello.music.bars import Bars, Meter
+from ritornello.music.copy_guard import CopyGuard
 from ritornello.music.harmony import pedalling
 from ritornello.music.keys import Key
 from ritornello.music.notes import LEFT, LOWEST_KEY, RIGHT, Floats
-from ritornello.music.passages import PassageIndex
 from ritornello.music.piece import KeyChange, Piece, Section
 
 TEMPERATURE = 1.0
@@ -51,7 +51,7 @@ class Knowledge:
 
     library: PlanLibrary
     styles: Sequence[str]
-    passages: PassageIndex | None
+    passages: CopyGuard | None
     usual_style: Bytes
     """What is added to every style: the user's own, in an adapted model."""
 
@@ -94,7 +94,7 @@ def new_piece(
         if request.form is None
         else parse_form(request.form, request.bars)
     )
-    weights, asked = knowledge.plan_weights(blend), request.key and request.key.minor
+    weights, asked = knowledge.plan_weights(blend), request.key.minor if request.key else None
     first_weights = suiting(
         library,
         weights,

@@ -12,9 +12,9 @@ from ritornello.models.theme.encoding.tables import (
     Table,
 )
 from ritornello.music.bars import Meter
+from ritornello.music.copy_guard import CopyGuard
 from ritornello.music.keys import Key, estimate_key
 from ritornello.music.measures import KEY_BARS, LONGEST_LOOP, ends_on_tonic, last_chord, stuck_run
-from ritornello.music.passages import USUAL_ONSETS, PassageIndex
 from ritornello.music.piece import Piece
 
 MOST_STUCK_BARS = 3
@@ -23,7 +23,7 @@ MOST_STUCK_BARS = 3
 @dataclass(frozen=True)
 class Faults:
     bars: Table
-    passages: PassageIndex | None
+    passages: CopyGuard | None
     """The music not to copy."""
     home: Key | None = None
     """The key that a new piece must establish. Such a piece also ends on a full chord."""
@@ -62,9 +62,5 @@ class Faults:
             return True
         if self.passages is None:
             return False
-        onsets = np.unique(events[EVENT.time])
-        since = onsets[max(np.searchsorted(onsets, lines[first]) - USUAL_ONSETS, 0)]
-        recent = piece.replace(
-            notes=piece.notes[piece.notes.start >= at.slots_to_quarters(since) - start - 0.01]
-        )
-        return self.passages.is_copied_in(recent)
+        own = events_to_notes(events[:, events[EVENT.given] == 0])
+        return self.passages.is_copied_in(own, float(at.slots_to_quarters(lines[first])))
