@@ -163,5 +163,4 @@ class Model(ABC):
 
 
 def _given(piece: Piece, hints: BeatHints) -> Given:
-    """How the piece was composed will not be true of its edit."""
-    return Given(piece.replace(origin={}), hints.get("tempo"), hints.get("meter"))
+    return Given(piece, hints.get("tempo"), hints.get("meter"))

@@ -1,52 +1,65 @@
 """Joining new notes to a user's piece, which comes back exactly as it was given."""
 
 from collections.abc import Callable
-from dataclasses import replace
 
 import numpy as np
 
-from ritornello.analysis.beat import on_beat
+from ritornello.analysis.barring import BARS_FIT, in_true_bars_aloud
+from ritornello.analysis.barring.grid import grid_offset
+from ritornello.analysis.beat import has_no_click
 from ritornello.errors import RitornelloError
-from ritornello.midi.codes import DRUM_CHANNEL
 from ritornello.music.bars import EPSILON, Bars
+from ritornello.music.controllers import with_new_notes
 from ritornello.music.harmony import pedalled_share, pedalling
 from ritornello.music.notes import HAND_NAMES, LEFT, RIGHT, Bools, Floats, Notes
 from ritornello.music.piece import PIANO_TRACKS, Piece, Tempo
+from ritornello.music.swing import same_moments
+from ritornello.music.timing import warp_notes
+from ritornello.music.tracks import new_track
 
 NEARBY_NOTES = 100  # whose loudness new notes match
 ACCOMPANIMENT_LEVEL = 0.8  # of the melody's velocity
-MOST_CHORDS = 0.1  # the share of a melody's onsets that may have several notes
 EARLY = 0.06  # quarters: notes this close are played together
+_FOREVER = 1e9
 
 
 class Given:
-    """A user's piece, and the same music `on_beat`, which is what a model gets.
+    """A user's `piece`, and the same sound `barred` truly, which is what a model gets.
 
-    The two differ only for a recording made with no click; they then share a clock in seconds.
+    Bar numbers are those of `barred`. The two are one object if the piece's own bars fit.
     """
 
     def __init__(self, piece: Piece, tempo: float | None, meter: str | None) -> None:
-        if not len(piece.notes):
-            raise RitornelloError("The piece has no notes. Give one that has some.")
-        self.piece, self.on_beat = piece, on_beat(piece, tempo=tempo, meter=meter)
-        self.has_click = self.on_beat is piece
-        if self.has_click and (tempo or meter):
+        piece.check_pitched()
+        barred = in_true_bars_aloud(piece, tempo=tempo, meter=meter)
+        self.has_click = barred is piece or not has_no_click(piece, grid_offset(piece))
+        if self.has_click and tempo:
             raise RitornelloError(
-                "This piece already keeps to its own tempo and meter. Leave out those options: "
-                "they are for playing that was recorded with no click."
+                "This piece already keeps to its own tempo. Leave out that option: "
+                "it is for playing that was recorded with no click."
             )
+        # How the piece was composed will not be true of its edit.
+        self.piece = piece.replace(origin={} if barred is piece else {BARS_FIT: False})
+        self.barred = self.piece if barred is piece else barred.replace(origin={})
 
     def extended(self, write: Callable[[Piece], list[Notes]], only_new: bool) -> list[Piece]:
-        start = float(self.on_beat.bars.lines[-1])
-        going_on = self.on_beat.replace(tempos=_resumed(self.on_beat, start))
-        piece = going_on if self.has_click else self.piece
+        start = float(self.barred.bars.lines[-1])
+        first = float(same_moments(self.barred, self.piece)(np.array([start]))[0])
+        going_on = self.barred.replace(tempos=_resumed(self.barred, start))
+        piece = going_on if self.barred is self.piece else self.piece
+        if self.has_click and piece is not going_on:
+            resumed = going_on.tempos[len(self.barred.tempos) :]
+            piece = piece.replace(tempos=(*piece.tempos, *(Tempo(first, t.bpm) for t in resumed)))
         takes = []
-        for new in write(self.on_beat):
-            new = _matched(new, self.on_beat.notes[-NEARBY_NOTES:])
-            whole = _pedalled(piece, going_on, new, start, np.inf)
-            whole = whole.replace(notes=piece.notes + _retimed(new, going_on, piece))
-            first = float(_moved(np.array(start), going_on, piece))
-            takes.append(whole.excerpt(first, whole.end) if only_new else whole)
+        for new in write(self.barred):
+            new = _matched(new, self.barred.notes[-NEARBY_NOTES:])
+            whole = _pedalled(piece, going_on, new, start, _FOREVER)
+            whole = with_new_notes(whole, _retimed(new, going_on, piece), first)
+            if only_new:
+                whole = whole.excerpt(first, whole.end)
+                if self.has_click:
+                    whole = whole.replace(meters=(self.barred.meters[-1]._replace(start=0.0),))
+            takes.append(whole)
         return takes
 
     def infilled(
@@ -58,12 +71,13 @@ class Given:
     ) -> list[Piece]:
         if hand not in (None, *HAND_NAMES):
             raise RitornelloError(f'There is no hand "{hand}". Choose left or right.')
-        which, piece = None if hand is None else HAND_NAMES.index(hand), self.piece
-        span = np.array(piece.bars.span(from_bar, to_bar))
-        start, end = _moved(span, piece, self.on_beat)
-        first, last = self.on_beat.bars.index([start, end - 2 * EPSILON])
-        kept = piece.notes[~_within(piece.notes, span, which)]
-        old = self.on_beat.notes
+        which = None if hand is None else HAND_NAMES.index(hand)
+        piece, bars, old = self.piece, self.barred.bars, self.barred.notes
+        start, end = bars.span(from_bar, to_bar)
+        span = same_moments(self.barred, piece)(np.array([start, end]))
+        # A bar line that was found runs through the middle of its chord.
+        slack = 0 if self.barred is piece else EARLY
+        kept = piece.notes[~_within(piece.notes, span - slack, which)]
         inside = _within(old, np.array([start, end]), None)
         before = int(np.searchsorted(old.start, start))
         nearby = (
@@ -72,36 +86,29 @@ class Given:
             else old[max(before - NEARBY_NOTES, 0) : before + NEARBY_NOTES]
         )
         takes = []
-        for new in write(self.on_beat, range(first, last + 1), which):
+        for new in write(self.barred, range(from_bar - bars.first, to_bar - bars.first + 1), which):
             new = _matched(new, nearby)
-            whole = piece if hand else _pedalled(piece, self.on_beat, new, start, end)
-            new = _retimed(new, self.on_beat, piece)
-            new = new[(new.start >= span[0] - EPSILON) & (new.start < span[1] - EPSILON)]
+            whole = piece if hand else _pedalled(piece, self.barred, new, start, end)
+            new = _retimed(new, self.barred, piece)
+            new = new[_within(new, span, None)]
             new = new.replace(end=np.minimum(new.end, span[1]))
-            takes.append(whole.replace(notes=kept + _clear_of(new, kept)))
+            takes.append(with_new_notes(whole.replace(notes=kept), _clear_of(new, kept), *span))
         return takes
 
     def harmonized(self, write: Callable[[Piece], list[Notes]]) -> list[Piece]:
-        melody, piece = self.on_beat.notes, self.piece
-        together = (np.diff(melody.start) < EARLY) & (np.diff(melody.pitch) != 0)
-        if together.sum() > MOST_CHORDS * len(melody):
-            bar = int(piece.bars.index(piece.notes.start[together.argmax()])) + piece.bars.first
-            raise RitornelloError(
-                f"This piece has chords (the first in bar {bar}), but harmonize needs a melody. "
-                "Pick its track with --tracks, or rewrite one hand with infill."
-            )
-        used = {DRUM_CHANNEL, *(track.channel for track in piece.tracks)}
-        free = sorted(range(16), key=used.__contains__)
-        piano = [replace(track, channel=free[hand]) for hand, track in enumerate(PIANO_TRACKS)]
+        melody, piece = self.barred.notes, self.piece
+        tracks = piece.tracks
+        for hand in PIANO_TRACKS:
+            tracks = (*tracks, new_track(tracks, hand.name))
         takes = []
-        for new in write(self.on_beat):
+        for new in write(self.barred):
             level = ACCOMPANIMENT_LEVEL * np.interp(new.start, melody.start, melody.velocity)
             accents = 0.4 * (new.velocity - new.velocity.sum() / max(len(new), 1))
             new = new.replace(
                 velocity=np.clip(level + accents, 1, 127), track=len(piece.tracks) + new.hand
             )
-            new = _retimed(_with_feel(new, melody), self.on_beat, piece)
-            takes.append(piece.replace(notes=piece.notes + new, tracks=(*piece.tracks, *piano)))
+            new = _retimed(_with_feel(new, melody), self.barred, piece)
+            takes.append(with_new_notes(piece.replace(tracks=tracks), new, 0.0))
         return takes
 
 
@@ -110,16 +117,11 @@ def _within(notes: Notes, span: Floats, hand: int | None) -> Bools:
     return inside if hand is None else inside & (notes.hand == hand)
 
 
-def _moved(times: Floats, source: Piece, target: Piece) -> Floats:
-    return (
-        times if source is target else target.seconds_to_quarters(source.quarters_to_seconds(times))
-    )
-
-
-def _retimed(notes: Notes, source: Piece, target: Piece) -> Notes:
-    return notes.replace(
-        start=_moved(notes.start, source, target), end=_moved(notes.end, source, target)
-    )
+def _retimed(new: Notes, source: Piece, target: Piece) -> Notes:
+    """New notes on the target's clock. Their own sixteenths decide which beats are not swung."""
+    if source is target:
+        return new
+    return warp_notes(new, same_moments(source.replace(notes=new, drums=Notes()), target))
 
 
 def _resumed(piece: Piece, start: float) -> tuple[Tempo, ...]:
@@ -148,7 +150,7 @@ def _matched(new: Notes, nearby: Notes) -> Notes:
 
 
 def _with_feel(new: Notes, played: Notes) -> Notes:
-    """Delay the sixteenths between beats, or hurry them, as steadily as the player does: swing."""
+    """Delay the sixteenths between beats, or hurry them, as steadily as the player does."""
     nearest = np.round(played.start * 4)
     lateness = played.start - nearest / 4
     offsets = np.zeros(5)
@@ -184,11 +186,12 @@ def _pedalled(piece: Piece, source: Piece, new: Notes, start: float, end: float)
     bars = Bars.covering(source.meters, float(new.end.max()))
     tracks = sorted({pedal.track for pedal in piece.pedals})
     fresh = pedalling(new, bars, pedalled_share(piece.pedals, piece.end), tracks)
-    start, end = _moved(np.array([start, end]), source, piece)
+    moved = same_moments(source, piece)
+    start, end = moved(np.array([start, end]))
     pedals = [
         pedal._replace(start=float(down), end=float(min(up, end)))
         for pedal in fresh
-        for down, up in [_moved(np.array(pedal[:2]), source, piece)]
+        for down, up in [moved(np.array(pedal[:2]))]
         if start <= down < end
     ]
     pedals += [p._replace(end=min(p.end, float(start))) for p in piece.pedals if p.start < start]

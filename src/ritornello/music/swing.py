@@ -29,6 +29,15 @@ def as_written(piece: Piece, swing: float) -> Piece:
     return warp_piece(piece, swinging(piece, swing, STRAIGHT)).replace(swing=swing)
 
 
+def same_moments(source: Piece, target: Piece) -> Warp:
+    """From times in one piece to those that sound with them in another, by tempo map and swing."""
+    if source is target:
+        return np.asarray
+    clock, heard = as_played(source), as_played(target)
+    play, write = swinging(source, STRAIGHT, source.swing), swinging(heard, target.swing, STRAIGHT)
+    return lambda times: write(heard.seconds_to_quarters(clock.quarters_to_seconds(play(times))))
+
+
 def swinging(piece: Piece, old: float, new: float) -> Warp:
     """What moves the piece's off-beats from `old` to `new`, as shares of a beat. Time 0 stays."""
     first_beat = piece.meters[-1].start % 1

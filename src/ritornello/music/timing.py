@@ -33,5 +33,5 @@ def warp_piece(piece: Piece, warp: Warp) -> Piece:
         pedals=tuple(pedal._replace(end=lift) for pedal, lift in pedals),
         tracks=tuple(replace(track, events=marks(track.events)) for track in piece.tracks),
         length=float(warp(np.array([piece.length]))[0]),
-        **{name: marks(getattr(piece, name)) for name in _MARKS if hasattr(piece, name)},
+        **{name: marks(getattr(piece, name)) for name in _MARKS},
     )

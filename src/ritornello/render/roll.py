@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.colors import to_rgba_array
 
+from ritornello.analysis.barring import in_true_bars_aloud
 from ritornello.files import PathLike
 from ritornello.music.piece import Piece
 from ritornello.render.figures import GREY, HAND_COLOURS, figure_in
@@ -65,7 +66,8 @@ def draw_roll(axes: Axes, piece: Piece, span: tuple[float, float] | None = None)
 def save_rolls(
     pieces: Sequence[Piece], path: PathLike | BinaryIO, titles: Sequence[str] | None = None
 ) -> None:
-    """One roll under another. A long piece on its own is broken into rows."""
+    """One roll under another, in true bars. A long piece on its own is broken into rows."""
+    pieces = [in_true_bars_aloud(piece) for piece in pieces]
     rows = [
         (piece, span, title if row == 0 else "")
         for piece, title in zip(pieces, titles or [p.title for p in pieces], strict=True)

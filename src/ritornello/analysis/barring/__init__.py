@@ -1,16 +1,21 @@
 """Finding a piece's true bar lines, whatever its file declares."""
 
+import warnings
 from collections import Counter
 from fractions import Fraction
 
 from ritornello.analysis.barring.downbeats import on_downbeats
 from ritornello.analysis.barring.grid import grid_offset, swing_depth
 from ritornello.analysis.beat import has_no_click, on_beat
+from ritornello.errors import RitornelloWarning
 from ritornello.music.bars import Meter
 from ritornello.music.piece import Piece
 from ritornello.music.swing import STRAIGHT, as_played, as_written
 
-__all__ = ["in_true_bars"]
+__all__ = ["BARS_FIT", "in_true_bars", "in_true_bars_aloud", "upbeat_of"]
+
+BARS_FIT = "bars_fit"
+"""False in the `origin` of an edit that kept a file's own bars, though they did not fit."""
 
 
 def in_true_bars(
@@ -22,25 +27,53 @@ def in_true_bars(
     overrules the piece's own. `tempo` is roughly how fast it was played, if it had no click.
     """
     told = Meter.parse(meter) if isinstance(meter, str) else meter
-    is_known = getattr(piece, "true_bars", False) or piece.origin or piece.swing != STRAIGHT
-    if is_known and (told is None or str(told) == _usual_meter(piece)):
+    fits_told = told is None or str(told) == _usual_meter(piece)
+    if fits_told and piece.swing != STRAIGHT:
         return piece
-    played = as_played(piece)
-    offset = grid_offset(played)
-    if has_no_click(played, offset):
-        found = on_beat(played, tempo=tempo, meter=told)
-        bpm = found.usual_bpm(found.notes + found.drums)
-        said = [f"It was played with no click, at about {bpm:.0f} quarter notes a minute."]
-    else:
-        found = on_downbeats(played, offset, told)
-        said = [] if found is played else ["Its bar lines did not fit its notes."]
-    if depth := swing_depth(found):
+    played = found = as_played(piece)
+    said = []
+    if not (fits_told and (piece.true_bars or (piece.origin and piece.origin.get(BARS_FIT, True)))):
+        found, said = _rebarred(played, tempo, told)
+    depth = swing_depth(found)
+    # A score that has a quarter and an eighth under a triplet sign means just that.
+    if depth and not (piece.true_bars and abs(depth - 2 / 3) < 1e-3):
         found = as_written(found, depth)
-    if said:
-        said.append(_bars_in_words(found))
-    if depth:
         said.append(f"Its eighths are swung ({depth:.0%}), and are read as plain ones.")
     return found.replace(remarks=(*piece.remarks, " ".join(said))) if said else piece
+
+
+def _rebarred(piece: Piece, tempo: float | None, told: Meter | None) -> tuple[Piece, list[str]]:
+    offset = grid_offset(piece)
+    if has_no_click(piece, offset):
+        found = on_beat(piece, tempo=tempo, meter=told)
+        bpm = found.usual_bpm(found.notes + found.drums)
+        cause = f"It was played with no click, at about {bpm:.0f} quarter notes a minute."
+    else:
+        found, cause = on_downbeats(piece, offset, told), "Its bar lines did not fit its notes."
+    if found is piece:
+        return piece, []
+    return found.replace(true_bars=True), [cause, _bars_in_words(found)]
+
+
+def in_true_bars_aloud(
+    piece: Piece, *, tempo: float | None = None, meter: Meter | str | None = None
+) -> Piece:
+    """`in_true_bars`, with a warning that says what it found."""
+    found = in_true_bars(piece, tempo=tempo, meter=meter)
+    if found is not piece:
+        words = filter(None, [piece.file_name or piece.title, found.remarks[-1]])
+        warnings.warn(": ".join(words), RitornelloWarning, stacklevel=3)
+    return found
+
+
+def upbeat_of(piece: Piece) -> Fraction:
+    """From the first note to the next bar line, in whole notes; 0 if it is on a bar line."""
+    bars, first = piece.bars, min([*piece.notes.start[:1], *piece.drums.start[:1]], default=0.0)
+    if bars.position(first) < 0.06:
+        return Fraction(0)
+    quarters = float(bars.lines[bars.index(first) + 1] - first)
+    nearest = (Fraction(round(quarters * parts), parts) for parts in (4, 3, 8))
+    return next((near for near in nearest if abs(near - quarters) < 0.063), Fraction(0)) / 4
 
 
 def _usual_meter(piece: Piece) -> str:
@@ -49,11 +82,7 @@ def _usual_meter(piece: Piece) -> str:
 
 def _bars_in_words(piece: Piece) -> str:
     bars, usual = piece.bars, _usual_meter(piece)
-    first = min([*piece.notes.start[:1], *piece.drums.start[:1]], default=0.0)
-    details = []
-    if bars.position(first) > 0.05:
-        upbeat = Fraction(bars.lines[bars.index(first) + 1] - first).limit_denominator(8) / 4
-        details.append(f"an upbeat of {upbeat}")
+    details = [f"an upbeat of {upbeat}"] if (upbeat := upbeat_of(piece)) else []
     if odd := sum(str(meter) != usual for meter in bars.meters):
         details.append(f"{odd} {'bar' if odd == 1 else 'bars'} of another length")
     return f"It is read in {usual}{', with ' * bool(details)}{' and '.join(details)}."

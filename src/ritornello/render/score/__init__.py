@@ -3,7 +3,7 @@
 import warnings
 from importlib.resources import files
 
-from ritornello.analysis.beat import on_beat
+from ritornello.analysis.barring import in_true_bars_aloud
 from ritornello.errors import RitornelloError, RitornelloWarning
 from ritornello.music.grid import on_keyboard
 from ritornello.music.piece import Piece
@@ -42,7 +42,7 @@ _SCREEN_PAGE = _A4_PAGE | {  # narrow, and only as tall as its systems
 
 
 def piece_to_musicxml(piece: Piece) -> bytes:
-    """The piece as a score. Playing with no click has its beat found first."""
+    """The piece as a score, under its true bar lines."""
     return score_to_musicxml(_score_of(piece))
 
 
@@ -70,5 +70,5 @@ def _score_of(piece: Piece) -> Score:
         )
     if len(piece.drums):
         warnings.warn("The score leaves out the drums.", RitornelloWarning, stacklevel=3)
-    piece = on_beat(piece)
+    piece = in_true_bars_aloud(piece)
     return notate(piece.replace(notes=on_keyboard(piece.notes)))

@@ -7,6 +7,7 @@ import numpy as np
 from ritornello.music.notes import Floats
 from ritornello.music.paths import cheapest_path
 from ritornello.music.piece import Pedal, Piece
+from ritornello.music.swing import STRAIGHT
 from ritornello.render.score.heads import Head
 from ritornello.render.score.timeline import QUARTER, Timeline
 
@@ -39,6 +40,10 @@ def tempo_marks(piece: Piece, timeline: Timeline) -> list[Mark]:
         beat = bar.meter.beat if bar.meter.beat in (0.5, 0.75, 1.5, 2, 3) else 1.0
         marks.append(Mark(bar.start, "tempo", str(max(round(np.median(tempos) / beat), 1)), beat))
     return marks
+
+
+def swing_marks(piece: Piece) -> list[Mark]:
+    return [Mark(0, "words", "Swing")] if piece.swing != STRAIGHT else []
 
 
 def in_plain_text(mark: Mark) -> Mark:

@@ -59,7 +59,7 @@ def notate(piece: Piece) -> Score:
         staves[-1].marks.extend(marks.pedal_marks(spans, together, timeline))
         instruments.append(Instrument(part.name, part.program, staves))
     headings = marks.section_marks(piece, timeline) + marks.tempo_marks(piece, timeline)
-    instruments[0].staves[0].marks.extend(headings)
+    instruments[0].staves[0].marks.extend(headings + marks.swing_marks(piece))
     return Score(piece.title, timeline, keys, instruments)
 
 

@@ -57,7 +57,7 @@ def spell(staves: list[list[Head]], keys: list[Key], timeline: Timeline) -> None
     order = np.argsort([head.start for head in heads], kind="stable")
     lean = np.concatenate([_leanings(staff) for staff in staves])[order]
     pitch, start = np.array([(head.pitch, head.start) for head in heads])[order].T
-    sharps, minor = np.array(keys, dtype=int)[timeline.bar_of(start)].T
+    sharps, minor = np.array([(key.sharps, key.minor) for key in keys])[timeline.bar_of(start)].T
     centre = sharps + 2.4 + 0.8 * minor
     chord = np.unique(start, return_inverse=True)[1]
     fifths = _nearest(pitch, centre, lean, sharps)
