@@ -6,7 +6,7 @@ import pytest
 from midi_bytes import damage, line, midi, name, rows, track
 
 from ritornello import RitornelloError
-from ritornello.midi import bytes_to_piece, messages, piece_to_bytes, read_midi, reader
+from ritornello.midi import bytes_to_piece, messages, pedal, piece_to_bytes, read_midi, reader
 from ritornello.music.bars import Meter
 from ritornello.music.piece import Pedal, Tempo
 
@@ -107,12 +107,19 @@ def test_what_cannot_be_used_is_refused_with_its_cause(data, cause):
 
 @pytest.mark.parametrize(
     ("module", "limit"),
-    [(reader, "MOST_NOTES"), (messages, "MOST_MESSAGES"), (messages, "MOST_IRREGULAR")],
+    [
+        (reader, "MOST_NOTES"),
+        (messages, "MOST_MESSAGES"),
+        (messages, "MOST_IRREGULAR"),
+        (pedal, "MOST_PEDALS"),
+    ],
 )
 def test_counts_are_limited(monkeypatch, module, limit):
     monkeypatch.setattr(module, limit, 5)
     with pytest.raises(RitornelloError, match="more than 5 "):
-        bytes_to_piece(midi(track(line(*range(60, 70)), "00 ff0100" * 10)))
+        bytes_to_piece(
+            midi(track("00 b0407f 01 b04000" * 10, line(*range(60, 70)), "00 ff0100" * 10))
+        )
 
 
 def test_a_path_that_is_no_file_is_named(tmp_path):

@@ -208,6 +208,7 @@ def test_more_than_sixteen_tracks_each_keep_their_instrument():
         ("C F G C", True),
         ("A B A C", False),
         ("A1 A2 B1 B2", False),
+        ("B B2 C C2", False),
         ("Intro B Bridge D", False),
     ],
 )
@@ -216,6 +217,12 @@ def test_markers_are_chords_only_when_they_are(labels, are_chords):
     piece = read(track(*marks), track(line(60, 64, 65, 69, 67, 71, 72, 67)))
     assert [mark.label for mark in piece.chord_symbols or piece.sections] == labels.split()
     assert bool(piece.chord_symbols) == are_chords
+
+
+def test_a_chord_keeps_the_files_spelling_until_it_is_changed():
+    piece = read(track(meta(6, "C M7"), meta(6, "Dm7(b5)", 4), TUNE))
+    assert b"C M7" in piece_to_bytes(piece)
+    assert b"C M7" not in piece_to_bytes(piece.replace(chord_symbols=piece.chord_symbols[1:]))
 
 
 def test_chords_sections_and_modes_survive_side_by_side():

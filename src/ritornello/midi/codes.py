@@ -27,3 +27,7 @@ def number_to_bytes(number: int) -> bytes:
 
 def meta_message(kind: int, body: bytes) -> bytes:
     return bytes([META, kind]) + number_to_bytes(len(body)) + body
+
+
+def text_message(kind: int, text: str) -> bytes:
+    return meta_message(kind, text.encode(errors="replace"))

@@ -8,12 +8,14 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from itertools import groupby
 
+from ritornello.errors import RitornelloError
 from ritornello.midi import codes
 from ritornello.midi.messages import Messages
 from ritornello.music.notes import Floats, Ints
 from ritornello.music.tracks import Pedal, Track
 
 DOWN_FROM = 64
+MOST_PEDALS = 1_000_000
 
 
 def read_pedals(
@@ -36,6 +38,10 @@ def read_pedals(
             spans[address].append((since.pop(address), time))
     for address, start in since.items():
         spans[address].append((start, end))
+    if sum(len(spans[address]) for address in addresses) > MOST_PEDALS:
+        raise RitornelloError(
+            f"It is pedalled more than {MOST_PEDALS:,} times. Split it into shorter pieces."
+        )
     return [
         Pedal(start, stop, index)
         for index, address in enumerate(addresses)

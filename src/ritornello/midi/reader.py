@@ -111,7 +111,7 @@ def bytes_to_piece(data: bytes, file_name: str = "") -> Piece:
     if len(container.tracks) == 1:  # the only track's name is the piece's
         names = conductor.of_kind(codes.NAME)[:1]
         texts[:0] = (Text(0.0, codes.meta_message(codes.NAME, body)) for _, body in names)
-    sections, chord_symbols = read_marks(conductor, notes, end)
+    sections, chord_symbols, spellings = read_marks(conductor, notes, end)
     pedals = read_pedals(messages, times, part, tracks, end)
     return Piece(
         notes=assign_hands(notes, tracks) if len(notes) else notes,
@@ -127,7 +127,7 @@ def bytes_to_piece(data: bytes, file_name: str = "") -> Piece:
         origin=conductor.origin(),
         chord_symbols=chord_symbols,
         true_bars=(0.0, codes.TRUE_BARS_TAG) in conductor.tags(),
-        texts=tuple(texts),
+        texts=(*texts, *spellings),
         length=max(end, float(times[in_reach].max())),
         file_name=file_name,
     )

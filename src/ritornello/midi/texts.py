@@ -14,7 +14,7 @@ _ABOUT_TRACKS = (codes.END, codes.PORT, codes.CHANNEL_PREFIX, 0x00)  # 0 is a se
 _SMPTE_OFFSET = 0x54
 _NO_TITLE = (
     r"untitled|unnamed|new|song|score|sequence|seq|project|midi|export|track|tempo|map|control"
-    r"|conductor|master|meta|main|staff|spur|piano|drums?|default|winjammer|demo"
+    r"|conductor|master|meta|main|staff|spur|piano|drums?|default|winjammer|demo|soft|karaoke"
 )
 _OURS = (codes.ORIGIN_PREFIX, codes.TAG_PREFIX)
 

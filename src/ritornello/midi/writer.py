@@ -1,6 +1,5 @@
 """A `Piece` to a type 1 MIDI file: a conductor track, then each of its tracks."""
 
-import json
 import math
 import struct
 from collections import defaultdict
@@ -10,12 +9,10 @@ from fractions import Fraction
 import numpy as np
 
 from ritornello.midi import codes
-from ritornello.midi.codes import meta_message, number_to_bytes
+from ritornello.midi.codes import meta_message, number_to_bytes, text_message
+from ritornello.midi.conducting import conducting_texts
 from ritornello.midi.drums import name_tells
-from ritornello.midi.marks import CHORDS_TAG, SECTION_TAG
 from ritornello.midi.pedal import pedal_depths
-from ritornello.midi.texts import title_text, words
-from ritornello.music.chords import ChordSymbol
 from ritornello.music.notes import TRACK_CHANNEL, Floats, Notes
 from ritornello.music.piece import Piece
 from ritornello.music.swing import as_played
@@ -23,7 +20,6 @@ from ritornello.music.tracks import (
     DRUM_CHANNEL,
     PIANO_TRACKS,
     Event,
-    Text,
     Track,
     apart,
     entries,
@@ -44,7 +40,7 @@ def piece_to_bytes(piece: Piece) -> bytes:
     notes = (piece.notes.replace(track=piece.notes.hand) if by_hand else piece.notes) + piece.drums
     firsts = entries(notes, len(piece.tracks))
     tracks = apart(_declared(piece.tracks), firsts)
-    texts = _conducting(piece)
+    texts = conducting_texts(piece)
     others = [event.start for track in tracks for event in track.events]
     others += [piece.length, *(text.start for text in texts)]
     others += [time for pedal in piece.pedals for time in (pedal.start, pedal.end)]
@@ -84,44 +80,6 @@ def _ticks_per_quarter(times: Floats) -> int:
     return ticks * math.ceil(wanted / ticks)
 
 
-def _text(kind: int, text: str) -> bytes:
-    return meta_message(kind, text.encode(errors="replace"))
-
-
-def _tag(start: float, tag: str) -> Text:
-    return Text(start, meta_message(codes.PRIVATE, codes.TAG_PREFIX + tag.encode(errors="replace")))
-
-
-def _conducting(piece: Piece) -> list[Text]:
-    # A tempo, meter or key that came after the last note would upset notes added since.
-    timing = (codes.TEMPO, codes.METER, codes.KEY)
-    texts = [t for t in piece.texts if t.start >= piece.end or t.message[1] not in timing]
-    stated = title_text(piece.texts)
-    if piece.title not in (piece.file_name, "" if stated is None else words(stated)):
-        texts = [Text(0, _text(codes.NAME, piece.title)), *(t for t in texts if t is not stated)]
-    if piece.origin:
-        origin = json.dumps(dict(piece.origin), default=str).encode()
-        texts.append(Text(0, meta_message(codes.TEXT, codes.ORIGIN_PREFIX + origin)))
-    for meter in piece.meters:
-        clocks = max(1, min(round(24 * meter.beat), 255))
-        body = bytes([meter.numerator, int(math.log2(meter.denominator)), clocks, 8])
-        texts.append(Text(meter.start, meta_message(codes.METER, body)))
-    for start, key in piece.keys:
-        body = struct.pack("b?", key.sharps, key.minor)
-        texts.append(Text(start, meta_message(codes.KEY, body)))
-        texts += [_tag(start, key.mode)] * bool(key.modal)
-    for start, bpm in piece.tempos:
-        pace = max(1, min(round(codes.MICROSECONDS_A_MINUTE / bpm), 0xFFFFFF))
-        texts.append(Text(start, meta_message(codes.TEMPO, pace.to_bytes(3))))
-    for start, label in piece.sections:
-        texts.append(Text(start, _text(codes.MARKER, label)))
-        if ChordSymbol.match(start, label):
-            texts.append(_tag(start, SECTION_TAG + label))
-    texts += (Text(s.start, _text(codes.MARKER, s.label)) for s in piece.chord_symbols)
-    texts += [_tag(0, CHORDS_TAG)] * bool(piece.chord_symbols)
-    return texts + [_tag(0, codes.TRUE_BARS_TAG)] * piece.true_bars
-
-
 def _declared(tracks: Sequence[Track]) -> list[Track]:
     """Give a GM2 bank to drums off channel 10, and to others on it, if nothing else tells."""
     declared = list(tracks)
@@ -148,7 +106,7 @@ def _settings(track: Track, entry: float, ticks: int, has_ports: bool) -> _Timed
         events[choice] = Event(events[choice].start, program)
     sustain = bytes([codes.CONTROL | track.channel, codes.SUSTAIN])
     return [
-        (0, _SETTING, _text(codes.NAME, track.name)),
+        (0, _SETTING, text_message(codes.NAME, track.name)),
         *[(0, _SETTING, meta_message(codes.PORT, bytes([track.port])))] * has_ports,
         *(
             (round(start * ticks), _CUE if message[0] < 0xA0 else _SETTING, message)

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ritornello.analysis.hands import estimate_hands
 from ritornello.music.bars import Bars, Meter
 from ritornello.music.grid import SCORING_STEPS_PER_QUARTER, quarters_to_steps
-from ritornello.music.hands import estimate_hands
 from ritornello.music.keys import HARMONIC_MINOR_SCALE, MAJOR_SCALE, Key
 from ritornello.music.measures import piece_key
 from ritornello.music.notes import (

@@ -130,20 +130,20 @@ def apart(tracks: Sequence[Track], entries: Sequence[float]) -> tuple[Track, ...
     Two that take turns, the later choosing its instrument as it enters, stay together.
     """
     spare = 1 + max((track.port for track in tracks), default=0)
-    placed: dict[tuple[int, int], list[tuple[int, float, float]]] = {}
+    placed: dict[tuple[int, int], set[tuple[int, float, float]]] = {}
     moved = []
     for track, entry in zip(tracks, entries, strict=True):
         choice = track.choice(entry)
         chosen = 0.0 if choice is None else track.events[choice].start
         for port in chain([track.port], range(spare, MOST_PORTS)):
-            sharers = placed.setdefault((port, track.channel), [])
+            sharers = placed.setdefault((port, track.channel), set())
             if track.is_drum or not any(
                 program != track.program and max(chosen, theirs) <= min(entry, their_entry)
                 for program, theirs, their_entry in sharers
             ):
                 break
         if not track.is_drum:
-            sharers.append((track.program, chosen, entry))
+            sharers.add((track.program, chosen, entry))
         moved.append(replace(track, port=port))
     return tuple(moved)
 
