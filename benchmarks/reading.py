@@ -1,12 +1,14 @@
 """Reading the same files with Ritornello and with pretty_midi, in one process."""
 
 import argparse
+import time
+import timeit
 import warnings
 from functools import partial
 
 import pretty_midi
 
-from benchmarks.common import DATA, best_seconds, corpus_files
+from benchmarks.common import DATA, corpus_files
 from ritornello.corpus import read_corpus
 from ritornello.midi import read_midi
 
@@ -14,6 +16,11 @@ from ritornello.midi import read_midi
 def read_all(read, files) -> None:
     for file in files:
         read(str(file))
+
+
+def cpu_seconds(work, repeats=3) -> float:
+    """Processor time, which other programs disturb least."""
+    return min(timeit.repeat(work, "gc.enable()", time.process_time, repeats, number=1))
 
 
 def main() -> None:
@@ -28,14 +35,14 @@ def main() -> None:
     # Their tracks do not tell the hands, so these include the estimate.
     sets |= {name: sorted((DATA / name).glob("*.mid")) for name in ("performances", "multitrack")}
     for name, files in sets.items():
-        ours = best_seconds(partial(read_all, read_midi, files))
-        theirs = best_seconds(partial(read_all, pretty_midi.PrettyMIDI, files))
+        ours = cpu_seconds(partial(read_all, read_midi, files))
+        theirs = cpu_seconds(partial(read_all, pretty_midi.PrettyMIDI, files))
         print(
             f"{name}, {len(files)} files: {ours:.3f} s; pretty_midi {theirs:.2f} s; "
-            f"{theirs / ours:.0f}x"
+            f"{theirs / ours:.1f}x"
         )
     everything = corpus_files()
-    seconds = best_seconds(partial(read_corpus, everything), repeats=1)
+    seconds = cpu_seconds(partial(read_corpus, everything), repeats=1)
     print(f"The whole corpus, {len(everything):,} files: {seconds:.1f} s")
 
 

@@ -32,7 +32,7 @@ _RING_QUARTERS = 16
 """How long after the last note a pedal can still matter."""
 _AFTERMATH_QUARTERS = 8_000
 """How long after it anything is kept: the longest wait that a file holds at any resolution."""
-_STROKE_QUARTERS = 0.125
+_STROKE_QUARTERS = 1 / 96
 
 
 def read_midi(path: PathLike) -> Piece:
