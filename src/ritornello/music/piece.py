@@ -13,7 +13,10 @@ from ritornello.music.bars import EPSILON, Bars, Meter
 from ritornello.music.chords import ChordSymbol
 from ritornello.music.keys import Key
 from ritornello.music.notes import Floats, Notes
-from ritornello.music.parts import Part, find_parts
+from ritornello.music.parts import Part, find_parts, top_line
+from ritornello.music.phrases import Phrase, find_phrases
+from ritornello.music.recognition import recognise_chords
+from ritornello.music.tonality import find_key
 from ritornello.music.tracks import PIANO_TRACKS, Event, Pedal, Text, Track, entries
 
 __all__ = ["PIANO_TRACKS", "Event", "KeyChange", "Pedal", "Piece", "Section", "Tempo", "Track"]
@@ -86,6 +89,27 @@ class Piece:
     def parts(self) -> tuple[Part, ...]:
         """Who plays what: the tune first, and the drums last."""
         return find_parts(self.notes, self.drums, self.tracks)
+
+    @cached_property
+    def key(self) -> Key:
+        """The home key or mode: the one that was composed, or else the one that is heard."""
+        signatures = _in_force(self.keys, float(self.notes.start[:1].sum()), np.inf)
+        stated = signatures[0].key if signatures else None
+        return stated if stated and self.origin else find_key(self.notes, self.bars, stated)
+
+    @cached_property
+    def chords(self) -> tuple[ChordSymbol, ...]:
+        """The `chord_symbols`, or else the chords that the notes make."""
+        return self.chord_symbols or recognise_chords(self.notes, self.bars, self.key)
+
+    @cached_property
+    def phrases(self) -> tuple[Phrase, ...]:
+        """The tune's phrases, each with its cadence. Drums alone have none."""
+        if not len(self.notes):
+            return ()
+        lead = self.parts[0]
+        tune = lead.notes if lead.is_line else lead.notes[top_line(lead.notes)]
+        return find_phrases(tune, self.notes, self.bars, self.chords, self.key)
 
     @property
     def seconds(self) -> float:
