@@ -31,6 +31,11 @@ def test_what_was_stated_or_composed_is_believed():
     assert (piece.key, piece.chords) == (key, symbols)
 
 
+def test_an_edited_file_is_not_held_to_its_default_signature():
+    edited = SONG.replace(keys=(KeyChange(0, Key()),), origin={"seed": 1}, length=16)
+    assert edited.key == SONG.replace(keys=edited.keys).key != Key()
+
+
 def test_drums_alone_have_a_part_and_no_harmony():
     beats = np.arange(8)
     piece = Piece(Notes(), drums=Notes(36, beats, beats + 1), tracks=(Track("", 0, 9, True),))

@@ -95,7 +95,9 @@ class Piece:
         """The home key or mode: the one that was composed, or else the one that is heard."""
         signatures = _in_force(self.keys, float(self.notes.start[:1].sum()), np.inf)
         stated = signatures[0].key if signatures else None
-        return stated if stated and self.origin else find_key(self.notes, self.bars, stated)
+        # An edited file has an origin too, and may still have the C major that its program wrote.
+        is_composed = self.origin.get("key") or (self.origin and not self.length)
+        return stated if stated and is_composed else find_key(self.notes, self.bars, stated)
 
     @cached_property
     def chords(self) -> tuple[ChordSymbol, ...]:
