@@ -18,8 +18,8 @@ import ritornello as rt
 from benchmarks.common import best_seconds, corpus_files
 from benchmarks.plain_biaxial import PlainBiaxial
 from ritornello.models.biaxial.frames import Frames
-from ritornello.models.biaxial.learning import fit
 from ritornello.models.biaxial.settings import Settings
+from ritornello.models.biaxial.training import fit
 from ritornello.models.options import Lesson
 from ritornello.models.training.hardware import choose_device, has_bfloat16
 from ritornello.music.grid import for_scoring

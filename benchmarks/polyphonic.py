@@ -15,8 +15,8 @@ import torch
 
 from benchmarks.common import DATA
 from ritornello.models.biaxial.frames import Frames
-from ritornello.models.biaxial.learning import cell_nats, fit, rebuild
 from ritornello.models.biaxial.settings import PRESETS, Settings
+from ritornello.models.biaxial.training import cell_nats, fit, rebuild
 from ritornello.models.options import Lesson
 from ritornello.models.training.hardware import choose_device
 from ritornello.music.notes import KEY_COUNT, LOWEST_KEY

@@ -12,7 +12,7 @@ from pathlib import Path
 import ritornello as rt
 from recipes.judge import real_pieces
 from recipes.pretrain import corpus_lesson
-from ritornello.evaluation.reciprocal import train_reciprocally
+from ritornello.reciprocal.rounds import train_reciprocally
 
 
 def main() -> None:

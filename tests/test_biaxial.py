@@ -10,10 +10,10 @@ from ritornello.models import rolls
 from ritornello.models.biaxial import recall, sampling
 from ritornello.models.biaxial.bits import pack, unpack
 from ritornello.models.biaxial.frames import Batches, Frames, look_back, windows
-from ritornello.models.biaxial.guard import Guard
-from ritornello.models.biaxial.learning import build, cell_nats
 from ritornello.models.biaxial.model import BiaxialModel
 from ritornello.models.biaxial.settings import PRESETS, Settings
+from ritornello.models.biaxial.steering import Steering
+from ritornello.models.biaxial.training import build, cell_nats
 from ritornello.models.options import Lesson
 from ritornello.models.storage import Card
 from ritornello.models.training.learner import to_tensors
@@ -158,8 +158,8 @@ def test_recall_proposes_what_followed_the_same_notes(shift):
     frames = melody([*theme, *between, *(theme + shift)])
     known = look_back([(frames, 171 + 20)], 1, True)
     matches = known["matches"][0, 0]
-    best = matches[:, recall.RUN].argmax()
-    assert matches[best, [recall.LAG, recall.SHIFT]].tolist() == [171, abs(shift)]
+    best = matches[:, recall.MATCH.run].argmax()
+    assert matches[best, [recall.MATCH.lag, recall.MATCH.shift]].tolist() == [171, abs(shift)]
     assert np.flatnonzero(known["proposals"][0, 0, best]).tolist() == [theme[20] + shift - 21]
 
 
@@ -175,24 +175,24 @@ def test_skipping_keys_does_not_bias_the_loss():
 
 def test_the_guard_withholds_a_third_playing_but_not_a_second():
     bars = [[60, 62, 64, 65] * 4, [67, 69, 71, 72] * 4]
-    frames, guard = melody(np.ravel(bars * 3)), Guard(1, home=45)
+    frames, steering = melody(np.ravel(bars * 3)), Steering(1, home=45)
     lags = {}
     for step, pairs in enumerate(unpack(frames.packed)[:65]):
         if step in (32, 64):
             known = look_back([(frames, step)], 1, True)
-            guard.withhold(known)
-            lags[step] = known["matches"][0, 0, :, recall.LAG]
-        guard.hear(pairs[None, :, 1], ends_bar=step % 16 == 15)
+            steering.withhold(known)
+            lags[step] = known["matches"][0, 0, :, recall.MATCH.lag]
+        steering.hear(pairs[None, :, 1], ends_bar=step % 16 == 15)
     assert 32 in lags[32]
     assert 32 not in lags[64]
     assert 16 in lags[64]
 
 
 def test_the_guard_leans_home_only_from_afar():
-    guard = Guard(2, home=40)
+    steering = Steering(2, home=40)
     for step in range(100):
-        guard.hear(np.arange(88) == np.array([[44], [10]]), ends_bar=step % 16 == 15)
-    near, far = guard.leaning
+        steering.hear(np.arange(88) == np.array([[44], [10]]), ends_bar=step % 16 == 15)
+    near, far = steering.leaning
     assert not near.any()
     assert far[5] < 0 < far[15]
 

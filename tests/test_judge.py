@@ -13,7 +13,7 @@ from ritornello.evaluation.judge.calibration import (
     area_under_curve,
     calibration_error,
 )
-from ritornello.evaluation.judge.hearing import cut_excerpts, hear
+from ritornello.evaluation.judge.features import cut_excerpts, note_features
 from ritornello.evaluation.judge.model import Rating, weigh
 from ritornello.evaluation.judge.training import train_judge
 from ritornello.models.storage import write_model
@@ -62,7 +62,7 @@ def test_an_excerpt_is_heard_the_same_in_any_company(judge):
 
 def test_only_the_register_tells_the_key():
     moved = REAL[0].replace(notes=REAL[0].notes.replace(pitch=REAL[0].notes.pitch + 5))
-    low, high = (hear(cut_excerpts(piece, [0])) for piece in (REAL[0], moved))
+    low, high = (note_features(cut_excerpts(piece, [0])) for piece in (REAL[0], moved))
     assert np.array_equal(low.amounts, high.amounts)
     assert np.array_equal(low.categories[:, 1:], high.categories[:, 1:])
 

@@ -6,7 +6,7 @@ import pytest
 from players import Parrot, song
 
 from ritornello.errors import RitornelloError, RitornelloWarning
-from ritornello.evaluation.fooling import Answer, count_results
+from ritornello.evaluation.answers import Answer, count_results
 from ritornello.evaluation.listening import ListeningTest
 from ritornello.music.piece import Tempo
 

@@ -5,15 +5,15 @@ import pytest
 from players import Parrot, song
 
 import ritornello as rt
-from ritornello.evaluation import reciprocal
-from ritornello.evaluation.judge.critic import Critic
-from ritornello.evaluation.judge.following import follow
-from ritornello.evaluation.judge.hearing import cut_excerpts
-from ritornello.evaluation.reciprocal import check_rounds, train_reciprocally
+from ritornello.evaluation.judge.features import cut_excerpts
 from ritornello.models.options import Lesson
 from ritornello.models.theme.model import ThemeModel
 from ritornello.models.theme.training import policy_gradient as practice
 from ritornello.music.grid import for_scoring
+from ritornello.reciprocal import rounds as reciprocal
+from ritornello.reciprocal.critic import Critic
+from ritornello.reciprocal.features import causal_features
+from ritornello.reciprocal.rounds import check_rounds, train_reciprocally
 
 REAL = [song(seed) for seed in range(12)]
 LESSON = Lesson(REAL, preset="small", settings={"windows": 2, "window_notes": 24}, steps=1)
@@ -35,7 +35,10 @@ def quick(monkeypatch):
 def test_the_critic_hears_nothing_that_comes_later():
     (whole,), (other,) = (cut_excerpts(song(seed), [0]) for seed in (0, 1))
     start = whole[whole[:, 3] < 70]
-    alone, changed = follow([start]), follow([other, np.vstack([start, other[other[:, 3] >= 70]])])
+    alone, changed = (
+        causal_features([start]),
+        causal_features([other, np.vstack([start, other[other[:, 3] >= 70]])]),
+    )
     rows = slice(len(other), len(other) + len(start))
     assert np.array_equal(alone.categories, changed.categories[rows])
     np.testing.assert_allclose(alone.amounts, changed.amounts[rows], atol=1e-6)

@@ -160,7 +160,7 @@ def train(
         study = start.adapt if start else family.learn
         if not rounds:
             return labelled(study(lesson))
-        from ritornello.evaluation.reciprocal import check_rounds, train_reciprocally
+        from ritornello.reciprocal.rounds import check_rounds, train_reciprocally
 
         check_rounds(family, lesson, rounds)
         return labelled(train_reciprocally(study(lesson), lesson, rounds))

@@ -15,8 +15,8 @@ from typing import Any
 from warnings import warn
 
 from ritornello.errors import RitornelloError, RitornelloWarning
+from ritornello.evaluation.answers import Answer, Results, count_results
 from ritornello.evaluation.clips import Clip, choose_clips, clip_to_wav
-from ritornello.evaluation.fooling import Answer, Results, count_results
 from ritornello.files import PathLike, write_whole
 from ritornello.models.base import Model
 from ritornello.models.options import check_limits, fresh_seed

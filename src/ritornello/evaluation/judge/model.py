@@ -1,6 +1,7 @@
 """A trained judge, and its file."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -9,11 +10,12 @@ import torch
 from ritornello.errors import RitornelloError
 from ritornello.evaluation.excerpts import EXCERPT_BARS, first_bars
 from ritornello.evaluation.judge.calibration import Calibration
-from ritornello.evaluation.judge.hearing import cut_excerpts, hear
+from ritornello.evaluation.judge.features import cut_excerpts, note_features
+from ritornello.evaluation.judge.migrations import FORMAT, LAYOUTS, up_to_date
 from ritornello.evaluation.judge.network import JudgeNetwork
 from ritornello.files import PathLike, check_free
 from ritornello.models.base import Arrays
-from ritornello.models.storage import Card, damaged, migrated, read_model, write_model
+from ritornello.models.storage import Card, damaged, read_model, write_model
 from ritornello.models.training.learner import load_weights, to_tensors
 from ritornello.music.notes import Floats, Ints
 from ritornello.music.piece import Piece
@@ -33,7 +35,7 @@ class Judge:
     """`card.settings` holds the calibration; `card.training` the figures on held-out pieces."""
 
     def __init__(self, card: Card, weights: Arrays) -> None:
-        self.card, self.weights = card, weights
+        self.card, self.weights = replace(card, fields=LAYOUTS, format=FORMAT), weights
         self.calibration = Calibration(**{name: float(v) for name, v in card.settings.items()})
         self.network = JudgeNetwork().eval()
         load_weights(self.network, weights)
@@ -44,8 +46,8 @@ class Judge:
         if card.family != FAMILY:
             raise RitornelloError(f"{path} is a {card.family} model, not a judge. Give a judge.")
         try:
-            judge = cls(*migrated(card, weights, ()))
-        except (AttributeError, KeyError, RuntimeError, TypeError, ValueError) as error:
+            judge = cls(*up_to_date(card, weights))
+        except (AttributeError, LookupError, RuntimeError, TypeError, ValueError) as error:
             raise damaged(path) from error
         numbers = np.array(judge.calibration), *judge.weights.values()
         sound = all(np.isfinite(values).all() for values in numbers)
@@ -77,6 +79,6 @@ def weigh(network: JudgeNetwork, excerpts: Sequence[Ints]) -> Floats:
     """Each bar's evidence of being real, [excerpts, 8]."""
     parts = []
     for first in range(0, len(excerpts), _EXCERPTS_AT_ONCE):
-        heard = hear(excerpts[first : first + _EXCERPTS_AT_ONCE])
-        parts.append(network(**to_tensors(heard._asdict(), network.position.device)))
+        features = note_features(excerpts[first : first + _EXCERPTS_AT_ONCE])
+        parts.append(network(**to_tensors(features._asdict(), network.position.device)))
     return torch.cat(parts).cpu().numpy()

@@ -12,7 +12,7 @@ import torch
 from torch import Tensor, nn
 
 from ritornello.evaluation.excerpts import EXCERPT_BARS
-from ritornello.evaluation.judge.hearing import AMOUNTS, CATEGORIES, CLASSES
+from ritornello.evaluation.judge.features import AMOUNTS, CATEGORIES, CLASSES
 from ritornello.models.training.chance import Dropout
 
 WIDTH = 32
@@ -20,7 +20,7 @@ DISTANCES = (1, 2, 4, 8)
 DROPOUT = 0.15
 
 
-class Facts(nn.EmbeddingBag):
+class CategoryEmbedding(nn.EmbeddingBag):
     """The sum of a note's embedded categories."""
 
     def __init__(self, categories: int, width: int) -> None:
@@ -29,7 +29,7 @@ class Facts(nn.EmbeddingBag):
         self.dropout = Dropout(DROPOUT)
 
     def of(self, categories: Tensor, owner: Tensor) -> Tensor:
-        """An excerpt's notes all lose the same facts, so no piece is known by its texture."""
+        """An excerpt's notes all lose the same categories, so no piece is known by its texture."""
         count = categories.shape[1]
         rows = categories + CLASSES * torch.arange(count, device=owner.device)
         kept = self.dropout(self.weight.new_ones(int(owner[-1]) + 1, count))[owner]
@@ -39,8 +39,8 @@ class Facts(nn.EmbeddingBag):
 class JudgeNetwork(nn.Module):
     def __init__(self) -> None:
         super().__init__()
-        self.categories = Facts(CATEGORIES, WIDTH)
-        self.amounts = nn.Linear(AMOUNTS, WIDTH)
+        self.categories = CategoryEmbedding(len(CATEGORIES), WIDTH)
+        self.amounts = nn.Linear(len(AMOUNTS), WIDTH)
         self.norms = nn.ModuleList(nn.LayerNorm(WIDTH) for _ in DISTANCES)
         self.contexts = nn.ModuleList(
             nn.Sequential(nn.Linear(3 * WIDTH, WIDTH), nn.GELU(), nn.Linear(WIDTH, WIDTH))
@@ -55,7 +55,7 @@ class JudgeNetwork(nn.Module):
         self.evidence = nn.Linear(WIDTH, 1)
 
     def forward(self, bar: Tensor, notes: Tensor, categories: Tensor, amounts: Tensor) -> Tensor:
-        """Each bar's evidence of being real, [excerpts, 8], from the fields of `hearing.Heard`."""
+        """Each bar's evidence of being real, [excerpts, 8], from `NoteFeatures`."""
         owner = bar // EXCERPT_BARS
         x = self.categories.of(categories, owner) + self.amounts(amounts)
         x = self.dropout(x)  # [notes, width]

@@ -17,7 +17,7 @@ from ritornello.evaluation.judge.calibration import (
     area_under_curve,
     calibration_error,
 )
-from ritornello.evaluation.judge.hearing import cut_excerpts, hear
+from ritornello.evaluation.judge.features import EXCERPT, cut_excerpts, note_features
 from ritornello.evaluation.judge.model import FAMILY, Judge, weigh
 from ritornello.evaluation.judge.network import JudgeNetwork
 from ritornello.models.base import Arrays
@@ -93,7 +93,7 @@ def train_judge(
         real, composed = ([side.excerpts[i] for i in chosen] for side in parts["train"])
         bad = random.integers(EXCERPT_BARS, size=PAIRS_PER_STEP // 2 * find_bars)
         marred = [_marred(real[n], composed[n], bar, random) for n, bar in enumerate(bad)]
-        return hear(real + composed + marred)._asdict() | {"bad": bad}
+        return note_features(real + composed + marred)._asdict() | {"bad": bad}
 
     def validate(network: JudgeNetwork) -> float:
         ours, theirs = (np.concatenate(side.evidence(network)) for side in parts["valid"])
@@ -121,14 +121,14 @@ def _surprise(real: Floats, composed: Floats) -> float:
 
 def _marred(real: Ints, composed: Ints, bar: int, random: np.random.Generator) -> Ints:
     """The real excerpt with some wrong notes in this bar, or with the composed one's bar."""
-    inside = real[:, 0] == bar
-    other = composed[composed[:, 0] == bar]
+    inside = real[:, EXCERPT.bar] == bar
+    other = composed[composed[:, EXCERPT.bar] == bar]
     if random.random() < 0.5 or not len(other):
         other = real[inside]
         is_wrong = random.random(len(other)) < random.uniform(0.2, 0.6)
-        other[:, 5] += is_wrong * random.choice([-2, -1, 1, 2], len(other))
+        other[:, EXCERPT.pitch] += is_wrong * random.choice([-2, -1, 1, 2], len(other))
     rows = np.vstack([real[~inside], other])
-    ordered: Ints = rows[np.lexsort((rows[:, 5], rows[:, 3]))]
+    ordered: Ints = rows[np.lexsort((rows[:, EXCERPT.pitch], rows[:, EXCERPT.start]))]
     return ordered
 
 

@@ -41,7 +41,7 @@ class WithContext(Biaxial):
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
         size, mixed, recall = settings.time_sizes[0], settings.pitch_sizes[0], settings.recall
-        planes = traces.TRACE_COUNT + recall * votes.PLANES
+        planes = len(traces.TRACE) + recall * votes.PLANES
         self.proposed = 2 * recall  # Only the first head's proposal is seen far from its keys.
         wide, summed = self.proposed + traces.WIDE.stop - traces.WIDE.start, planes - traces.COUNTS
         self.votes = votes.Votes() if recall else None
@@ -87,7 +87,7 @@ class WithContext(Biaxial):
         x = self.dropout(x.relu_())  # [windows, steps, keys, size]
         past, state = self.time.along_steps(x, state)
         summary["past"] = self.from_past(torch.cat([x, past], -1))
-        summary["was_played"] = known["traces"][..., traces.WAS_PLAYED]
+        summary["was_played"] = known["traces"][..., traces.TRACE.was_played]
         return summary, state
 
     def along_pitch(self, summary: Tensors, keys: Tensor, roll: Tensor) -> Tensor:

@@ -17,15 +17,15 @@ _PACKING_STEPS = 16_384
 _WHOLE_KEYBOARD_SHARE, _WIDEST_MARGIN = 0.15, 6
 _Shapes = dict[str, tuple[tuple[int, ...], type]]
 _KNOWN: _Shapes = {
-    "clock": ((4,), np.float32),  # place in the bar, bar, beat, and the step's number
-    "traces": ((KEY_COUNT, traces.TRACE_COUNT), np.float32),
+    "clock": ((len(recall.CLOCK),), np.float32),
+    "traces": ((KEY_COUNT, len(traces.TRACE)), np.float32),
     "pulse": ((traces.PULSE_STEPS,), np.float32),
     "may_hold": ((KEY_COUNT,), np.bool_),
 }
 _RECALLED: _Shapes = {
     "proposals": ((recall.SLOTS, KEY_COUNT), np.uint8),
     "misses": ((recall.SLOTS, KEY_COUNT), np.uint8),
-    "matches": ((recall.SLOTS, recall.MATCH_COUNT), np.float32),
+    "matches": ((recall.SLOTS, len(recall.MATCH)), np.float32),
 }
 
 
@@ -82,7 +82,7 @@ def look_back(spans: Sequence[tuple[Frames, int]], steps: int, with_recall: bool
     for index, (frames, first) in enumerate(spans):
         clock = frames.clock[first : first + steps]
         out = {name: array[index, : len(clock)] for name, array in known.items()}
-        out["clock"][:, :3], out["clock"][:, 3] = clock, np.arange(first, first + len(clock))
+        out["clock"][:] = np.column_stack([clock, np.arange(first, first + len(clock))])
         # A copy of only what is within reach, after silence where the piece has not begun.
         heard = min(first, recall.HORIZON * with_recall + traces.REACH)
         past = np.zeros((4, traces.REACH + heard + len(clock)), np.int64)

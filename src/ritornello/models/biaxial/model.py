@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any, Self
 
 import numpy as np
@@ -12,11 +12,13 @@ from ritornello.errors import RitornelloError
 from ritornello.models import rolls
 from ritornello.models.base import Arrays, Model
 from ritornello.models.biaxial.frames import Frames
-from ritornello.models.biaxial.learning import cell_nats, fit, rebuild
 from ritornello.models.biaxial.migrations import MIGRATIONS
 from ritornello.models.biaxial.network import Biaxial
+from ritornello.models.biaxial.recall import MATCH
 from ritornello.models.biaxial.sampling import Task, sample
 from ritornello.models.biaxial.settings import DEFAULT_PRESET, Settings
+from ritornello.models.biaxial.training import cell_nats, fit, rebuild
+from ritornello.models.fields import rearranged
 from ritornello.models.options import Lesson, Request, check_limits
 from ritornello.models.storage import Card
 from ritornello.models.training import Outcome, hold_out
@@ -34,6 +36,7 @@ from ritornello.progress import Update
 DEFAULT_TEMPERATURE = 0.9
 _TAKES_AT_ONCE, _TAKES_AT_ONCE_ON_GPU = 32, 512
 _STEPS_AT_ONCE = 2**19
+_READS_MATCHES = "votes.read.weight"
 
 
 class BiaxialModel(Model):
@@ -42,7 +45,7 @@ class BiaxialModel(Model):
     migrations = MIGRATIONS
 
     def __init__(self, card: Card, network: Biaxial, passages: CopyGuard) -> None:
-        super().__init__(card)
+        super().__init__(replace(card, fields={"match": MATCH.layout}))
         self.network = network
         self.passages: CopyGuard = passages
         self.meter = Meter.parse(card.trained_on["meter"])
@@ -78,6 +81,10 @@ class BiaxialModel(Model):
     def from_arrays(cls, card: Card, arrays: Arrays) -> Self:
         passages = CopyGuard.from_arrays(arrays)
         weights = {name: arrays[name] for name in arrays.keys() - passages.to_arrays().keys()}
+        if _READS_MATCHES in weights:
+            weights[_READS_MATCHES] = rearranged(
+                weights[_READS_MATCHES], card.fields["match"], MATCH
+            )
         try:
             return cls(card, rebuild(Settings.of(None, dict(card.settings)), weights), passages)
         except (RitornelloError, AttributeError) as error:

@@ -20,8 +20,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from ritornello.models.biaxial.recall import CLOCK
 from ritornello.models.biaxial.settings import Settings
-from ritornello.models.biaxial.traces import WAS_PLAYED, WAS_STRUCK
+from ritornello.models.biaxial.traces import TRACE
 from ritornello.models.kernels import lstm_run
 from ritornello.models.training.chance import Dropout
 from ritornello.models.training.learner import Tensors
@@ -114,7 +115,9 @@ class Biaxial(nn.Module, ABC):
 
 def beat_bits(clock: Tensor) -> Tensor:
     """The step within the bar as four bits of ±1, lowest first."""
-    return 2.0 * ((clock[..., :1].long() >> torch.arange(4, device=clock.device)) & 1) - 1
+    return (
+        2.0 * ((clock[..., CLOCK["place"]].long() >> torch.arange(4, device=clock.device)) & 1) - 1
+    )
 
 
 def by_class(x: Tensor) -> Tensor:
@@ -141,7 +144,9 @@ class Published(Biaxial):
         self.bias = nn.Parameter(torch.tensor([PLAY_BIAS, 0.0]))
 
     def inputs(self, known: Tensors, keys: Tensor) -> Tensor:
-        pairs = known["traces"][..., [WAS_PLAYED, WAS_STRUCK][: self.parts]]  # [.., 88, parts]
+        pairs = known["traces"][
+            ..., [TRACE.was_played, TRACE.was_struck][: self.parts]
+        ]  # [.., 88, parts]
         vicinity = functional.pad(pairs, (0, 0, OCTAVE, OCTAVE)).unfold(2, 2 * OCTAVE + 1, 1)
         parts = [
             (2 * keys / (KEY_COUNT - 1) - 1)[:, None],

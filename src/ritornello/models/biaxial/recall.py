@@ -12,6 +12,7 @@ import numpy as np
 from numba import njit
 
 from ritornello.models.biaxial.bits import PLAYED_WORDS, STRUCK_WORDS, count, lowest_key, own
+from ritornello.models.fields import Fields
 from ritornello.models.jit import compiled
 from ritornello.music.notes import KEY_COUNT, Floats, Ints
 
@@ -19,12 +20,28 @@ HORIZON = 4096
 SLOTS = 48
 """The last is always empty, so that the network can vote for none of the proposals."""
 SILENT, HELD, NEW = range(3)
-LAG, SHIFT, RUN, _RUN_NOTES, _SOURCE, _NEAR, _STRIKES, _FLAGS = range(8)
-_SCORES = _FLAGS + 8
-_SHORT, _MIDDLE, _LONG, _UPPER, _LOWER, _MOVED_SHORT, _MOVED_LONG, _RHYTHM, _FRAME = range(9)
-_SPANS = _SCORES + 9
+CLOCK = Fields(place=1, bar=1, beat=1, step=1)
+"""A step's place in its bar, the lengths of that bar and its beat, and the step's number."""
+_SCORE = Fields(
+    short=1, middle=1, long=1, upper=1, lower=1, moved_short=1, moved_long=1, rhythm=1, frame=1
+)
+_SPAN = Fields(common=1, wrong=1, wrongly_held=1, off_beat=1)
 _SPAN_ENDS = np.array([1, 2, 4, 8, 16, 32, 64])
-MATCH_COUNT = _SPANS + 4 * len(_SPAN_ENDS)
+_SCORE_COUNT, _SPAN_WIDTH = len(_SCORE), len(_SPAN)
+MATCH = Fields(
+    lag=1,
+    shift=1,
+    run=1,
+    run_notes=1,
+    source=1,
+    near=1,
+    strikes=1,
+    lag_fits=7,
+    shift_is_octaves=1,
+    scores=_SCORE,
+    spans=_SPAN_WIDTH * len(_SPAN_ENDS),
+)
+"""How well a slot's past matches ours."""
 
 _OCTAVE = 12
 _SHIFTS = np.array(
@@ -33,7 +50,7 @@ _SHIFTS = np.array(
 _SHIFTS = np.append(_SHIFTS, [12, -12])  # A tie goes to the later, more usual one.
 _EXACT = 3  # what a note on the right key counts for; a semitone off, it counts for 1
 _MOST_NOTES, _REACH, _LONGEST_RUN = 64, 128, 256
-# Per search: its slots, whose transposition it takes (or -1), and its weight on each score.
+_SEARCH = Fields(slots=1, moved=1, weights=_SCORE)  # moved: whose transposition it takes, or -1
 _SEARCHES = np.array(
     [
         (6, -1, 1, 3, 10, 0, 0, 0, 0, 0, 1),
@@ -57,11 +74,11 @@ def search(
 
     The music begins at `start`, after at least `_LONGEST_RUN` other steps. `proposals`
     [steps, SLOTS, 88] holds SILENT, HELD or NEW; `misses`, of the same shape, how wrong each slot
-    has lately been on each key; `matches` [steps, SLOTS, MATCH_COUNT] the counts.
+    has lately been on each key; `matches` [steps, SLOTS, MATCH] the counts.
     """
     rows, totals, rhythms = _index(past)
     for step in range(len(proposals)):
-        now, bar, beat = first + step, clock[step, 1], clock[step, 2]
+        now, bar, beat = first + step, clock[step, CLOCK.bar], clock[step, CLOCK.beat]
         oldest = max(start, now - HORIZON)
         scores, moves = _score(past, rows, totals, rhythms, oldest, now)
         sources, shifts, filled = np.zeros(SLOTS, np.int64), np.zeros(SLOTS, np.int64), 0
@@ -71,19 +88,23 @@ def search(
             filled += 1
         for which in range(len(_SEARCHES)):
             _choose(past, scores, moves, oldest, which, sources, shifts, filled)
-            filled += _SEARCHES[which, 0]
+            filled += _SEARCHES[which, _SEARCH.slots]
         for slot in range(filled):
             source, shift, match = sources[slot], shifts[slot], matches[step, slot]
             if not source:
                 continue
             _compare(past, now, source, shift, proposals[step, slot], misses[step, slot], match)
             lag = now - source
-            match[LAG], match[SHIFT], match[_SOURCE] = lag, abs(shift), source - oldest
+            match[MATCH.lag], match[MATCH.shift], match[MATCH.source] = (
+                lag,
+                abs(shift),
+                source - oldest,
+            )
             for flag, period in enumerate((2, 3, 4, 8, beat, bar, 4 * bar)):
-                match[_FLAGS + flag] = 2 * (lag % period == 0)
-            match[_FLAGS + 7] = 2 * (shift % _OCTAVE == 0)
+                match[MATCH.lag_fits + flag] = 2 * (lag % period == 0)
+            match[MATCH.shift_is_octaves] = 2 * (shift % _OCTAVE == 0)
             for kind in range(len(scores)):
-                match[_SCORES + kind] = 4 * scores[kind, source - oldest] ** 2
+                match[MATCH.scores + kind] = 4 * scores[kind, source - oldest] ** 2
 
 
 @njit(nogil=True)
@@ -130,7 +151,7 @@ def _score(
 ) -> tuple[Floats, Ints]:
     """For each source from `oldest`: nine likenesses from 0 to 1, and its two best shifts."""
     size = now - oldest
-    scores, moves = np.zeros((9, size), np.float32), np.zeros((2, size), np.uint8)
+    scores, moves = np.zeros((_SCORE_COUNT, size), np.float32), np.zeros((2, size), np.uint8)
     keys, backs, notes = np.zeros(_MOST_NOTES, np.int64), np.zeros(_MOST_NOTES, np.int64), 0
     for back in range(1, _REACH + 1):
         for half in range(2):
@@ -155,7 +176,7 @@ def _score(
                 _add(common, rows, keys[note] - shift, oldest - backs[note])
                 note += 1
             if not shift:
-                _dice(scores[memory], common, note, totals, oldest, backs[note - 1])
+                _dice(scores[_SCORE.short + memory], common, note, totals, oldest, backs[note - 1])
                 continue
             for index in range(size):
                 found, held, earlier = common[index], best[memory, index], moves[memory, index]
@@ -163,16 +184,18 @@ def _score(
                 best[memory, index] = max(found, held)
     for memory in range(2 if notes else 0):
         end = ends[memory]
-        _dice(scores[_MOVED_SHORT + memory], best[memory], end, totals, oldest, backs[end - 1])
+        _dice(
+            scores[_SCORE.moved_short + memory], best[memory], end, totals, oldest, backs[end - 1]
+        )
 
     middle = 0.0
     for note in range(ends[1]):
         middle += keys[note] / ends[1]
-    for voices in (_UPPER, _LOWER):
+    for voices in (_SCORE.upper, _SCORE.lower):
         common.fill(0)
         taken = 0
         for note in range(notes):
-            if taken < 8 and (keys[note] > middle) == (voices == _UPPER):
+            if taken < 8 and (keys[note] > middle) == (voices == _SCORE.upper):
                 _add(common, rows, keys[note], oldest - backs[note])
                 taken += 1
         for index in range(size):
@@ -183,9 +206,9 @@ def _score(
     low, high = lows[size], highs[size]
     for index in range(size):
         off = beats[index] ^ rhythm
-        scores[_RHYTHM, index] = 4 / np.float32(4 + count(off) + 2 * count(off & 0xFFFF))
+        scores[_SCORE.rhythm, index] = 4 / np.float32(4 + count(off) + 2 * count(off & 0xFFFF))
         wrong = count(own(lows[index] ^ low, 0, 0)) + count(own(highs[index] ^ high, 1, 0))
-        scores[_FRAME, index] = 2 / np.float32(2 + wrong)
+        scores[_SCORE.frame, index] = 2 / np.float32(2 + wrong)
     return scores, moves
 
 
@@ -201,10 +224,14 @@ def _choose(
     filled: int,
 ) -> None:
     """Put a search's best sources that no earlier slot holds in the slots from `filled`."""
-    end, moved, size = filled + _SEARCHES[which, 0], _SEARCHES[which, 1], scores.shape[1]
+    end, moved, size = (
+        filled + _SEARCHES[which, _SEARCH.slots],
+        _SEARCHES[which, _SEARCH.moved],
+        scores.shape[1],
+    )
     total, kept = np.zeros(size, np.float32), np.zeros(SLOTS, np.float32)
     for kind in range(len(scores)):
-        weight = np.float32(_SEARCHES[which, 2 + kind])
+        weight = np.float32(_SEARCHES[which, _SEARCH.weights + kind])
         for index in range(size if weight else 0):
             total[index] += weight * scores[kind, index]
     least, worst = np.float32(0), filled
@@ -240,7 +267,7 @@ def _compare(
         played, struck = PLAYED_WORDS + half, STRUCK_WORDS + half
         for words, state in ((played, HELD), (struck, NEW)):
             word = own(past[words, source], half, shift)
-            match[_STRIKES] += count(word) * (state == NEW)
+            match[MATCH.strikes] += count(word) * (state == NEW)
             while word:
                 proposal[lowest_key(word, half)] = state
                 word &= word - 1
@@ -253,12 +280,12 @@ def _compare(
         for back in range(1, 17):
             ours = own(past[struck, now - back], half, 0)
             theirs = own(past[struck, source - back], half, shift)
-            match[_NEAR] += count(ours & ~theirs & (theirs << 1 | theirs >> 1))
+            match[MATCH.near] += count(ours & ~theirs & (theirs << 1 | theirs >> 1))
             word = ours ^ theirs
             while word:
                 misses[lowest_key(word, half)] += 1 + 12 // (back + 1)
                 word &= word - 1
-    match[RUN] = run
+    match[MATCH.run] = run
     nearest, run_notes = 1, 0
     for span in range(len(_SPAN_ENDS)):
         common = wrong = wrongly_held = off_beat = 0
@@ -276,6 +303,7 @@ def _compare(
                 all_ours, all_theirs = all_ours | ours, all_theirs | theirs
             off_beat += (all_ours == 0) != (all_theirs == 0)
         nearest = _SPAN_ENDS[span] + 1
-        for kind, value in enumerate((common, wrong, wrongly_held, off_beat)):
-            match[_SPANS + 4 * span + kind] = value
-    match[_RUN_NOTES] = run_notes
+        counts = match[MATCH.spans + _SPAN_WIDTH * span :]
+        counts[_SPAN.common], counts[_SPAN.wrong] = common, wrong
+        counts[_SPAN.wrongly_held], counts[_SPAN.off_beat] = wrongly_held, off_beat
+    match[MATCH.run_notes] = run_notes

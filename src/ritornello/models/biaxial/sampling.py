@@ -15,9 +15,9 @@ from torch import Tensor
 
 from ritornello.models.biaxial.bits import pack, unpack
 from ritornello.models.biaxial.frames import Frames, look_back
-from ritornello.models.biaxial.guard import MOST_KEYS, Guard, InKey
 from ritornello.models.biaxial.network import Biaxial, State
-from ritornello.models.biaxial.recall import HORIZON
+from ritornello.models.biaxial.recall import CLOCK, HORIZON
+from ritornello.models.biaxial.steering import MOST_KEYS, InKey, Steering
 from ritornello.models.rolls import PLAYED, STRUCK
 from ritornello.models.training.learner import Tensors, to_tensors
 from ritornello.music.keys import Key
@@ -48,33 +48,33 @@ def sample(network: Biaxial, task: Task, seeds: Sequence[int]) -> Iterator[Bools
     packed = np.zeros((takes, 4, len(task.clock)), np.int64)
     packed[..., :first] = task.opening.packed
     pieces = [Frames(take, task.clock) for take in packed]
-    ends_bar = np.append(task.clock[1:, 0] == 0, True)
-    guard, recent = Guard(takes, task.home), max(0, first - HORIZON)
+    ends_bar = np.append(task.clock[1:, CLOCK.place] == 0, True)
+    steering, recent = Steering(takes, task.home), max(0, first - HORIZON)
     for step, heard in enumerate(unpack(task.opening.packed[:, recent:]), recent):
-        guard.hear(np.tile(heard[:, STRUCK], (takes, 1)), ends_bar[step])
+        steering.hear(np.tile(heard[:, STRUCK], (takes, 1)), ends_bar[step])
     in_key = InKey(takes, task.key) if task.key else None
     state = _listen(network, task.opening, keys, takes)
 
     for step in range(first, len(task.clock)):
         known = look_back([(frames, step) for frames in pieces], 1, network.recalls)
         if task.guarded and network.recalls:
-            guard.withhold(known)
+            steering.withhold(known)
         thresholds = _thresholds(task, rngs, known["may_hold"][:, 0])
         if in_key:
             thresholds[..., PLAYED] -= in_key.leaning * ~known["may_hold"][:, 0]
         if task.guarded:
-            thresholds[..., PLAYED] -= guard.leaning * ~known["may_hold"][:, 0]
-            thresholds[guard.banned] = np.inf
+            thresholds[..., PLAYED] -= steering.leaning * ~known["may_hold"][:, 0]
+            thresholds[steering.banned] = np.inf
         given = to_tensors(known | {"thresholds": thresholds[:, None]}, device)
         summary, state = network.along_time(given, keys, state)
-        if task.guarded and guard.must_strike.any():
-            _force_a_strike(network, summary, keys, given, guard.must_strike)
+        if task.guarded and steering.must_strike.any():
+            _force_a_strike(network, summary, keys, given, steering.must_strike)
         most = MOST_KEYS if task.guarded else KEY_COUNT
         drawn = _settle(network, summary, keys, given, most)[:, 0].cpu().numpy()
         if step == first:  # The opening's notes keep their lengths.
             drawn[..., PLAYED] &= drawn[..., STRUCK]
         packed[..., step] = pack(drawn[:, None])[..., 0]
-        guard.hear(drawn[..., STRUCK], ends_bar[step])
+        steering.hear(drawn[..., STRUCK], ends_bar[step])
         if in_key:
             in_key.hear(drawn[..., PLAYED])
         yield drawn

@@ -29,7 +29,7 @@ _FLOOR = 1e-3
 class Votes(nn.Module):
     def __init__(self) -> None:
         super().__init__()
-        self.read = nn.Linear(recall.MATCH_COUNT, HIDDEN)
+        self.read = nn.Linear(len(recall.MATCH), HIDDEN)
         self.slots = nn.Embedding(recall.SLOTS, HIDDEN)
         self.compare = nn.Linear(2 * HIDDEN, HIDDEN)
         self.trust = nn.Linear(HIDDEN, WHOLE_HEADS + 2 * KEY_HEADS)

@@ -13,7 +13,7 @@ from ritornello.models import rolls
 from ritornello.models.base import Arrays
 from ritornello.models.esn.features import Features
 from ritornello.models.esn.habits import Habits
-from ritornello.models.esn.keyed import KeyedNetwork, Learner, listen
+from ritornello.models.esn.keyed import KeyedNetwork, ReadoutFit, listen
 from ritornello.models.esn.memory import UNIT_INPUTS
 from ritornello.models.esn.reservoir import Reservoir
 from ritornello.models.esn.settings import KeyedSettings
@@ -43,9 +43,9 @@ class KeyedComposer:
     def learn(cls, settings: KeyedSettings, lesson: Lesson) -> tuple[Self, dict[str, Any]]:
         """One pass. `lesson.minutes` or Ctrl-C can end it early, with what is learned so far."""
         deadline = time.monotonic() + 60 * (lesson.minutes or np.inf)
-        learner, figures = Learner(settings, lesson.seed), dict[str, Any](stopped="finished")
+        fit, figures = ReadoutFit(settings, lesson.seed), dict[str, Any](stopped="finished")
         order = np.random.default_rng(lesson.seed).permutation(len(lesson.pieces))
-        counts = (n for i in order for n in learner.study(for_scoring(lesson.pieces[i])))
+        counts = (n for i in order for n in fit.study(for_scoring(lesson.pieces[i])))
         done, total = 0, sum(len(piece.notes) for piece in lesson.pieces)
         with _one_thread():
             try:
@@ -59,7 +59,7 @@ class KeyedComposer:
                 if not done:
                     raise
                 figures["stopped"] = "interrupted"
-            composer = cls(learner.network(), Habits.of(lesson.pieces))
+            composer = cls(fit.network(), Habits.of(lesson.pieces))
         return composer, figures | {"notes_learned": done}
 
     @classmethod

@@ -124,7 +124,7 @@ class KeyedNetwork:
         return normalised
 
 
-class Learner:
+class ReadoutFit:
     """Trains the readouts on a piece at a time. `network` is usable at any point."""
 
     def __init__(self, settings: KeyedSettings, seed: int) -> None:

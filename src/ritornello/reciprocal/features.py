@@ -1,4 +1,4 @@
-"""What the critic hears: the judge's facts and some of its own, none of which looks ahead."""
+"""The critic's inputs: the judge's and some of its own, none of which looks ahead."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -6,22 +6,30 @@ from typing import NamedTuple
 import numpy as np
 from scipy.signal import lfilter
 
-from ritornello.evaluation.judge.hearing import (
+from ritornello.evaluation.judge import features as judged
+from ritornello.evaluation.judge.features import (
     CLASSES,
-    PAST_AMOUNTS,
-    PAST_CATEGORIES,
-    hear,
+    EXCERPT,
+    note_features,
     root_shares,
+    stacked,
 )
+from ritornello.models.fields import Fields, rearranged
 from ritornello.music.notes import Bools, Floats, Ints
 
 MOST_ONSETS = 64
 _KEPT_PER_ONSET = (0.75, 0.97)  # of a short and a long memory of pitch classes
-CATEGORIES = len(PAST_CATEGORIES) + 5
-AMOUNTS = len(PAST_AMOUNTS) + 12 * len(_KEPT_PER_ONSET)
+_SHARED = {name: width for name, width in judged.CATEGORIES.layout.items() if name != "overhang"}
+CATEGORIES = Fields(**_SHARED, rhythm=1, thickness=1, lengths=1, silence=1, sizes=1)
+AMOUNTS = Fields(
+    sounding=12,
+    sounded=12,
+    nearness=judged.AMOUNTS.layout["nearness"] // 2,
+    memories=12 * len(_KEPT_PER_ONSET),
+)
 
 
-class Followed(NamedTuple):
+class CausalFeatures(NamedTuple):
     """The notes of some excerpts, end to end, and a table of their onsets."""
 
     sounding: Bools  # [excerpts, onsets]: False past an excerpt's last
@@ -32,13 +40,14 @@ class Followed(NamedTuple):
 
 def shortened(excerpt: Ints) -> Ints:
     """The notes of the first `MOST_ONSETS`. By then the critic has made up its mind."""
-    first: Ints = excerpt[excerpt[:, 3] <= np.unique(excerpt[:, 3])[:MOST_ONSETS][-1]]
+    start = excerpt[:, EXCERPT.start]
+    first: Ints = excerpt[start <= np.unique(start)[:MOST_ONSETS][-1]]
     return first
 
 
-def follow(excerpts: Sequence[Ints]) -> Followed:
+def causal_features(excerpts: Sequence[Ints]) -> CausalFeatures:
     """Describe each note by its own onset and those before it."""
-    heard = hear(excerpts)
+    shared = note_features(excerpts)
     owner = np.repeat(np.arange(len(excerpts)), [len(rows) for rows in excerpts])
     bar, place, _, start, end, pitch = np.concatenate(excerpts).astype(np.int64).T
     start, end = start + (owner << 32), end + (owner << 32)
@@ -52,14 +61,15 @@ def follow(excerpts: Sequence[Ints]) -> Followed:
 
     lengths = np.add.reduceat((end - start) ** 2, first)
     silence = times - np.roll(np.maximum.accumulate(end)[first + size - 1], 1)
-    of_onsets = [
-        *(
-            _patterns(owner[first], bar[first], place[first] * 4099 + trait)
-            for trait in (0, size, lengths)
-        ),
-        (silence + 16) * follows,
-        np.minimum(size, 7) * 8 + np.minimum(np.roll(size, 1), 7) * follows,
-    ]
+    of_onsets = {
+        name: _patterns(owner[first], bar[first], place[first] * 4099 + trait)
+        for name, trait in {"rhythm": 0, "thickness": size, "lengths": lengths}.items()
+    }
+    of_onsets["silence"] = (silence + 16) * follows
+    of_onsets["sizes"] = np.minimum(size, 7) * 8 + np.minimum(np.roll(size, 1), 7) * follows
+    categories = rearranged(shared.categories, judged.CATEGORIES.layout, CATEGORIES)
+    for name, values in of_onsets.items():
+        categories[:, CATEGORIES[name]] = values[onset, None]
 
     struck = np.bincount(in_table * 12 + pitch % 12, minlength=12 * sounding.size)
     upward = (pitch[:, None] + np.arange(12)) % 12
@@ -67,20 +77,15 @@ def follow(excerpts: Sequence[Ints]) -> Followed:
         lfilter([0, 1], [1, -kept], struck.reshape(*sounding.shape, 12), axis=1).reshape(-1, 12)
         for kept in _KEPT_PER_ONSET
     ]
-    return Followed(
-        sounding,
-        in_table,
-        np.column_stack(
-            [heard.categories[:, PAST_CATEGORIES], np.column_stack(of_onsets)[onset]]
-        ).clip(0, CLASSES - 1),
-        np.concatenate(
-            [
-                heard.amounts[:, PAST_AMOUNTS],
-                *(root_shares(memory)[in_table[:, None], upward] for memory in memories),
-            ],
-            axis=1,
-            dtype=np.float32,
-        ),
+    amounts = stacked(
+        AMOUNTS,
+        sounding=shared.amounts[:, judged.AMOUNTS["sounding"]],
+        sounded=shared.amounts[:, judged.AMOUNTS["sounded"]],
+        nearness=shared.amounts[:, judged.AMOUNTS["nearness"]][:, ::2],  # backward only
+        memories=np.hstack([root_shares(memory)[in_table[:, None], upward] for memory in memories]),
+    )
+    return CausalFeatures(
+        sounding, in_table, categories.clip(0, CLASSES - 1), amounts.astype(np.float32)
     )
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from ritornello.models import rolls
 from ritornello.models.base import Arrays
-from ritornello.models.biaxial import recall
+from ritornello.models.biaxial.recall import MATCH
 from ritornello.music.keys import Key
 from ritornello.music.notes import KEY_COUNT, Bools, Floats
 
@@ -21,7 +21,7 @@ MOST_KEYS = 10
 """A chance cluster of more keys than fingers would be echoed, and grow."""
 
 
-class Guard:
+class Steering:
     """Watches several takes, bar by bar.
 
     Once some bars have had nearly the same pitches twice, the proposals that would play them a
@@ -79,7 +79,7 @@ class Guard:
     def withhold(self, known: Arrays) -> None:
         """Empty the looping slots in one step of `frames.look_back`."""
         lag, shift, run = (
-            known["matches"][:, 0, :, i] for i in (recall.LAG, recall.SHIFT, recall.RUN)
+            known["matches"][:, 0, :, i] for i in (MATCH.lag, MATCH.shift, MATCH.run)
         )
         # A sequence would climb off the keyboard, so it gets three statements or two bars.
         looping = (shift > 0) & (run >= np.maximum(2 * lag, self.periods[1]))

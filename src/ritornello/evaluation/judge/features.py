@@ -1,33 +1,51 @@
-"""What the judge hears: starts, pitches and lengths in sixteenths, and how the notes relate.
+"""The judge's inputs: starts, pitches and lengths in sixteenths, and how the notes relate.
 
 Loudness, tempo, pedal, hands and tracks never reach it, and no feature names a pitch class, so
 neither a file's habits nor the choice of key can give a piece away.
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ritornello.evaluation.excerpts import EXCERPT_BARS
+from ritornello.models.fields import Fields
 from ritornello.music.grid import SCORING_STEPS_PER_QUARTER, for_scoring, quarters_to_steps
 from ritornello.music.notes import Floats, Ints
 from ritornello.music.piece import Piece
 
 CLASSES = 64
 """Each of a note's `CATEGORIES` takes a value below this."""
-CATEGORIES = 16
-AMOUNTS = 66
-# The columns that depend on no later onset.
-PAST_CATEGORIES = [*range(11), *range(12, CATEGORIES)]
-PAST_AMOUNTS = [*range(24), *range(48, AMOUNTS, 2)]
-
 _ECHO_BARS = (1, 2, 4)
 _NEIGHBOURS = range(-4, 5)
+
+EXCERPT = Fields(bar=1, place=1, beat=1, start=1, end=1, pitch=1)
+"""An excerpt's row for a note, in steps. `place` is in the bar, and `beat` is a beat's length."""
+CATEGORIES = Fields(
+    register=1,
+    length=1,
+    place=1,
+    place_in_beat=1,
+    gap=1,
+    step=1,
+    top_step=1,
+    rank=1,
+    above_bass=1,
+    below_top=1,
+    held_over=1,
+    overhang=1,
+    bar=1,
+    echoes=len(_ECHO_BARS),
+)
+AMOUNTS = Fields(sounding=12, sounded=12, in_bar=12, in_excerpt=12, nearness=2 * len(_NEIGHBOURS))
+"""Pitch classes are counted from the note's own. `nearness` is backward and forward in turn."""
+
 _SPAN = 1 << 20  # more steps than any excerpt has
 
 
-class Heard(NamedTuple):
+class NoteFeatures(NamedTuple):
     """The notes of some excerpts, end to end."""
 
     bar: Ints  # [notes]: the excerpt's number times 8, plus the bar within it
@@ -37,7 +55,7 @@ class Heard(NamedTuple):
 
 
 def cut_excerpts(piece: Piece, first_bars: Sequence[int]) -> list[Ints]:
-    """Per excerpt, a row for each note: bar, step in the bar, beat, start, end and pitch."""
+    """Per excerpt, an `EXCERPT` row for each note."""
     notes, bars = for_scoring(piece).notes, piece.bars
     lines, start, end, beats = (
         quarters_to_steps(quarters, SCORING_STEPS_PER_QUARTER)
@@ -50,18 +68,26 @@ def cut_excerpts(piece: Piece, first_bars: Sequence[int]) -> list[Ints]:
     )
     bar = np.minimum(np.searchsorted(lines, start, side="right"), len(bars)) - 1
     beat = np.maximum(beats[bar], 1)
-    rows = np.column_stack([bar, start - lines[bar], beat, start, end, notes.pitch])
-    excerpts = []
+    place = start - lines[bar]
+    rows = stacked(
+        EXCERPT, bar=bar, place=place, beat=beat, start=start, end=end, pitch=notes.pitch
+    )
+    excerpts: list[Ints] = []
     for first in first_bars:
         begin, stop = lines[first], lines[first + EXCERPT_BARS]
-        inside = rows[slice(*np.searchsorted(start, [begin, stop]))]
-        inside = inside - [first, 0, 0, begin, begin, 0]
-        inside[:, 4] = np.minimum(inside[:, 4], stop - begin)
-        excerpts.append(inside.astype(np.int32))
+        inside = rows[slice(*np.searchsorted(start, [begin, stop]))].astype(np.int32)
+        inside[:, EXCERPT.end] = np.minimum(inside[:, EXCERPT.end], stop)
+        inside[:, [EXCERPT.bar, EXCERPT.start, EXCERPT.end]] -= np.array([first, begin, begin])
+        excerpts.append(inside)
     return excerpts
 
 
-def hear(excerpts: Sequence[Ints]) -> Heard:
+def stacked(table: Fields, **columns: NDArray[Any]) -> NDArray[Any]:
+    """A row per note, laid out as `table`, from the column or columns of each field."""
+    return np.column_stack([columns[name] for name in table])
+
+
+def note_features(excerpts: Sequence[Ints]) -> NoteFeatures:
     """Describe each note. No feature looks beyond its own excerpt."""
     owner = np.repeat(np.arange(len(excerpts)), [len(rows) for rows in excerpts])
     bar, place, beat, start, end, pitch = np.concatenate(excerpts).astype(np.int64).T
@@ -96,40 +122,42 @@ def hear(excerpts: Sequence[Ints]) -> Heard:
             (1 + same_note + 2 * same_length + 4 * likeness) * same_time + 32 * (bar < lag)
         )
 
-    categories = [
-        pitch // 4,
-        end - start,
-        place,
-        np.minimum(beat, 7) * 8 + place % beat,
-        move(times),
-        step + 32,
-        move(top) + 32,
-        np.minimum(rank, 7) * 8 + np.minimum(size[onset] - 1 - rank, 7),
-        pitch - bass[onset],
-        top[onset] - pitch,
-        held.sum(axis=1)[onset] - size[onset],
-        (end - np.roll(times, -1)[onset] + 16) * np.roll(follows, -1)[onset],
-        bar,
-        *echoes,
-    ]
+    categories = stacked(
+        CATEGORIES,
+        register=pitch // 4,
+        length=end - start,
+        place=place,
+        place_in_beat=np.minimum(beat, 7) * 8 + place % beat,
+        gap=move(times),
+        step=step + 32,
+        top_step=move(top) + 32,
+        rank=np.minimum(rank, 7) * 8 + np.minimum(size[onset] - 1 - rank, 7),
+        above_bass=pitch - bass[onset],
+        below_top=top[onset] - pitch,
+        held_over=held.sum(axis=1)[onset] - size[onset],
+        overhang=(end - np.roll(times, -1)[onset] + 16) * np.roll(follows, -1)[onset],
+        bar=bar,
+        echoes=np.column_stack(echoes),
+    )
 
     bar = owner * EXCERPT_BARS + bar
     in_bar = np.bincount(bar * 12 + pitch % 12, minlength=len(excerpts) * EXCERPT_BARS * 12)
     in_excerpt = in_bar.reshape(-1, EXCERPT_BARS, 12).sum(axis=1)
     before = np.roll(held, 1, axis=0) * follows[:, None]
-    upward = (pitch[:, None] + np.arange(12)) % 12  # pitch classes, counted from the note's own
-    amounts = [
-        (held > 0)[onset[:, None], upward],
-        (before > 0)[onset[:, None], upward],
-        root_shares(in_bar.reshape(-1, 12))[bar[:, None], upward],
-        root_shares(in_excerpt)[owner[:, None], upward],
-        _nearness(start, pitch),
-    ]
-    return Heard(
+    upward = (pitch[:, None] + np.arange(12)) % 12
+    amounts = stacked(
+        AMOUNTS,
+        sounding=(held > 0)[onset[:, None], upward],
+        sounded=(before > 0)[onset[:, None], upward],
+        in_bar=root_shares(in_bar.reshape(-1, 12))[bar[:, None], upward],
+        in_excerpt=root_shares(in_excerpt)[owner[:, None], upward],
+        nearness=_nearness(start, pitch),
+    )
+    return NoteFeatures(
         bar,
         in_bar.reshape(-1, EXCERPT_BARS, 12).sum(axis=2),
-        np.column_stack(categories).clip(0, CLASSES - 1),
-        np.concatenate(amounts, axis=1, dtype=np.float32),
+        categories.clip(0, CLASSES - 1),
+        amounts.astype(np.float32),
     )
 
 

@@ -1,4 +1,4 @@
-"""The figures of a listening test."""
+"""The answers to a listening test, and their figures."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass

@@ -1,6 +1,6 @@
-"""Reciprocal training: a composer and a critic improve each other.
+"""The rounds in which a composer and a critic take turns.
 
-They take turns. The composer plays some pieces; the critic says which moments gave them away, and
+The composer plays some pieces; the critic says which moments gave them away, and
 then learns from them; the composer learns from what the critic said, and from real music.
 """
 
@@ -15,7 +15,6 @@ import numpy as np
 
 from ritornello.errors import RitornelloError, RitornelloWarning
 from ritornello.evaluation.excerpts import EXCERPT_BARS, list_cuts, usual_meters
-from ritornello.evaluation.judge.critic import Critic
 from ritornello.models.base import Model
 from ritornello.models.options import DEFAULT_MINUTES, Lesson
 from ritornello.models.theme.model import ThemeModel
@@ -23,6 +22,7 @@ from ritornello.models.training import is_first_process
 from ritornello.music.notes import Floats
 from ritornello.music.piece import Piece
 from ritornello.progress import Update
+from ritornello.reciprocal.critic import Critic
 
 MOST_ROUNDS = 100
 FEWEST_PIECES = 8

@@ -1,6 +1,6 @@
 """The critic: a judge that listens in order, and so can say which moments gave a piece away.
 
-    x = norm(sum over an onset's notes of MLP(embedded facts))
+    x = norm(sum over an onset's notes of MLP(embedded categories))
     evidence = MLP[x; LSTM(x)]                                  per onset
 
 The evidence so far is trained, after every onset, as the log-odds of being real. So one onset's is
@@ -18,9 +18,8 @@ from torch.nn.functional import softplus
 
 from ritornello.evaluation.excerpts import first_bars, list_cuts
 from ritornello.evaluation.judge.calibration import area_under_curve
-from ritornello.evaluation.judge.following import AMOUNTS, CATEGORIES, follow, shortened
-from ritornello.evaluation.judge.hearing import cut_excerpts
-from ritornello.evaluation.judge.network import DROPOUT, Facts
+from ritornello.evaluation.judge.features import EXCERPT, cut_excerpts
+from ritornello.evaluation.judge.network import DROPOUT, CategoryEmbedding
 from ritornello.evaluation.judge.training import PAIRS_PER_STEP
 from ritornello.models.base import Arrays
 from ritornello.models.training import Recipe
@@ -30,6 +29,7 @@ from ritornello.models.training.learner import Course, Learner, Tensors, to_tens
 from ritornello.music.grid import SCORING_STEPS_PER_QUARTER, quarters_to_steps
 from ritornello.music.notes import Floats, Ints
 from ritornello.music.piece import Piece
+from ritornello.reciprocal.features import AMOUNTS, CATEGORIES, causal_features, shortened
 
 WIDTH = 48
 RECIPE = Recipe(learning_rate=1e-3, weight_decay=0.3, bfloat16=False)
@@ -46,8 +46,8 @@ Kind = tuple[str, str]  # a meter, and a place in the piece
 class CriticNetwork(nn.Module):
     def __init__(self) -> None:
         super().__init__()
-        self.facts = Facts(CATEGORIES, WIDTH)
-        self.amounts = nn.Linear(AMOUNTS, WIDTH)
+        self.categories = CategoryEmbedding(len(CATEGORIES), WIDTH)
+        self.amounts = nn.Linear(len(AMOUNTS), WIDTH)
         self.dropout = Dropout(DROPOUT)
         self.note = nn.Sequential(
             nn.LayerNorm(WIDTH), nn.Linear(WIDTH, WIDTH), nn.GELU(), nn.Linear(WIDTH, WIDTH)
@@ -61,9 +61,10 @@ class CriticNetwork(nn.Module):
     def forward(
         self, sounding: Tensor, onset: Tensor, categories: Tensor, amounts: Tensor
     ) -> Tensor:
-        """Evidence of being real, [excerpts, onsets], from the fields of `following.Followed`."""
+        """Evidence of being real, [excerpts, onsets], from `CausalFeatures`."""
         owner = onset // sounding.shape[1]
-        x = self.dropout(self.facts.of(categories, owner) + self.amounts(amounts))  # [notes, width]
+        x = self.categories.of(categories, owner) + self.amounts(amounts)
+        x = self.dropout(x)  # [notes, width]
         x = x.new_zeros(sounding.numel(), WIDTH).index_add(0, onset, x + self.note(x))
         x = self.norm(x.view(*sounding.shape, WIDTH))
         hidden = self.hidden(torch.cat([x, self.dropout(self.memory(x)[0])], dim=-1))
@@ -111,7 +112,7 @@ class Critic:
         excerpts = list(map(shortened, cut_excerpts(piece, firsts)))
         sums, weights = np.zeros((2, lines[-1] + 1))
         for first, excerpt, evidence in zip(firsts, excerpts, self._weigh(excerpts), strict=True):
-            steps = lines[first] + np.unique(excerpt[:, 3])
+            steps = lines[first] + np.unique(excerpt[:, EXCERPT.start])
             weight = np.clip(np.arange(len(steps)) / _SETTLING_ONSETS, 1e-3, 1) if first else 1
             sums[steps] += weight * evidence[: len(steps)]
             weights[steps] += weight
@@ -123,14 +124,14 @@ class Critic:
 
     @torch.no_grad()
     def _weigh(self, excerpts: Sequence[Ints]) -> Floats:
-        followed = to_tensors(follow(excerpts)._asdict(), _CPU)
-        evidence: Floats = self.network.eval()(**followed).numpy()
+        features = to_tensors(causal_features(excerpts)._asdict(), _CPU)
+        evidence: Floats = self.network.eval()(**features).numpy()
         return evidence
 
     def _batch(self, random: np.random.Generator) -> Arrays:
         ages = (len(self.composed) * random.random(PAIRS_PER_STEP) ** 2).astype(int)
         chosen = [self.composed[-1 - age] for age in ages]
-        return follow(_paired(self.real, chosen, random))._asdict()
+        return causal_features(_paired(self.real, chosen, random))._asdict()
 
 
 def _excerpts(pieces: Sequence[Piece]) -> Iterator[tuple[Kind, Ints]]:

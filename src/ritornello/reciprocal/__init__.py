@@ -1,0 +1,1 @@
+"""Reciprocal training: a composer and a critic improve each other."""
