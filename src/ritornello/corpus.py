@@ -10,20 +10,43 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ritornello.analysis.hands import assign_hands
 from ritornello.errors import RitornelloError
 from ritornello.files import PathLike
-from ritornello.midi.reader import bytes_to_piece, read_bytes
-from ritornello.music.hands import assign_hands
-from ritornello.music.notes import Notes
 from ritornello.music.piece import Piece
 from ritornello.progress import Progress, Update, silent
+from ritornello.scores.formats import (
+    MIDI_ENDINGS,
+    MUSIC_ENDINGS,
+    each_piece,
+    file_to_piece,
+    read_file,
+    read_piece,
+    split_tune,
+)
+from ritornello.scores.musicxml import NotAScoreError
+
+__all__ = [
+    "MIDI_ENDINGS",
+    "MUSIC_ENDINGS",
+    "Corpus",
+    "Music",
+    "Skipped",
+    "TrackChoice",
+    "file_to_piece",
+    "file_to_pieces",
+    "read_corpus",
+    "read_piece",
+    "select_tracks",
+    "source_paths",
+]
 
 Music = PathLike | Piece | Iterable[PathLike | Piece]
 TrackChoice = str | Sequence[str | int]
 """Track numbers (from 1) or parts of track names; in one string, with commas between them."""
 
-MIDI_ENDINGS = (".mid", ".midi", ".kar", ".rmi", ".smf")
-_OTHER_MUSIC = (".mxl", ".musicxml", ".mscz", ".abc", ".ly", ".zip", ".mp3", ".wav", ".flac")
+_OTHER_MUSIC = (".mscz", ".mscx", ".sib", ".musx", ".ly", ".zip", ".mp3", ".wav", ".flac")
+_NOT_READ = "It is not MIDI, MusicXML or ABC. Unpack it, or export one of those."
 _CAUSES_SHOWN = 3
 
 
@@ -33,11 +56,13 @@ class Skipped(NamedTuple):
 
 
 class Source(NamedTuple):
-    """Where a piece comes from. `styles` are the subfolders that it lies in."""
+    """Where a piece or a book of tunes comes from. `styles` are the subfolders that it lies in."""
 
     name: str
     music: Path | Piece
     styles: tuple[str, ...] = ()
+    tune: str | None = None  # the only one that is wanted of a book
+    in_folder: bool = False
 
 
 @dataclass(frozen=True)
@@ -66,6 +91,7 @@ class Corpus:
             sizes = (len(notes), len(piece.tempos), len(piece.pedals))
             names = [piece.title, *(track.name for track in piece.tracks)]
             digest.update(ascii((sizes, styles, names, piece.meters, piece.keys)).encode())
+            digest.update(ascii((piece.chord_symbols, piece.true_bars)).encode())
             for values in (*columns, np.array(piece.tempos), np.array(piece.pedals)):
                 digest.update(values.tobytes())
         return digest.hexdigest()
@@ -76,26 +102,33 @@ def read_corpus(
 ) -> Corpus:
     """Read every piece once. A file that cannot be used is listed in `skipped`, with the cause."""
     sources, skipped = find_sources(music)
-    kept: dict[bytes, tuple[Piece, Source]] = {}
+    kept: dict[bytes, tuple[Piece, str, tuple[str, ...]]] = {}
     for done, source in enumerate(sources):
         progress(Update("Reading", done, len(sources), source.name))
-        try:
-            piece = _read(source.music, tracks)
-        except RitornelloError as error:
-            skipped.append(Skipped(source.name, str(error)))
-            continue
-        _, first = kept.setdefault(_identity(piece.notes), (piece, source))
-        if first is not source:
-            skipped.append(Skipped(source.name, f"It has the same notes as {first.name}."))
+        for name, piece in _read(source, tracks):
+            if isinstance(piece, RitornelloError):
+                # Folders hold all sorts of XML, and only a score is worth a word.
+                is_other = isinstance(piece, NotAScoreError) and name.lower().endswith(".xml")
+                if not (is_other and source.in_folder):
+                    skipped.append(Skipped(name, str(piece)))
+            elif (identity := _identity(piece)) in kept:
+                skipped.append(Skipped(name, f"It has the same notes as {kept[identity][1]}."))
+            else:
+                # Beside other music a book is a style, as a subfolder is.
+                is_style = name != source.name and (source.in_folder or len(sources) > 1)
+                kept[identity] = piece, name, source.styles + (Path(source.name).stem,) * is_style
     progress(Update("Reading", len(sources), len(sources)))
     if not kept:
         raise _nothing_usable(skipped)
-    return Corpus(
-        tuple(piece for piece, _ in kept.values()),
-        tuple(source.name for _, source in kept.values()),
-        tuple(source.styles for _, source in kept.values()),
-        tuple(skipped),
-    )
+    pieces, names, styles = zip(*kept.values(), strict=True)
+    return Corpus(pieces, names, styles, tuple(skipped))
+
+
+def file_to_pieces(data: bytes, name: str) -> tuple[dict[str, Piece], list[Skipped]]:
+    """The pieces in a file's bytes, and what cannot be read. A book's are "name#3 Title"."""
+    found = dict(each_piece(data, name))
+    pieces = {label: piece for label, piece in found.items() if isinstance(piece, Piece)}
+    return pieces, [Skipped(label, str(found[label])) for label in found if label not in pieces]
 
 
 def find_sources(music: Music) -> tuple[list[Source], list[Skipped]]:
@@ -110,10 +143,11 @@ def find_sources(music: Music) -> tuple[list[Source], list[Skipped]]:
             # Several folders side by side are styles too.
             own = (Path(item).resolve().name,) if len(given) > 1 else ()
             sources += _walk(Path(item), own, skipped)
-        elif os.path.lexists(item):
-            sources.append(Source(str(item), Path(item)))
         else:
-            raise RitornelloError(f"There is no file or folder {item}. Check the name.")
+            file, tune = split_tune(item)
+            if not os.path.lexists(file):
+                raise RitornelloError(f"There is no file or folder {item}. Check the name.")
+            sources.append(Source(str(item), file, tune=tune))
     return sources, skipped
 
 
@@ -159,23 +193,48 @@ def _walk(root: Path, styles: tuple[str, ...], skipped: list[Skipped]) -> Iterat
         seen.add(folder.resolve())
         folders[:] = sorted(f for f in folders if not f.startswith(".") and f != "__MACOSX")
         paths = [folder / file for file in sorted(files) if not file.startswith("._")]
-        stems = {path.stem for path in paths if path.suffix.lower() in MIDI_ENDINGS}
+        stems = {path.stem for path in paths if path.suffix.lower() in MUSIC_ENDINGS}
         for path in paths:
-            if path.suffix.lower() in MIDI_ENDINGS:
-                yield Source(str(path), path, styles + folder.relative_to(root).parts)
+            if path.suffix.lower() in MUSIC_ENDINGS:
+                yield Source(
+                    str(path), path, styles + folder.relative_to(root).parts, in_folder=True
+                )
             elif path.suffix.lower() in _OTHER_MUSIC and path.stem not in stems:
-                skipped.append(Skipped(str(path), "It is not MIDI. Unpack it or export a .mid."))
+                skipped.append(Skipped(str(path), _NOT_READ))
 
 
-def _read(music: Path | Piece, tracks: TrackChoice | None) -> Piece:
-    piece = music if isinstance(music, Piece) else bytes_to_piece(read_bytes(music), music.stem)
-    if not len(piece.notes):
-        raise RitornelloError("It has no notes. Give a piece that has some.")
-    return piece if tracks is None else select_tracks(piece, tracks)
+def _read(
+    source: Source, tracks: TrackChoice | None
+) -> Iterator[tuple[str, Piece | RitornelloError]]:
+    """Each usable piece of a source, or why it is not."""
+    found: Iterable[tuple[str, Piece | RitornelloError]]
+    try:
+        if isinstance(source.music, Piece):
+            found = [(source.name, source.music)]
+        elif source.tune is None:
+            found = each_piece(read_file(source.music), source.name)
+        else:
+            found = [
+                (
+                    source.name,
+                    file_to_piece(read_file(source.music), source.music.name, source.tune),
+                )
+            ]
+    except RitornelloError as error:
+        found = [(source.name, error)]
+    for name, piece in found:
+        try:
+            if isinstance(piece, Piece):
+                piece.check_pitched()
+                piece = piece if tracks is None else select_tracks(piece, tracks)
+        except RitornelloError as error:
+            piece = error
+        yield name, piece
 
 
-def _identity(notes: Notes) -> bytes:
+def _identity(piece: Piece) -> bytes:
     """Equal for two copies of a piece, whatever their tracks, loudness, resolution or lead-in."""
+    notes = piece.notes
     starts = np.rint((notes.start - notes.start[0]) * 24).astype(np.int64)
     return hashlib.sha256(np.unique(starts * 128 + notes.pitch).tobytes()).digest()
 
@@ -183,11 +242,11 @@ def _identity(notes: Notes) -> bytes:
 def _nothing_usable(skipped: Sequence[Skipped]) -> RitornelloError:
     if not skipped:
         return RitornelloError(
-            f"No MIDI files were found. Give files that end in {', '.join(MIDI_ENDINGS)}, "
-            "or a folder that holds some."
+            f"No MIDI files or scores were found. Give files that end in "
+            f"{', '.join(MUSIC_ENDINGS)}, or a folder that holds some."
         )
     causes = " ".join(f"{name}: {cause}" for name, cause in skipped[:_CAUSES_SHOWN])
     more = len(skipped) - _CAUSES_SHOWN
     return RitornelloError(
-        f"No usable MIDI was found. {causes}" + (f" (And {more:,} more.)" if more > 0 else "")
+        f"No usable music was found. {causes}" + (f" (And {more:,} more.)" if more > 0 else "")
     )
