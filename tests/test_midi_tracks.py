@@ -9,6 +9,7 @@ from midi_bytes import line, meta, midi, name, rows, track
 from ritornello import Key, Notes, Piece, RitornelloError
 from ritornello.midi import bytes_to_piece, piece_to_bytes
 from ritornello.midi.layers import general_midi_layers
+from ritornello.midi.texts import stating
 from ritornello.music.chords import ChordSymbol
 from ritornello.music.piece import KeyChange, Section
 from ritornello.music.reverse import reverse
@@ -161,6 +162,7 @@ def test_the_name_of_a_file_with_no_title_serves_but_is_not_written(stated):
     piece = read(track(stated), track(TUNE), file_name="sketch")
     assert piece.title == "sketch"
     assert b"sketch" not in piece_to_bytes(piece)
+    assert b"sketch" in piece_to_bytes(piece.replace(texts=stating("sketch")))
 
 
 def test_half_pedalling_is_kept_until_the_pedalling_is_changed():

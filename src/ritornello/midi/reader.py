@@ -43,16 +43,16 @@ def read_midi(path: PathLike) -> Piece:
         raise RitornelloError(f"Cannot read {path}. {error}") from error
 
 
-def read_bytes(path: PathLike) -> bytes:
+def read_bytes(path: PathLike, most: int = MOST_BYTES) -> bytes:
     """A file's bytes, but no more than it takes to see that it is past the limit."""
     file = Path(path)
     try:
         if file.is_dir():
-            raise RitornelloError("It is a folder. Name one MIDI file.")
+            raise RitornelloError("It is a folder. Name one file of music.")
         if not file.is_file():
             raise RitornelloError("There is no such file. Check the name.")
         with file.open("rb") as stream:
-            return stream.read(min(file.stat().st_size, MOST_BYTES) + 1)
+            return stream.read(min(file.stat().st_size, most) + 1)
     except OSError as error:
         raise RitornelloError(f"{error.strerror}. Check its name and permissions.") from error
 

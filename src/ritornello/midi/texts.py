@@ -50,6 +50,11 @@ def title_text(texts: tuple[Text, ...]) -> Text | None:
     return next((t for t in texts if t.track == 0 and t.message[1] == codes.NAME), None)
 
 
+def stating(title: str) -> tuple[Text, ...]:
+    """The texts of a file that states this title, which is then written even if it is its name."""
+    return (Text(0.0, codes.text_message(codes.NAME, title)),) * bool(title)
+
+
 def words(text: Text) -> str:
     length_end = next(at for at in range(2, len(text.message)) if text.message[at] < 0x80)
     return bytes_to_text(text.message[length_end + 1 :])
