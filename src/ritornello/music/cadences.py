@@ -36,9 +36,9 @@ def closing_notes(line: Notes, first: int, stop: int, end: float, bars: Bars) ->
 
 
 def last_chords(
-    chords: Sequence[ChordSymbol], time: float, end: float, bar_length: float
+    chords: Sequence[ChordSymbol], time: float, since: float, end: float
 ) -> tuple[Chord | None, Chord | None]:
-    """The chord at `time`, after the one on another root that led to it within two bars."""
+    """The chord at `time`, after the one on another root that led to it, if after `since`."""
     at = int(symbols_at(chords, time))
     last = chords[at].chord if at >= 0 else None
     if last is None:
@@ -47,7 +47,7 @@ def last_chords(
     is_six_four = (last.bass - last.root) % 12 == 7
     if is_six_four and start < end and following and following.root == last.bass:
         return last, following
-    while at > 0 and chords[at].start > time - 2 * bar_length:
+    while at > 0 and chords[at].start > since:
         at -= 1
         before = chords[at].chord
         if before is None or before.root != last.root:

@@ -114,9 +114,10 @@ class Chord(NamedTuple):
     def _fifths_in(self, sharps: int) -> tuple[int, int]:
         """Chords with a minor third lean to sharps, and diminished ones, which lead up, more so."""
         steps = set(self.steps)
-        lean = 0 if 4 in steps or 3 not in steps else 5 if 6 in steps and 7 not in steps else 2
+        lean = 0 if 4 in steps or 3 not in steps else 4 if 6 in steps and 7 not in steps else 2
         root = spell(self.root, min(max(sharps + 1 + lean, -2), 7))
-        return root, spell(self.bass, root + 1 - lean)
+        is_augmented = 8 in steps and 7 not in steps
+        return root, spell(self.bass, root + 1 - lean + 2 * is_augmented)
 
     @property
     def _fifths(self) -> tuple[int, int]:

@@ -60,7 +60,9 @@ def find_phrases(
         arrival, closing = closing_notes(line, int(first), int(stop), end, bars)
         bar = int(bars.index(line.start[closing] + TOGETHER))
         heard = line.start[closing] + min(line.length[closing] / 2, 0.6)
-        before, last = last_chords(chords, heard, end, bars.meters[bar].quarters)
+        # A piece may dwell on its last chord for long after the cadence that brought it.
+        since = heard - 2 * bars.meters[bar].quarters if start < starts[-1] else 0
+        before, last = last_chords(chords, heard, since, end)
         cadence = name_cadence(before, last, line.pitch[closing], keys[bar], is_implied=is_implied)
         phrases.append(Phrase(start, max(float(line.start[arrival]), start), end, *cadence))
     return tuple(phrases)
