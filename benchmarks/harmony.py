@@ -114,7 +114,7 @@ def print_strains(split: str) -> None:
 def line_starts(piece: rt.Piece) -> tuple[Floats, float]:
     """The seconds at which two or more verses all have a capital, and the last such verses' end."""
     sung = defaultdict(list)
-    for event in piece.tracks[0].events:
+    for event in piece.texts:
         word = event.message[3:].decode(errors="replace").strip(' "“')
         if event.message.startswith(LYRIC) and word:
             sung[event.start].append(word)

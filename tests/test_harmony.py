@@ -102,6 +102,12 @@ def test_silence_has_no_chord():
     )
 
 
+def test_a_long_piece_is_heard_in_stretches(monkeypatch):
+    notes = played("C F G7 C", 4) + played("Am E", 4).shifted(40)
+    monkeypatch.setattr("ritornello.music.recognition._STRETCH", 8)
+    assert labels(notes) == "0:C 4:F 8:G7 12:C 16:N.C. 40:Am 44:E"
+
+
 def test_a_melody_implies_a_guitarists_chords():
     assert labels(melody("CEGE FAcA GBdB c---", 1)) == "0:C 4:F 8:G 12:C"
     assert {name.partition(":")[2] for name in labels(melody(DORIAN, 1)).split()} == {"Dm", "C"}

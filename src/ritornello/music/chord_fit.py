@@ -92,10 +92,15 @@ def _in_key(key: Key) -> tuple[Floats, Floats]:
 
 
 def _by_beat(keys: list[Key], beats: Beats) -> list[Floats]:
-    return [np.array(column)[beats.bar] for column in zip(*map(_in_key, keys), strict=True)]
+    columns = zip(*map(_in_key, keys[beats.bar[0] : beats.bar[-1] + 1]), strict=True)
+    return [np.array(column)[beats.bar - beats.bar[0]] for column in columns]
 
 
-def over_spans(values: NDArray[Any], longest: int, how: np.ufunc = np.add) -> NDArray[Any]:
+def _longest(beats: Beats) -> int:
+    return min(LONGEST, int(beats.place.max()) + 1, len(beats.bar))
+
+
+def _over_spans(values: NDArray[Any], longest: int, how: np.ufunc = np.add) -> NDArray[Any]:
     """Sum (or otherwise combine) each beat's values over the spans that end on it."""
     spans = np.repeat(values[None], longest, axis=0)
     for back in range(1, longest):
@@ -103,13 +108,14 @@ def over_spans(values: NDArray[Any], longest: int, how: np.ufunc = np.add) -> ND
     return spans
 
 
-def harmony_fit(chroma: Chroma, beats: Beats, keys: list[Key], longest: int) -> Fit:
+def harmony_fit(chroma: Chroma, beats: Beats, keys: list[Key]) -> Fit:
     """A chord fits if little sounds outside it, all of it sounds, and the bass has its root."""
+    longest = _longest(beats)
     length, count = np.arange(1.0, longest + 1)[:, None, None], len(beats.bar)
     ticks = np.array([1, 0.8, 1, 0.7]) / 3.5
     heard = ticks @ chroma.classes
     shares = heard / np.maximum(heard.sum(axis=1, keepdims=True), 1.5)
-    absent = np.exp(-4 * over_spans(heard, longest)) * np.sqrt(length)
+    absent = np.exp(-4 * _over_spans(heard, longest)) * np.sqrt(length)
 
     # The "pah" of an oom-pah, or the top of an arpeggio, is the lowest note without being the bass.
     floor = np.pad(chroma.lowest.min(axis=1), (2, 1), constant_values=SILENT)
@@ -118,9 +124,9 @@ def harmony_fit(chroma: Chroma, beats: Beats, keys: list[Key], longest: int) -> 
     depth *= chroma.lowest < SILENT
     bass = np.einsum("bt,btc->bc", depth * ticks, chroma.lowest[..., None] % 12 == np.arange(12))
     first = np.maximum(np.arange(count) - np.arange(longest)[:, None], 0)
-    bass = 0.75 * over_spans(bass, longest) + 0.25 * length * bass[first]
+    bass = 0.75 * _over_spans(bass, longest) + 0.25 * length * bass[first]
 
-    clues = np.concatenate([over_spans(shares, longest), absent, bass], axis=2)
+    clues = np.concatenate([_over_spans(shares, longest), absent, bass], axis=2)
     spans = clues @ np.concatenate(
         [
             _by_role(0, 0, 0, 0.15, -3),
@@ -138,8 +144,9 @@ def harmony_fit(chroma: Chroma, beats: Beats, keys: list[Key], longest: int) -> 
     return Fit(spans.reshape(longest, count, -1, 12), change, 0.09)
 
 
-def melody_fit(chroma: Chroma, beats: Beats, keys: list[Key], longest: int, home: Key) -> Fit:
+def melody_fit(chroma: Chroma, beats: Beats, keys: list[Key], home: Key) -> Fit:
     """A guitarist takes the key's plainest chord that holds the stressed notes, and stays on it."""
+    longest = _longest(beats)
     length = np.arange(1.0, longest + 1)[:, None, None]
     ranks, foreign = _by_beat(keys, beats)
     heard = np.array([0.5, 0.16, 0.2, 0.14]) @ chroma.classes
@@ -147,7 +154,7 @@ def melody_fit(chroma: Chroma, beats: Beats, keys: list[Key], longest: int, home
     heard *= np.array([1.6, 1.25, 1])[beats.stress, None] * (1 + foreign)
     prices = np.repeat([_GUITAR_PRICES.get(suffix, np.inf) for suffix in SUFFIXES], 12)
     prices = prices + 0.3 * (ranks + foreign @ _by_role(0, 0, 0, 1, 0))
-    spans = over_spans(heard, longest) @ _by_role(0, 0, 0, -0.44, -2) - length * prices
+    spans = _over_spans(heard, longest) @ _by_role(0, 0, 0, -0.44, -2) - length * prices
 
     sounds = np.flatnonzero(heard.any(axis=1))
     opening = sounds[0] + np.argmax(beats.stress[sounds[0] :] == DOWNBEAT)

@@ -1,5 +1,6 @@
 """The beats on which a chord may change, and which pitch classes are heard in each."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -38,6 +39,13 @@ class Beats(NamedTuple):
         kept = starts + beat[bar] > EPSILON  # a pickup lacks its first beats
         edges = np.append(np.maximum(starts[kept], 0), bars.lines[-1])
         return cls(edges, bar[kept], place[kept], stress[kept])
+
+    def stretches(self, most: int) -> Iterator["Beats"]:
+        """These beats, so many at a time."""
+        for first in range(0, len(self.bar), most):
+            some = slice(first, first + most)
+            edges = self.edges[first : first + most + 1]
+            yield Beats(edges, self.bar[some], self.place[some], self.stress[some])
 
     def ticks(self, times: Floats) -> Ints:
         """The nearest tick to each time, with `TICKS` to a beat."""
@@ -85,5 +93,5 @@ def is_one_line(notes: Notes) -> bool:
 def _lines_over_chords(notes: Notes) -> Bools:
     """The notes of tracks that play one line, if some other track plays chords."""
     tracks = np.unique(notes.track)
-    is_line = np.array([is_one_line(notes[notes.track == track]) for track in tracks])
+    is_line = np.array([is_one_line(notes[notes.track == track]) for track in tracks], bool)
     return np.isin(notes.track, tracks[is_line & ~is_line.all()])

@@ -135,6 +135,9 @@ def _choose(times: Floats, scores: Floats, line: Notes, bars: Bars, is_hymn: boo
     lengths = at[:, None] - at[origin]
     lengths[-1] = np.floor(lengths[-1] + 1 - _UPBEAT - EPSILON)  # no upbeat follows the last
     prices = _length_prices(lengths, sung[:, None] - sung[origin], is_hymn)
+    meter = bars.meters[len(bars) // 2]
+    if is_hymn and meter.quarters < 4 and meter.beat <= 1:
+        prices += 1.2 * (lengths < 2.5)  # two bars of 3/4 or 2/4 are only half a line
     totals, came_from = np.zeros(len(times)), np.zeros(len(times), int)
     for place, score in enumerate([*scores[1:], 0], 1):
         options = totals[origin[place]] - prices[place]

@@ -15,6 +15,7 @@ from ritornello.music.keys import Key
 from ritornello.music.notes import Ints, Notes
 from ritornello.music.tonality import find_key, local_keys
 
+_STRETCH = 4096  # beats that are searched at once, which bounds the memory
 _ROOT_RISES = np.array([0.5, 2, 1, 1.5, 1.5, 0, 3, 0.5, 1.2, 1, 1.2, 1.5])  # prices, by semitones
 
 
@@ -23,26 +24,29 @@ def recognise_chords(notes: Notes, bars: Bars, key: Key | None = None) -> tuple[
     if not len(notes):
         return ()
     key = key or find_key(notes, bars)
-    beats, keys = Beats.of(bars), local_keys(notes, bars, key)
-    chroma, is_melody = Chroma.of(notes, beats), is_one_line(notes)
-    longest = min(LONGEST, int(beats.place.max()) + 1, len(beats.bar))
-    if is_melody:
-        fit = chord_fit.melody_fit(chroma, beats, keys, longest, key)
-    else:
-        fit = chord_fit.harmony_fit(chroma, beats, keys, longest)
-    lowest = chroma.lowest.min(axis=1)
-    is_silent = np.bincount(beats.bar, lowest < SILENT) == 0
+    keys, is_melody = local_keys(notes, bars, key), is_one_line(notes)
     symbols = [ChordSymbol(0.0, None)]
-    for first, last, chord in _best_spans(fit, beats.place):
-        sounds = lowest[first : last + 1] < SILENT
-        if sounds.any():
-            if not is_melody:
-                chord = chord._replace(bass=_bass(chord, chroma.lowest[first : last + 1][sounds]))
-            if chord != symbols[-1].chord:
-                start = beats.edges[first + (0 if symbols[-1].chord else sounds.argmax())]
-                symbols.append(ChordSymbol(float(start), chord.spelled(keys[beats.bar[first]])))
-        elif is_silent[beats.bar[first]] and symbols[-1].chord:
-            symbols.append(ChordSymbol(float(beats.edges[first]), None))
+    for beats in Beats.of(bars).stretches(_STRETCH):
+        heard = notes[(notes.end > beats.edges[0]) & (notes.start < beats.edges[-1])]
+        chroma = Chroma.of(heard, beats)
+        sounds = chroma.lowest.min(axis=1) < SILENT
+        is_silent = np.bincount(beats.bar, sounds) == 0
+        if not len(heard):
+            spans = [(0, 0, Chord.of(key.tonic))]
+        elif is_melody:
+            spans = _best_spans(chord_fit.melody_fit(chroma, beats, keys, key), beats.place)
+        else:
+            spans = _best_spans(chord_fit.harmony_fit(chroma, beats, keys), beats.place)
+        for first, last, chord in spans:
+            playing = first + np.flatnonzero(sounds[first : last + 1])
+            if len(playing):
+                if not is_melody:
+                    chord = chord._replace(bass=_bass(chord, chroma.lowest[playing]))
+                if chord != symbols[-1].chord:
+                    start = float(beats.edges[first if symbols[-1].chord else playing[0]])
+                    symbols.append(ChordSymbol(start, chord.spelled(keys[beats.bar[first]])))
+            elif is_silent[beats.bar[first]] and symbols[-1].chord:
+                symbols.append(ChordSymbol(float(beats.edges[first]), None))
     return tuple(symbols[1:])
 
 
