@@ -87,6 +87,25 @@ def test_a_band_has_its_roles():
     assert roles == [("tune", (2,)), ("chords", (1,)), ("bass", (0,)), ("drums", (3,))]
 
 
+@pytest.mark.parametrize(
+    "tune",
+    [
+        line(TUNE, start=8),
+        line(TUNE, start=8).replace(end=np.arange(24) + 9.3),
+        line(TUNE, start=8) + line([p - 3 for p in TUNE[18:]], start=26),
+    ],
+    ids=["plain", "legato", "thirds"],
+)
+def test_a_melody_that_enters_after_the_piano_is_no_hand_of_it(tune):
+    found = cast(tune + chords([43, 55, 59, 62], 1), plain_tracks(2))
+    assert [(role, tracks) for _, role, tracks in found] == [("tune", (0,)), ("chords", (1,))]
+
+
+def test_a_track_named_melody_has_the_tune():
+    notes = line(TUNE) + line([48, 55, 48], 1)
+    assert cast(notes, [Track("Soprano", 52), Track("Melody", 42)])[0] == ("Cello", "tune", (1,))
+
+
 def test_the_top_line_skips_what_lies_under_a_held_note_or_in_a_rest():
     tune = Notes.from_rows([(79, 0, 2), (77, 2, 4), (76, 5, 6), (79, 6, 8), (81, 8, 9)])
     under = line([64, 67, 72, 67] * 2, length=0.5) + line([60], start=4)

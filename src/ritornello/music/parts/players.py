@@ -23,6 +23,7 @@ _ACOUSTIC_PIANOS = range(4)
 _FEW_NOTES = 0.02
 _MOST_STAVES = 4
 _MIDDLE_C = 60
+_SINGERS_RESTS = 0.12
 
 
 def join_players(strands: Sequence[Strand], tracks: Sequence[Track]) -> list[Strand]:
@@ -65,11 +66,14 @@ def _not_the_keyboard(group: Sequence[Strand], tracks: Sequence[Track]) -> list[
         # The names tell the parts apart, as in "Melody", "Fills" and "Piano".
         return [s for s in group if s in named or (s.name and not s.says(KEYBOARD_WORDS))]
     total = sum(len(s.notes) for s in group)
+    scores = dict(zip(group, tunefulness(group), strict=True))
+    best = max(group, key=scores.__getitem__)
+    sings = best.is_mostly_line and any(_accompanies(s, best) for s in group if s is not best)
     rest = [s for s in group if s not in named]
     lines = [
         s
         for s in rest
-        if s.is_line
+        if (s.is_line or (s is best and sings))
         and not s.says(_PLAYER_WORDS)
         and tracks[s.track].address not in channels
         and len(s.notes) > _FEW_NOTES * total
@@ -80,25 +84,24 @@ def _not_the_keyboard(group: Sequence[Strand], tracks: Sequence[Track]) -> list[
     if len(keyboard) > _MOST_STAVES and len({tracks[s.track].address for s in keyboard}) > 2:
         # A whole band that was saved without its sounds.
         return [s for s in group if s in named or not s.says(_PLAYER_WORDS)]
-    if len(keyboard) == 1 and lines and not _needs_both_hands(keyboard[0], lines):
+    if len(keyboard) == 1 and lines and not all(_accompanies(keyboard[0], s) for s in lines):
         # The other hand is the bass under it, or else the line that is least like a tune.
-        scores = dict(zip(group, tunefulness(group), strict=True))
         lowest = min(lines, key=lambda s: s.pitch)
-        under = lowest.pitch < keyboard[0].pitch - 5 and not _is_low(keyboard[0])
+        under = lowest.pitch < keyboard[0].pitch - 5 and keyboard[0].pitch > _MIDDLE_C - 3
         lines.remove(lowest if under else min(lines, key=scores.__getitem__))
     return named + lines
 
 
-def _needs_both_hands(strand: Strand, lines: Sequence[Strand]) -> bool:
-    """Whether it fills both staves, and leaves the lines no side of the keyboard to themselves."""
+def _accompanies(strand: Strand, line: Strand) -> bool:
+    """Whether it is a whole keyboard part beside this line, and not the line's other hand.
+
+    It has a bass, and either reaches up into the line's register or plays on through its rests.
+    """
     low, high = np.quantile(strand.notes.pitch, [0.1, 0.9])
-    if not low < _MIDDLE_C - 3 or not high > _MIDDLE_C + 3:
+    if low >= _MIDDLE_C - 3 or line.pitch <= low:
         return False
-    return len(lines) > 1 or bool(low < lines[0].pitch < high + 3)
-
-
-def _is_low(strand: Strand) -> bool:
-    return strand.pitch < _MIDDLE_C - 3
+    alone = np.mean(~np.isin(strand.spans, line.spans))
+    return bool((high > _MIDDLE_C + 3 and line.pitch < high + 3) or alone > _SINGERS_RESTS)
 
 
 def _joined(group: Sequence[Strand]) -> Strand:

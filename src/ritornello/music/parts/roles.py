@@ -85,14 +85,20 @@ def _lead(strands: Sequence[Strand], in_band: bool) -> Strand:
     scores = tunefulness(strands)
     # A keyboard's top notes say little, since its hands take turns. Outside a band it accompanies
     # any line that could be a tune.
-    is_solo = np.array([s.instrument.has_hands and not s.is_line for s in strands])
+    is_solo = np.array([s.instrument.has_hands and not _is_melody(s) for s in strands])
     solo_scores = np.maximum(scores + 1, _SOLO_TUNEFULNESS) if in_band else _SOLO_TUNEFULNESS
     return strands[int(np.lexsort((scores, np.where(is_solo, solo_scores, scores)))[-1])]
 
 
+def _is_melody(strand: Strand) -> bool:
+    return strand.is_mostly_line or strand.is_named_tune
+
+
 def _role(strand: Strand, lead: Strand, strands: Sequence[Strand]) -> Role:
     if strand is lead:
-        return "solo" if strand.instrument.can_solo and not strand.is_line else "tune"
+        is_accompanied = _is_melody(strand) and not all(s.is_line or s is lead for s in strands)
+        is_solo = strand.instrument.can_solo and not (strand.is_line or is_accompanied)
+        return "solo" if is_solo else "tune"
     is_bass_instrument = strand.instrument.family == "bass" or strand.instrument == CHOIR[3]
     if not strand.is_line and not is_bass_instrument:
         return "chords"

@@ -8,7 +8,7 @@ import numpy as np
 
 from ritornello.music.instruments import Instrument
 from ritornello.music.instruments.names import track_words
-from ritornello.music.notes import Ints, Notes
+from ritornello.music.notes import Floats, Ints, Notes
 
 TOGETHER_QUARTERS = 0.04
 LEGATO_QUARTERS = 0.2
@@ -42,6 +42,10 @@ class Strand:
         return int(self.notes.track[0])
 
     @property
+    def is_named_tune(self) -> bool:
+        return re.fullmatch(r"(?:main |lead )?(?:melod\w+|tune)(?: 1)?", self.words) is not None
+
+    @property
     def is_singer(self) -> bool:
         return self.instrument.family == "voice" and self.is_line
 
@@ -59,7 +63,9 @@ class Strand:
     def sounding(self) -> Ints:
         """How many notes sound at each onset."""
         notes = self.notes
-        ends = np.maximum(notes.end - LEGATO_QUARTERS, notes.start + 2 * TOGETHER_QUARTERS)
+        # A player's legato overlaps by less than an eighth, and by less than half of the note.
+        legato = np.clip(0.45 * notes.length, LEGATO_QUARTERS, 0.45)
+        ends = np.maximum(notes.end - legato, notes.start + 2 * TOGETHER_QUARTERS)
         released = np.searchsorted(np.sort(ends), notes.start[self.onsets], side="right")
         counts: Ints = np.append(self.onsets[1:], len(notes)) - released
         return counts
@@ -74,4 +80,14 @@ class Strand:
         """Double stops and the odd divided note leave a line a line."""
         if self.instrument.family in ("violin", "viola", "cello", "bass"):
             return self.thick < 0.75
-        return self.thick < (0.4 if self.instrument.is_line else 0.15)
+        return self.is_mostly_line if self.instrument.is_line else self.thick < 0.15
+
+    @property
+    def is_mostly_line(self) -> bool:
+        """As a tune is whose chorus is doubled in thirds."""
+        return self.thick < 0.4
+
+    @cached_property
+    def spans(self) -> Floats:
+        """Which of the piece's stretches of four quarters it plays in."""
+        return np.unique(self.notes.start // 4)

@@ -9,7 +9,6 @@ from ritornello.music.instruments import PIANO
 from ritornello.music.notes import RIGHT, Bools, Floats, Ints, Notes
 from ritornello.music.parts.strand import LEGATO_QUARTERS, MELODY_WORDS, Strand
 
-_SPAN_QUARTERS = 4
 _BACKING_WORDS = r"bass?e?|chords?|pad|harmony|backing|counter\w*|accomp\w*|rhythm|echo|arp\w*"
 _FAMILY_LEANINGS = {"violin": 1.0, "pad": -1.0, "bass": -3.0, "percussion": -6.0, "effect": -6.0}
 _SECOND_WORDS = r"2|ii|se[ck][ou]nd[oa]?"
@@ -21,7 +20,7 @@ _PLAIN_LINE = 0.03  # the share of onsets at which more than one note may sound
 
 def tunefulness(strands: Sequence[Strand]) -> Floats:
     """How much each of a piece's strands is like its tune. Their order plays no part."""
-    spans = [np.unique(s.notes.start // _SPAN_QUARTERS) for s in strands]
+    spans = [s.spans for s in strands]
     active = np.array([len(own) for own in spans])
     presence = active / len(np.unique(np.concatenate(spans)))
     onsets = np.array([len(s.onsets) for s in strands])
@@ -61,6 +60,8 @@ def _shapeliness(strand: Strand) -> float:
 
 def _billing(strand: Strand) -> float:
     """What its instrument and its name say."""
+    if strand.is_named_tune:
+        return 20  # the user's word outweighs all else
     if strand.is_singer:
         return 2.5
     named = 4 * strand.says(MELODY_WORDS) - 3 * strand.says(_BACKING_WORDS)
