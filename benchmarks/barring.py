@@ -11,6 +11,7 @@ from ritornello.analysis.barring import in_true_bars
 from ritornello.midi import read_midi
 from ritornello.music.bars import Meter
 from ritornello.music.piece import Piece
+from ritornello.music.swing import as_played
 from ritornello.music.timing import warp_piece
 
 TUNES = ("tunebooks", "old-time", "hymns")
@@ -33,17 +34,44 @@ def f_measure(found: np.ndarray, true: np.ndarray) -> float:
 
 
 def downbeat_seconds(piece: Piece) -> np.ndarray:
+    piece = as_played(piece)
     return piece.quarters_to_seconds(piece.bars.lines[piece.bars.has_pickup : -1])
 
 
-def pop(split: str) -> list[tuple[float, float]]:
-    """Each song's downbeat F as declared and as found. Valid is every other song from the first."""
-    scores = []
+def is_sound(piece: Piece, beats: np.ndarray) -> bool:
+    """Whether an annotation, which a program helped to make, agrees with itself and the bass.
+
+    A passage that comes again must be barred as before, and the bass must lean on beat 1 or 3.
+    """
+    number = np.arange(len(beats))
+    place = number - np.maximum.accumulate(np.where(beats[:, 2] == 1, number, 0))
+    notes = piece.notes
+    at = np.interp(piece.quarters_to_seconds(notes.start), beats[:, 0], number)
+    beat, sixteenth = np.divmod(np.round(4 * at).astype(int), 4)
+    struck = np.zeros((len(beats), 4, 12))
+    np.add.at(struck, (beat, sixteenth, notes.pitch % 12), np.minimum(notes.length, 1))
+    struck = struck.reshape(len(beats), -1)
+    struck /= np.linalg.norm(struck, axis=1, keepdims=True) + 1e-9
+    alike, span = struck @ struck.T, len(beats) - 15
+    again = np.triu(sum(alike[i : i + span, i : i + span] for i in range(16)) / 16 > 0.75, 16)
+    agrees = (place[:span, None] == place[:span])[again]
+    is_bass = notes.pitch < np.quantile(notes.pitch, 0.12)
+    leans = np.bincount(place[beat], notes.length * is_bass).argmax()
+    return bool(agrees.sum() >= 0.7 * len(agrees) and leans % 2 == 0)
+
+
+def pop(split: str) -> np.ndarray:
+    """Each song's downbeat F as declared and as found, and whether its annotation is sound.
+
+    Valid is every other song from the first, and test is the rest.
+    """
+    rows = []
     for path in sorted(unpacked("user-folders/pop").glob("*.mid"))[split == "test" :: 2]:
         piece, beats = read_midi(path), np.loadtxt(path.with_suffix(".beats.txt"))
         true = beats[beats[:, 2] == 1, 0]
-        scores.append([f_measure(downbeat_seconds(p), true) for p in (piece, in_true_bars(piece))])
-    return scores
+        scores = [f_measure(downbeat_seconds(each), true) for each in (piece, in_true_bars(piece))]
+        rows.append([*scores, is_sound(piece, beats)])
+    return np.array(rows)
 
 
 def stripped(piece: Piece) -> Piece:
@@ -60,8 +88,9 @@ def keeps_bars(found: Piece, true: Piece) -> bool:
 
 
 def main(split: str) -> None:
-    declared, found = np.mean(pop(split), axis=0)
-    print(f"Downbeat F on pop: {found:.3f} (as declared: {declared:.3f})")
+    before, after, sound = pop(split).T
+    print(f"Downbeat F on {len(after)} pop songs: {after.mean():.2f}, from {before.mean():.2f}")
+    print(f"On the {sound.sum():.0f} with a sound annotation: {after[sound == 1].mean():.2f}")
     counts: dict[str, Counter[bool]] = {}
     seconds = []
 

@@ -1,8 +1,9 @@
-"""Train the network that finds bar lines: `python -m recipes.barring`. About five minutes.
+"""Train the network that finds bar lines: `python -m recipes.barring`. About four minutes.
 
 It learns from the train splits of those sets whose bar lines can be believed.
 """
 
+from itertools import cycle, islice
 from pathlib import Path
 
 import numpy as np
@@ -14,29 +15,33 @@ from ritornello.analysis.barring import network
 from ritornello.analysis.barring.features import describe
 from ritornello.analysis.beat.network import forward
 from ritornello.midi import read_midi
+from ritornello.music.bars import Meter
+from ritornello.music.chords import symbols_at
 from ritornello.music.notes import Notes
 from ritornello.music.piece import Piece
+from ritornello.music.timing import Warp, warp_notes, warp_piece
 
-# For each set: the most files to read, and its share of the batches.
+# For each set: how many examples to make of it, and its share of the batches.
 SETS = {
-    "freedoom": (200, 8),
+    "freedoom": (300, 7),
     "blasphemer": (20, 1),
-    "helland": (50, 3),
-    "easyrpg": (50, 3),
-    "hymns": (300, 8),
-    "fake-chorales": (150, 2),
-    "tunebooks": (1600, 20),
-    "old-time": (100, 2),
-    "standards": (300, 8),
-    "quartets": (150, 4),
-    "chopin": (120, 3),
-    "polish-keyboard": (200, 3),
-    "polish-choir": (80, 1),
-    "piano-midi-de": (200, 6),
-    "openscore-lieder": (900, 22),
+    "helland": (100, 3),
+    "easyrpg": (70, 2),
+    "hymns": (400, 7),
+    "fake-chorales": (300, 3),
+    "tunebooks": (3300, 27),
+    "old-time": (80, 1),
+    "standards": (1100, 15),
+    "quartets": (200, 3),
+    "chopin": (120, 2),
+    "polish-keyboard": (300, 3),
+    "polish-choir": (100, 1),
+    "piano-midi-de": (200, 4),
+    "openscore-lieder": (1200, 20),
 }
-WIDTH, CROP, BATCH, UPDATES, LEARNING_RATE = 48, 192, 24, 1800, 5e-3
-MOST_STEPS = 1536
+HALF_TIME = {"standards": 0.55, "freedoom": 0.2, "helland": 0.3, "easyrpg": 0.3}
+WIDTH, CROP, BATCH, UPDATES, LEARNING_RATE, DROPOUT = 48, 192, 24, 5000, 5e-3, 0.06
+MOST_STEPS = 1024
 Example = tuple[np.ndarray, np.ndarray]
 
 
@@ -45,13 +50,64 @@ def files(source: str) -> list[Path]:
     return [more_music_path(row) for row in rows] or corpus_files("train", source)
 
 
-def example(piece: Piece, rng: np.random.Generator) -> Example | None:
+def accompanied(piece: Piece, rng: np.random.Generator) -> Piece:
+    """A lead sheet with a pop pianist's figure under it, begun afresh at each chord and bar."""
+    symbols, lines = piece.chord_symbols, piece.bars.lines
+    changes = np.union1d([symbol.start for symbol in symbols], lines)
+    pace, is_broken = rng.choice([0.5, 1]), rng.random() < 0.6
+    figure, rows = rng.integers(4, size=64), []
+    for start, end, index in zip(changes, changes[1:], symbols_at(symbols, changes), strict=False):
+        if index < 0 or not (chord := symbols[index].chord):
+            continue
+        rows.append((36 + chord.bass, start, end))
+        tones = sorted(50 + (tone - 50) % 12 for tone in chord.pitch_classes)
+        for time, tone in zip(np.arange(start, end, pace), figure, strict=False):
+            if rng.random() < 0.8:
+                struck = [tones[tone % len(tones)]] if is_broken else tones if tone else []
+                rows += [(pitch, time, end if is_broken else time + pace) for pitch in struck]
+    return piece.replace(notes=piece.notes + Notes.from_rows(rows).replace(track=1))
+
+
+def in_half_time(piece: Piece) -> Piece:
+    """Every two bars as one, as in a ballad, where the chords change at the half bar too."""
+    meter, first = piece.meters[0], piece.notes.start[0]
+    if len(piece.meters) > 1 or meter.quarters != 4:
+        return piece
+    lead_in = -4 * np.ceil(first / 4 - 0.25) % 8
+    opening = piece.excerpt(0, 200)  # later on, the pairs of bars may have slipped
+    return warp_piece(opening, lambda times: (times + lead_in) / 2).replace(meters=(Meter(),))
+
+
+def with_short_bars(piece: Piece, rng: np.random.Generator) -> tuple[Piece, Warp]:
+    """The piece less the last beats of some bars, and what takes its times back to the old ones."""
+    bars = piece.bars
+    chosen = np.flatnonzero(rng.random(len(bars)) < 0.04)
+    ends = bars.lines[chosen + 1]
+    sizes = np.array([bars.meters[i].beat * (1 + (bars.meters[i].numerator == 4)) for i in chosen])
+    sizes = np.minimum(sizes, np.diff(bars.lines)[chosen])
+
+    def closed_up(times: np.ndarray) -> np.ndarray:
+        return times - np.clip(times[:, None] - (ends - sizes), 0, sizes).sum(axis=1)
+
+    def cut(notes: Notes) -> Notes:
+        kept = closed_up(notes.start + 0.05) > closed_up(notes.start + 0.04) + 1e-6
+        return warp_notes(notes[kept], closed_up)
+
+    joins = closed_up(ends) - 1e-6
+    shorter = piece.replace(notes=cut(piece.notes), drums=cut(piece.drums))
+    return shorter, lambda times: times + (times[:, None] >= joins) @ sizes
+
+
+def example(piece: Piece, source: str, rng: np.random.Generator) -> Example:
     """Features, and for each step whether it is a downbeat, whether a beat, and its meter."""
-    notes, drums, bars = piece.notes, piece.drums, piece.bars
-    if len(notes) < 24:
-        return None
-    if rng.random() < 0.5:
-        drums = Notes()
+    if source == "standards" and piece.chord_symbols and rng.random() < 0.8:
+        piece = accompanied(piece, rng)
+    if rng.random() < HALF_TIME.get(source, 0):
+        piece = in_half_time(piece)
+    bars, uncut = piece.bars, np.asarray
+    if source != "tunebooks" and rng.random() < 0.25:
+        piece, uncut = with_short_bars(piece, rng)
+    notes, drums = piece.notes, piece.drums if rng.random() < 0.4 else Notes()
     # Converters put accents on the beats that they were told of, which would give the answer away.
     if rng.random() < 0.4 or len(np.unique(notes.velocity)) < 8:
         notes = notes.replace(velocity=72)
@@ -60,11 +116,11 @@ def example(piece: Piece, rng: np.random.Generator) -> Example | None:
     step = network.step_of(bars.meters[len(bars) // 2])
     origin = round(min([*notes.start[:1], *drums.start[:1]]) / step) * step
     count = min(int((piece.end - origin) / step) + 1, MOST_STEPS)
-    times = origin + step * np.arange(count)
+    times = uncut(origin + step * np.arange(count))
     position, bar = bars.position(times), bars.index(times)
     beats, kinds = np.array([(meter.beat, network.kind_of(meter)) for meter in bars.meters]).T
     truth = np.stack([position < 1e-3, (position + 1e-3) % beats[bar] < 2e-3, kinds[bar]], axis=1)
-    return describe(notes, drums, origin, step, count).astype(np.float16), truth
+    return describe(notes, drums, origin, step, count).astype(np.float16), truth.astype(np.int8)
 
 
 def batch(sets: list[list[Example]], rng: np.random.Generator) -> list[torch.Tensor]:
@@ -107,15 +163,17 @@ def main() -> None:
     rng = np.random.default_rng(0)
     torch.manual_seed(0)
     sets = []
-    for source, (most, _) in SETS.items():
-        paths = rng.permutation(np.array(files(source)))[:most]
-        sets.append([found for path in paths if (found := example(read_midi(path), rng))])
+    for source, (count, _) in SETS.items():
+        pieces = map(read_midi, rng.permutation(np.array(files(source)))[:count])
+        usable = cycle(piece for piece in pieces if len(piece.notes) >= 24)
+        sets.append([example(piece, source, rng) for piece in islice(usable, count)])
     weights = initial_weights(sets[0][0][0].shape[1] + network.KINDS)
     optimizer = torch.optim.AdamW(weights.values(), weight_decay=0.05, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, LEARNING_RATE, UPDATES, pct_start=0.1)
     losses = []
     for update in range(1, UPDATES + 1):
         features, truth, real = batch(sets, rng)
+        features *= functional.dropout(torch.ones_like(features[:, :1]), DROPOUT).sign()
         loss = loss_of(forward(weights, features, network.DILATIONS), truth, real)
         optimizer.zero_grad()
         loss.backward()

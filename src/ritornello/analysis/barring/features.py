@@ -3,10 +3,11 @@
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 
-from ritornello.music.notes import Floats, Ints, Notes
+from ritornello.music.notes import Bools, Floats, Ints, Notes
 
 _WINDOWS = (2, 4, 6, 8, 12, 16)  # steps either side, over which harmony is compared
 _LAGS = (6, 8, 12, 16, 18, 24, 32)  # steps after which a figure may come round again
+_PERIODS = (6, 8, 12, 16, 18, 24, 32, 36, 48, 64, 72)  # steps in a bar or a few, in each meter
 _MAJOR_SCALE = np.array([3, 0, 2, 0, 2.5, 1.5, 0, 3, 0, 2.5, 0, 1.5])
 _SCALES = np.stack([np.roll(_MAJOR_SCALE, tonic) for tonic in range(12)])
 _KIT = np.full(128, 4)  # kick, snare, hi-hat or ride, crash, anything else
@@ -83,8 +84,17 @@ def describe(notes: Notes, drums: Notes, origin: float, step: float, count: int)
         *(any_struck ^ np.roll(any_struck, lag) for lag in _LAGS),
     ]
     lines = [by_degree(at, degree, which * 1.0).clip(max=1) for which in (is_top, is_bass)]
-    parts = [np.stack(columns, axis=1, dtype=np.float32), kit, chroma.clip(max=1), *lines]
+    echoes = [_echoes(line, any_struck) for line in (high, np.round(most(at, length)))]
+    parts = [np.stack(columns, axis=1, dtype=np.float32), kit, chroma.clip(max=1), *lines, *echoes]
     return np.concatenate(parts, axis=1, dtype=np.float32)
+
+
+def _echoes(line: Floats, struck: Bools) -> Floats:
+    """How much better the line repeats after each period than after the rest, around each step."""
+    same = np.stack([struck & (line == np.roll(line, lag)) for lag in _PERIODS], dtype=np.float32)
+    shares = uniform_filter1d(same, 193)
+    echoes: Floats = (shares - shares.mean(axis=0)) / (shares.std(axis=0) + 0.02)
+    return echoes.T
 
 
 def _change(chroma: Floats, span: int) -> Floats:

@@ -1,0 +1,90 @@
+"""From what the network hears at each step to a meter and bar lines.
+
+Laid out a bar to a row, each column of the steps' log odds is one way of barring the piece.
+Viterbi's algorithm picks a column for each row; to change column is to make a bar of odd length.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ritornello.analysis.barring.features import describe
+from ritornello.analysis.barring.network import METERS, Accents, hear, kind_of, step_of
+from ritornello.music.bars import Meter
+from ritornello.music.notes import Floats
+from ritornello.music.paths import cheapest_path
+from ritornello.music.piece import Piece
+
+COMMON_TIME = Meter()
+MOST_STEPS = 40_000  # after these, the bars go on as they were
+_IN_THREES = [meter for meter in METERS if meter.numerator % 3 == 0 and str(meter) != "6/4"]
+
+# Nats, chosen on the valid split.
+MARGIN_METER = 0.5
+LONG_UPBEAT = 1.5  # in each bar, against an upbeat of over half a bar
+FEW_BARS = 8  # a shorter piece needs as much evidence in all as one of this length
+OFF_BEAT = 8  # times the price, for an odd bar that is no whole number of beats
+
+
+@dataclass(frozen=True)
+class Heard:
+    accents: Accents
+    meter: Meter
+    times: Floats  # of the steps, in quarters
+
+    @classmethod
+    def of(cls, piece: Piece, meter: Meter, first: float, offset: float, end: float) -> "Heard":
+        """The piece from its `first` note to `end`, on a grid `offset` after the file's."""
+        step = step_of(meter)
+        # A coarse grid is laid where most notes are, which an upbeat can put off the file's own.
+        fine = np.round((piece.notes.start - offset) * 4).astype(int) % max(round(step * 4), 1)
+        offset += np.bincount(fine, piece.notes.length).argmax() / 4
+        origin = round((first - offset) / step) * step + offset
+        count = min(int((end - origin) / step) + 1, MOST_STEPS)
+        accents = hear(describe(piece.notes, piece.drums, origin, step, count), meter)
+        return cls(accents, meter._replace(start=0.0), origin + step * np.arange(count))
+
+    @property
+    def width(self) -> int:
+        """The steps in a bar."""
+        return round(self.meter.quarters / step_of(self.meter))
+
+    def likelier_meter(self) -> Meter | None:
+        """A triple or compound meter that fits better than common time."""
+        shares = np.log(np.exp(self.accents.meter).mean(axis=0) + 1e-9)
+        duple = np.logaddexp(shares[kind_of(COMMON_TIME)], shares[kind_of(Meter(0, 2, 4))])
+        best = max(_IN_THREES, key=lambda meter: shares[kind_of(meter)])
+        return best if shares[kind_of(best)] - duple > MARGIN_METER else None
+
+    def table(self) -> Floats:
+        """[bars, width] of log odds. Column 0 is that of the first step."""
+        odds = self.accents.downbeat
+        return np.pad(odds, (0, -len(odds) % self.width), constant_values=-4).reshape(
+            -1, self.width
+        )
+
+    def column(self, time: float) -> int:
+        return round(float(time - self.times[0]) / step_of(self.meter)) % self.width
+
+    def lines(self, odd_bar: float, margin: float) -> Floats:
+        """The downbeats, given the price of an odd bar and a margin for the declared ones."""
+        table, step, width = self.table(), step_of(self.meter), self.width
+        beat = round(self.meter.beat / step)
+        table[:FEW_BARS, width // 2 + 1 :] -= LONG_UPBEAT * min(len(table) / FEW_BARS, 4)
+        table[:, self.column(0)] += margin * max(FEW_BARS / len(table), 1)
+        apart = np.subtract.outer(np.arange(width), np.arange(width))
+        columns = cheapest_path(-table, odd_bar * np.where(apart % beat, OFF_BEAT, 1))
+        steps = np.arange(len(table)) * width + columns
+        # A bar too long by over a beat is a full bar and a short one, in the likelier order.
+        long = np.flatnonzero(np.diff(steps) > width + beat)
+        splits = np.stack([steps[long] + width, steps[long + 1] - width])
+        splits = splits[table.ravel()[splits].argmax(axis=0), np.arange(len(long))]
+        lines: Floats = self.times[0] + np.union1d(steps, splits) * step
+        return lines
+
+    def lateness(self, starts: Floats, lines: Floats) -> float:
+        """How far after `lines` the notes on them lie: swing can leave the grid a little out."""
+        reach = min(step_of(self.meter) / 2, 0.125)
+        away = starts - lines[np.searchsorted(lines, starts + reach).clip(1) - 1]
+        near = away[np.abs(away) < reach]
+        return float(np.quantile(near, 0.5, method="lower")) if len(near) else 0.0
