@@ -7,7 +7,7 @@ import pytest
 
 from ritornello.music.bars import Bars, Meter
 from ritornello.music.cadences import name_cadence
-from ritornello.music.chords import Chord
+from ritornello.music.chords import Chord, ChordSymbol
 from ritornello.music.keys import Key
 from ritornello.music.notes import Notes
 from ritornello.music.phrases import CADENCES, find_phrases
@@ -179,3 +179,10 @@ def test_any_notes_give_ordered_chords_and_phrases_without_gaps(seed):
     assert found[0].start <= notes.start[0] + 0.1 and found[-1].end == bars.lines[-1]
     assert all(a.end == b.start for a, b in pairwise(found))
     assert all(p.start <= p.arrival < p.end and p.cadence in CADENCES for p in found)
+
+
+def test_written_chords_settle_a_melodys_tonic():
+    tune = melody("EGEC EcBc EGEC E---", 1)
+    for names, key in (("Am F Dm Am", "A minor"), ("C F G C", "C major")):
+        written = [ChordSymbol.match(4 * bar, name) for bar, name in enumerate(names.split())]
+        assert str(find_key(tune, barred(tune), None, written)) == key

@@ -1,11 +1,14 @@
 """The key or mode that a piece is in, and the keys that it passes through."""
 
 from collections import Counter
+from collections.abc import Sequence
 from functools import cache
+from itertools import pairwise
 
 import numpy as np
 
 from ritornello.music.bars import Bars
+from ritornello.music.chords import ChordSymbol
 from ritornello.music.chroma import is_one_line
 from ritornello.music.keys import Key, spell
 from ritornello.music.notes import Floats, Ints, Notes
@@ -41,14 +44,20 @@ def _weights(notes: Notes) -> Floats:
     return np.sqrt(np.clip(notes.length, 0.05, 4))
 
 
-def find_key(notes: Notes, bars: Bars, stated: Key | None = None) -> Key:
+def find_key(
+    notes: Notes, bars: Bars, stated: Key | None = None, written: Sequence[ChordSymbol] = ()
+) -> Key:
     """The home key or mode, from the notes used, the opening, the close and the bass.
 
     `stated` is the file's key signature. Programs write C major when they are told nothing, and
     major for minor, so it is a hint; only a mode that is named is taken at its word.
+    The chord symbols that are `written` over a lone melody help to find its tonic.
     """
     if not len(notes) or (stated and stated.modal):
         return stated or Key()
+    played = _shares(notes.pitch, _weights(notes))
+    if is_line := is_one_line(notes):
+        notes += _strummed(written, float(notes.end.max()))
     weights, bar = _weights(notes), bars.index(notes.start + _EARLY)
     whole, opening, closing = (
         _shares(notes.pitch, weights * part)
@@ -56,7 +65,7 @@ def find_key(notes: Notes, bars: Bars, stated: Key | None = None) -> Key:
     )
     profiles = np.array([profile(key) for key in _KEYS])
     triads = np.array([key.triad for key in _KEYS])
-    tonics, is_line = triads[:, 0], is_one_line(notes)
+    tonics = triads[:, 0]
     basses = _downbeat_basses(notes, bars, bar)
     last = notes.pitch[notes.end > notes.start[-1] + min(_EARLY, notes.length[-1] / 2)]
     final = (last if is_line or len(last) > 2 else notes.pitch[bar == bar[-1]]).min(initial=127)
@@ -73,7 +82,7 @@ def find_key(notes: Notes, bars: Bars, stated: Key | None = None) -> Key:
         + (0.5 if is_line else 1.5) * _shares(basses, np.ones(len(basses)))[tonics]
         + 0.4 * (tonics == basses[0] % 12)
         + 0.5 * (triads == basses[0] % 12).any(axis=1)
-        + (2.0 if is_line else 1.5) * (tonics == final % 12)
+        + (2 + (notes.length[-1] >= 2) if is_line else 1.5) * (tonics == final % 12)
         + 3 * signed
         - (0.8 if is_line else 1.5) * rarity
     )
@@ -83,11 +92,24 @@ def find_key(notes: Notes, bars: Bars, stated: Key | None = None) -> Key:
     if count > 0.5 * len(bars) > 3 * passing.count(best):  # as when a song ends a semitone higher
         tonic_fit[[set(key.scale) != set(usual.scale) for key in _KEYS]] = -np.inf
     # The other degrees are few of the notes, so they are weighed once the tonic chord is settled.
-    mode_fit = profiles @ whole + 0.02 * signed - (0.01 if is_line else 0.025) * rarity**2
+    heard = 1.6 * played + 0.4 * whole
+    mode_fit = heard[np.array([key.scale for key in _KEYS])].sum(axis=1) + 0.035 * signed
+    mode_fit += 0.5 * heard[tonics - 1] * [key.mode == "minor" for key in _KEYS]
+    mode_fit -= (0.01 if is_line else 0.025) * rarity**2
     is_home = (triads == triads[tonic_fit.argmax()]).all(axis=1)
     key = _KEYS[int(np.where(is_home, mode_fit, -np.inf).argmax())]
     sharps = spell(7 * key.sharps, stated.sharps) if stated else key.sharps
     return Key.signed(sharps, key.mode) if abs(sharps) <= 7 else key
+
+
+def _strummed(symbols: Sequence[ChordSymbol], end: float) -> Notes:
+    """Each chord's notes in the lowest octaves, with its root beneath."""
+    return Notes.from_rows(
+        (pitch, start, min(stop, end))
+        for (start, chord), (stop, _) in pairwise([*symbols, ChordSymbol(end, None)])
+        if chord and start < end
+        for pitch in (chord.root, *(12 + pitch for pitch in chord.triad.pitch_classes))
+    )
 
 
 def _downbeat_basses(notes: Notes, bars: Bars, bar: Ints) -> Ints:
