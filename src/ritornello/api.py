@@ -146,11 +146,11 @@ def train(
         return model
 
     def learn() -> Model:
-        taught = _on_beat(corpus, progress, tempo, meter, reverse)
+        taught = _barred(corpus, progress, tempo, meter, reverse)
         lesson = Lesson(
             taught.pieces,
             taught.styles,
-            _on_beat(held_out, progress, tempo, meter, reverse).pieces if held_out else (),
+            _barred(held_out, progress, tempo, meter, reverse).pieces if held_out else (),
             checkpoint=None if checkpoint is None else Path(checkpoint),
             on_best=None if on_best is None else lambda model: on_best(labelled(model)),
             progress=progress,
@@ -187,7 +187,7 @@ def evaluate(
     asked = checked(Evaluating, options)
     progress = asked.get("progress", silent)
     corpus = read_music(music, tracks=asked.pop("tracks", None), progress=progress)
-    corpus = _on_beat(corpus, progress, reverse=asked.pop("reverse", False))
+    corpus = _barred(corpus, progress, reverse=asked.pop("reverse", False))
     known = None if against is None else read_music(against, progress=progress)
     return evaluation.evaluate(model, corpus, against=known, **asked)
 
@@ -203,8 +203,8 @@ def judge(
     from ritornello.evaluation.judge import judge_pieces, load_judge
     from ritornello.music.passages import PassageIndex
 
-    corpus = _on_beat(read_music(music, progress=progress), progress)
-    known = None if against is None else _on_beat(read_music(against, progress=progress), progress)
+    corpus = _barred(read_music(music, progress=progress), progress)
+    known = None if against is None else _barred(read_music(against, progress=progress), progress)
     return judge_pieces(
         corpus.pieces,
         corpus.names,
@@ -226,35 +226,41 @@ def tune(
     from ritornello.models.esn import tuning
 
     def pieces(given: Music | Corpus) -> Sequence[Piece]:
-        return _on_beat(read_music(given, tracks=tracks, progress=progress), progress).pieces
+        return _barred(read_music(given, tracks=tracks, progress=progress), progress).pieces
 
     return tuning.tune(
         pieces(music), valid=() if valid is None else pieces(valid), progress=progress, **search
     )
 
 
-def _on_beat(
+def _barred(
     corpus: Corpus,
     progress: Progress,
     tempo: float | None = None,
     meter: str | None = None,
     reverse: bool = False,
 ) -> Corpus:
-    """Rounded to its file's grid, playing with no click would teach noise."""
-    from ritornello.analysis.beat import has_no_click, on_beat
+    """Under wrong bar lines, music would teach noise. The hints are only for such pieces."""
+    from ritornello.analysis.barring import in_true_bars
 
-    free = [index for index, piece in enumerate(corpus.pieces) if has_no_click(piece)]
-    if not free and (tempo or meter):
-        _warn(["All of this music keeps to its own beat, so the tempo and meter are not used."])
-    pieces, notices = list(corpus.pieces), []
-    for done, index in enumerate(free, 1):
+    pieces, notices, found = list(corpus.pieces), [], []
+    for index, (name, piece) in enumerate(zip(corpus.names, corpus.pieces, strict=True)):
+        progress(Update("Finding the bar lines", index, len(corpus), name))
         try:
-            pieces[index] = on_beat(pieces[index], tempo=tempo, meter=meter)
-            notices.append(f"{corpus.names[index]} was played with no click; its beat was found.")
+            if (barred := in_true_bars(piece)) is not piece:
+                pieces[index] = (
+                    in_true_bars(piece, tempo=tempo, meter=meter) if tempo or meter else barred
+                )
+                found += [f"{name}: {said}" for said in pieces[index].remarks[len(piece.remarks) :]]
         except RitornelloError as error:
-            notices.append(f"{corpus.names[index]} is used as it stands. {error}")
-        progress(Update("Finding the beat", done, len(free)))
-    _warn(notices)
+            notices.append(f"{name} is used as it stands. {error}")
+    if len(found) > 1:
+        found = [
+            f"The true bar lines or swing of {len(found):,} pieces were found from their notes."
+        ]
+    elif not found and (tempo or meter):
+        found = ["All of this music keeps to its own bars, so the tempo and meter are not used."]
+    _warn(notices + found)
     return replace(corpus, pieces=tuple(map(reversed_piece, pieces) if reverse else pieces))
 
 

@@ -17,7 +17,10 @@ def convert(
     destination: Destination,
     tracks: options.Tracks = None,
     find_beat: Annotated[
-        bool, Option("--find-beat", help="Put playing with no click under its real bar lines.")
+        bool,
+        Option(
+            "--find-beat", help="Put every form, and not only scores, under the true bar lines."
+        ),
     ] = False,
     hints: BeatHints,
 ) -> None:
@@ -29,9 +32,9 @@ def convert(
     destination.check([song])
     piece = rt.read(song, tracks=tracks)
     if find_beat:
-        from ritornello.analysis.beat import has_no_click, on_beat
+        from ritornello.analysis.barring import in_true_bars
 
-        if not has_no_click(piece):
-            tell(f"{song} keeps to its own beat already, so it is left as it is.")
-        piece = on_beat(piece, **hints)
+        given, piece = piece, in_true_bars(piece, **hints)
+        said = piece.remarks[len(given.remarks) :] or ["Its bar lines fit, so it is left as it is."]
+        tell(f"{song}: {' '.join(said)}")
     destination.deliver([piece])

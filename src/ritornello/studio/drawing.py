@@ -6,6 +6,7 @@ import numpy as np
 
 from ritornello.music.notes import LEFT, RIGHT, Floats
 from ritornello.music.piece import Piece
+from ritornello.music.swing import as_played
 
 _SKETCH_COLUMNS, _SKETCH_QUARTERS = 320, 96
 _SKETCH_COLOURS = {RIGHT: "#3f8fd2", LEFT: "#e08a2e"}  # between the light and the dark theme's
@@ -13,6 +14,7 @@ _SKETCH_COLOURS = {RIGHT: "#3f8fd2", LEFT: "#e08a2e"}  # between the light and t
 
 def piece_to_json(piece: Piece) -> dict[str, Any]:
     """`start`, `end` and `lines` are in quarter notes; `on` and `off` are in seconds."""
+    piece = as_played(piece)
     notes, bars = piece.notes, piece.bars
     last = max(float(bars.lines[-1]), piece.end)
     turns = np.array([*(tempo.start for tempo in piece.tempos if tempo.start < last), last])

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 from xml.etree import ElementTree
 
-from ritornello.analysis.beat import on_beat
 from ritornello.music.piece import Piece
 from ritornello.render.score import piece_to_svg_pages
 
@@ -17,7 +16,8 @@ class Engraving(NamedTuple):
 
 
 def engrave(piece: Piece) -> Engraving:
-    barred = on_beat(piece).replace(title="")
+    """The piece must be in its true bars, so that the score's are the roll's."""
+    barred = piece.replace(title="")
     pages = piece_to_svg_pages(barred, for_screen=True)
     roots = [ElementTree.fromstring(page) for page in pages]
     places = [(number, box) for number, root in enumerate(roots) for box in _bar_boxes(root)]

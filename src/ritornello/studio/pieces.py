@@ -9,9 +9,10 @@ from urllib.parse import quote
 from fastapi import APIRouter, Body, Response
 from fastapi.responses import JSONResponse
 
+from ritornello.analysis.barring import in_true_bars
 from ritornello.errors import RitornelloError
 from ritornello.files import write_whole
-from ritornello.midi import bytes_to_piece, piece_to_bytes, read_midi
+from ritornello.midi import bytes_to_piece, piece_to_bytes
 from ritornello.music.keys import estimate_key
 from ritornello.music.piece import Piece
 from ritornello.render.audio import piece_to_audio
@@ -43,12 +44,7 @@ class Pieces:
     def keep(self, music: Piece | bytes, name: str, kind: Origin, **about: Any) -> dict[str, Any]:
         """Add a piece, or a MIDI file byte for byte, and return it as `shown` does."""
         data = music if isinstance(music, bytes) else piece_to_bytes(music)
-        piece = bytes_to_piece(data)
-        if len(piece.notes) > MOST_NOTES:
-            raise RitornelloError(
-                f"It has {len(piece.notes):,} notes, and the studio shows up to {MOST_NOTES:,}. "
-                "Make it shorter, or use the command line."
-            )
+        piece = _barred(data)
         with self.shelf.adding() as id:
             write_whole(self.shelf.folder(id) / _MUSIC, data)
             write_whole(self.shelf.folder(id) / _SKETCH, piece_to_sketch(piece))
@@ -56,25 +52,47 @@ class Pieces:
                 id=id,
                 name=name[:LONGEST_NAME].strip() or "Untitled",
                 kind=kind,
-                key=str(piece.keys[0].key if piece.keys else estimate_key(piece.notes)),
-                meter=str(piece.bars.meters[0]),
-                tempo=round(piece.usual_bpm(piece.notes)),
-                bars=piece.bars.count,
-                seconds=piece.seconds,
+                **_facts(piece),
                 **about,
             )
             return self.shelf.put(entry).model_dump() | piece_to_json(piece)
 
     def read(self, id: str) -> Piece:
         name = self.shelf.get(id).name
-        return read_midi(self.shelf.folder(id) / _MUSIC).replace(title=name)
+        return _barred(self.file(id, _MUSIC)).replace(title=name)
 
     def shown(self, id: str) -> dict[str, Any]:
-        return self.shelf.get(id).model_dump() | piece_to_json(self.read(id))
+        piece = self.read(id)
+        return self.shelf.get(id).model_dump() | _facts(piece) | piece_to_json(piece)
 
     def file(self, id: str, name: str) -> bytes:
         self.shelf.get(id)
         return (self.shelf.folder(id) / name).read_bytes()
+
+
+@lru_cache(maxsize=8)
+def _barred(midi: bytes) -> Piece:
+    """The roll, the score and every edit get this one piece, so they number its bars alike."""
+    piece = bytes_to_piece(midi)
+    if len(piece.notes) > MOST_NOTES:
+        raise RitornelloError(
+            f"It has {len(piece.notes):,} notes, and the studio shows up to {MOST_NOTES:,}. "
+            "Make it shorter, or use the command line."
+        )
+    try:
+        return in_true_bars(piece)
+    except RitornelloError as error:
+        return piece.replace(remarks=(*piece.remarks, str(error)))
+
+
+def _facts(piece: Piece) -> dict[str, Any]:
+    return {
+        "key": str(piece.keys[0].key if piece.keys else estimate_key(piece.notes)),
+        "meter": str(piece.bars.meters[0]),
+        "tempo": round(piece.usual_bpm(piece.notes)),
+        "bars": piece.bars.count,
+        "seconds": piece.seconds,
+    }
 
 
 def routes(pieces: Pieces) -> APIRouter:
