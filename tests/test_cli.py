@@ -216,6 +216,13 @@ def test_learning_goes_on_from_a_given_model(run):
     assert {50} == set(pitches("alone.mid")) < set(pitches("after.mid"))
 
 
+def test_convert_saves_a_model_again(run):
+    rt.load("m").save("old.safetensors")
+    assert "--force" in run("convert", "old.safetensors", "-o", "old.safetensors").err
+    assert run("convert", "old.safetensors", "-o", "new.safetensors").code == 0
+    assert rt.load("new.safetensors").card == rt.load("m").card
+
+
 def test_an_edit_records_only_itself(run):
     model = rt.load("m")
     old = model.compose(bars=2, key="G major", seed=1)

@@ -16,7 +16,10 @@ from ritornello.progress import Progress, Update
 def compose(
     music: Annotated[
         list[Path] | None,
-        Argument(metavar="MUSIC", help="MIDI files and folders whose style is learned first."),
+        Argument(
+            metavar="MUSIC",
+            help="MIDI, MusicXML or ABC files and folders whose style is learned first.",
+        ),
     ] = None,
     *,
     destination: Destination,

@@ -6,8 +6,8 @@ from typer import Option
 
 import ritornello as rt
 from ritornello.cli import options
-from ritornello.cli.console import tell
-from ritornello.cli.outputs import Destination
+from ritornello.cli.console import say, tell
+from ritornello.cli.outputs import Destination, check_target
 from ritornello.options import BeatHints
 
 
@@ -24,7 +24,25 @@ def convert(
     ] = False,
     hints: BeatHints,
 ) -> None:
-    """Write the same music in another form."""
+    """Write the same music in another form.
+
+    Given a model, write it in today's format, which is safe to share.
+    """
+    if song.suffix.lower() == ".safetensors":
+        if (
+            not destination.output
+            or destination.play
+            or destination.soundfont
+            or tracks
+            or find_beat
+            or hints
+        ):
+            raise rt.RitornelloError("A model takes only -o and --force. Write -o new.safetensors.")
+        for path in destination.output:
+            check_target(path, force=destination.force, endings=[".safetensors"])
+            rt.load(song).save(path, force=destination.force)
+            say(f"Wrote {path}")
+        return
     if not destination.output and not destination.play:
         raise rt.RitornelloError("Nothing to write. Add -o with a name such as piece.wav.")
     if not find_beat and hints:

@@ -11,7 +11,9 @@ from ritornello.cli.console import print_json, say, showing_progress
 
 
 def judge(
-    songs: Annotated[list[Path], Argument(metavar="SONG...", help="MIDI files and folders.")],
+    songs: Annotated[
+        list[Path], Argument(metavar="SONG...", help="MIDI, MusicXML or ABC files and folders.")
+    ],
     against: options.Against = None,
     judge_file: Annotated[
         Path | None, Option("--judge", metavar="FILE", help="Another judge. [default: bundled]")

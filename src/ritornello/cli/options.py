@@ -9,8 +9,12 @@ from typer import Argument, Option
 from ritornello.errors import RitornelloError
 from ritornello.options import TRACKS
 
-Music = Annotated[list[Path], Argument(metavar="MUSIC", help="MIDI files and folders.")]
-Song = Annotated[Path, Argument(metavar="SONG", help="One MIDI file.")]
+Music = Annotated[
+    list[Path], Argument(metavar="MUSIC", help="MIDI, MusicXML or ABC files and folders.")
+]
+Song = Annotated[
+    Path, Argument(metavar="SONG", help="One MIDI, MusicXML or ABC file; book.abc#3 is a tune.")
+]
 Tracks = Annotated[str | None, TRACKS]
 Json = Annotated[bool, Option("--json", help="Print the result as JSON, and nothing else.")]
 Force = Annotated[bool, Option("--force", help="Replace files that exist.")]
