@@ -9,10 +9,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 from midi_bytes import line, midi, track
+from studio_music import study
 
 import ritornello as rt
 from ritornello import cache as model_cache
 from ritornello.cli import player
+from ritornello.midi import bytes_to_piece
 from ritornello.models.storage import Card, write_model
 from ritornello.progress import Update
 
@@ -114,7 +116,6 @@ def test_free_names_and_force(run):
         ("infill music/a.mid -m m --from-bar 1 --to-bar 1", "cannot infill"),
         ("harmonize music/a.mid -m m", "cannot harmonize"),
         ("convert music/a.mid", "Add -o"),
-        ("convert music/a.mid -o p.mid --tempo 90", "--find-beat"),
         ("train music -o m", "--force"),
         ("train music -o p.mid", "not music"),
         ("train music -o n --set units", "NAME=VALUE"),
@@ -221,6 +222,21 @@ def test_convert_saves_a_model_again(run):
     assert "--force" in run("convert", "old.safetensors", "-o", "old.safetensors").err
     assert run("convert", "old.safetensors", "-o", "new.safetensors").code == 0
     assert rt.load("new.safetensors").card == rt.load("m").card
+
+
+def test_a_tune_of_a_book_goes_wherever_midi_goes(run):
+    Path("book.abc").write_text("X:1\nL:1/4\nK:C\nCDEF|\n\nX:2\nL:1/4\nK:C\nGABc|\n")
+    assert "2 tunes" in run("convert", "book.abc", "-o", "a.mid").err
+    assert run("extend", "book.abc#2", "-m", "m", "--bars", 1).code == 0
+    assert pitches("book-2-extended.mid")[:4] == [67, 69, 71, 72]
+
+
+def test_learning_gets_true_bars_and_says_so_in_one_line(run, lessons):
+    for shift in range(2):
+        piece = bytes_to_piece(study(16, shift)).replace(meters=(rt.Meter(0, 1, 4),))
+        rt.write(piece, f"music/wrong{shift}.mid")
+    assert run("train", "music", "-o", "n").err.count("bar lines") == 1
+    assert [piece.bars.count for piece in lessons[0].pieces] == [2, 16, 16]
 
 
 def test_an_edit_records_only_itself(run):

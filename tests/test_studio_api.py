@@ -17,7 +17,7 @@ from studio_music import MARKUP, folder_files, melody, study
 
 import ritornello as rt
 from ritornello.ahead import Ahead
-from ritornello.midi import bytes_to_piece
+from ritornello.midi import bytes_to_piece, piece_to_bytes
 from ritornello.music.notes import Notes
 from ritornello.music.piece import Pedal, Piece
 from ritornello.progress import Update
@@ -168,6 +168,35 @@ def test_a_bad_upload_loses_nothing(client, data, cause):
     upload(client, study())
     assert cause in upload(client, data).json()["error"]
     assert len(client.get("/pieces").json()) == 1
+
+
+BOOK = b"X:1\nT:Up\nM:3/4\nL:1/4\nK:G\nD|GAB|cde|\n\nX:2\nT:Down/Out\nM:2/4\nL:1/4\nK:C\ncB|AG|\n"
+
+
+def test_a_book_offers_its_tunes_and_teaches_them_all(client, tmp_path):
+    assert upload(client, BOOK, "book.abc").json() == {"tunes": ["1 Up", "2 Down/Out"]}
+    tune = client.post("/pieces", params={"name": "book.abc", "tune": "1 Up"}, content=BOOK).json()
+    assert (tune["name"], tune["meter"], tune["first_bar"], tune["bars"]) == ("Up", "3/4", 0, 2)
+    score = client.get(f"/pieces/{tune['id']}/download/musicxml").content
+    again = upload(client, score, "up.musicxml").json()
+    assert (again["name"], again["notes"]["pitch"]) == ("up", [62, 67, 69, 71, 72, 74, 76])
+    folder = upload_folder(client, {"tunes/book.abc": BOOK, "tunes/a.mid": study()})
+    corpus = folder_corpus(Library(tmp_path / "library").folders, folder["id"], lambda _: None)
+    assert [len(piece.notes) for piece in corpus.pieces] == [7, 4, 72]
+    assert corpus.styles == (("book",), ("book",), ())
+
+
+def test_the_roll_the_score_and_an_edit_count_the_same_bars(client):
+    quarters = bytes_to_piece(study(16)).replace(meters=(rt.Meter(0, 1, 4),))
+    old = upload(client, piece_to_bytes(quarters)).json()
+    assert (old["bars"], old["meter"]) == (16, "4/4")
+    assert "4/4" in old["remarks"][-1]
+    assert len(client.get(f"/pieces/{old['id']}/score").json()["bars"]) == 16
+    asked = {"from_bar": 3, "to_bar": 4, "seed": 1}
+    with pytest.warns(rt.RitornelloWarning, match="4/4"):
+        [new] = lines(client.post(f"/pieces/{old['id']}/rewrite", json=asked))
+    spared = lambda start, hand: not 8 <= start < 16  # noqa: E731
+    assert rows(new) != rows(old) and rows(new, spared) == rows(old, spared)
 
 
 def test_names_never_choose_a_path(client, tmp_path):

@@ -143,7 +143,7 @@ def test_composing_and_editing_by_keyboard_alone(page):
 
 def test_editing_a_dropped_file(page, tmp_path):
     page.goto("/#edit")
-    expect(button(page, "Open a MIDI file").last).to_be_visible()
+    expect(button(page, "Open a file").last).to_be_visible()
     data = study(tracks=(Track(MARKUP), Track("Piano left", channel=1)))
     drop(page, f"{MARKUP}.mid", data)
     expect(about(page)).to_contain_text("Your file")

@@ -6,12 +6,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
+from ritornello.analysis.barring import in_true_bars
 from ritornello.cache import remembered
 from ritornello.checking import checked
-from ritornello.corpus import Corpus, Music, TrackChoice, read_corpus, select_tracks
+from ritornello.corpus import Corpus, Music, TrackChoice, read_corpus, read_piece, select_tracks
 from ritornello.errors import RitornelloError, RitornelloWarning
 from ritornello.files import PathLike, check_free
-from ritornello.midi import read_midi
 from ritornello.models import family_class
 from ritornello.models.base import Model
 from ritornello.models.loading import BUNDLED, load_model
@@ -39,6 +39,7 @@ __all__ = [
     "Piece",
     "compose",
     "evaluate",
+    "in_true_bars",
     "judge",
     "load",
     "read",
@@ -52,8 +53,8 @@ _WARNINGS_OF_A_KIND = 20
 
 
 def read(path: PathLike, *, tracks: TrackChoice | None = None) -> Piece:
-    """The piece in one MIDI file, or only some of its `tracks`. Warns of anything left out."""
-    piece = read_midi(path)
+    """The piece in one file, or only some of its `tracks`. Warns of anything left out."""
+    piece = read_piece(path)
     if tracks is not None:
         try:
             piece = select_tracks(piece, tracks)
@@ -241,23 +242,20 @@ def _barred(
     reverse: bool = False,
 ) -> Corpus:
     """Under wrong bar lines, music would teach noise. The hints are only for such pieces."""
-    from ritornello.analysis.barring import in_true_bars
-
     pieces, notices, found = list(corpus.pieces), [], []
     for index, (name, piece) in enumerate(zip(corpus.names, corpus.pieces, strict=True)):
         progress(Update("Finding the bar lines", index, len(corpus), name))
         try:
-            if (barred := in_true_bars(piece)) is not piece:
-                pieces[index] = (
-                    in_true_bars(piece, tempo=tempo, meter=meter) if tempo or meter else barred
-                )
-                found += [f"{name}: {said}" for said in pieces[index].remarks[len(piece.remarks) :]]
+            barred = in_true_bars(piece)
+            if (tempo or meter) and barred is not piece:
+                barred = in_true_bars(piece, tempo=tempo, meter=meter)
+            if barred is not piece:
+                pieces[index] = barred
+                found.append(f"{name}: {barred.remarks[-1]}")
         except RitornelloError as error:
             notices.append(f"{name} is used as it stands. {error}")
     if len(found) > 1:
-        found = [
-            f"The true bar lines or swing of {len(found):,} pieces were found from their notes."
-        ]
+        found = [f"The true bar lines or swing of {len(found):,} pieces were found; see `inspect`."]
     elif not found and (tempo or meter):
         found = ["All of this music keeps to its own bars, so the tempo and meter are not used."]
     _warn(notices + found)

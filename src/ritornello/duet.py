@@ -15,6 +15,7 @@ from ritornello.music.bars import Meter
 from ritornello.music.grid import on_keyboard, one_per_key
 from ritornello.music.notes import Notes
 from ritornello.music.piece import Piece, Tempo, Track
+from ritornello.music.swing import as_played
 from ritornello.options import Answering
 from ritornello.progress import Progress, silent
 
@@ -52,7 +53,7 @@ def answer(
     asked["close"] = False if "close" in model.honours else None
     first_seed = asked.get("seed", fresh_seed()) if seed is None else seed
     for attempt in range(_TRIES):
-        reply = model.extend(call, **asked | {"seed": first_seed + attempt})
+        reply = as_played(model.extend(call, **asked | {"seed": first_seed + attempt}))
         if len(reply.notes):
             notes = one_per_key(reply.notes)
             start, end = reply.quarters_to_seconds([notes.start, notes.end])
@@ -81,7 +82,7 @@ def phrase_to_piece(phrase: Sequence[Stroke], tempo: float | None, meter: str | 
     tracks = _PLAYERS[:1]
     signature = Meter() if meter is None else Meter.parse(meter)
     piece = Piece(assign_hands(notes, tracks), (signature,), (Tempo(0, bpm),), tracks=tracks)
-    return on_beat(piece, tempo=tempo, meter=meter)
+    return on_beat(piece, tempo=tempo, meter=meter).replace(true_bars=True)
 
 
 def duet_to_piece(yours: Sequence[Stroke], answers: Sequence[Stroke]) -> Piece:

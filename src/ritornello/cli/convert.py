@@ -18,9 +18,7 @@ def convert(
     tracks: options.Tracks = None,
     find_beat: Annotated[
         bool,
-        Option(
-            "--find-beat", help="Put every form, and not only scores, under the true bar lines."
-        ),
+        Option("--find-beat", help="Give the MIDI file the true bar lines too."),
     ] = False,
     hints: BeatHints,
 ) -> None:
@@ -45,14 +43,12 @@ def convert(
         return
     if not destination.output and not destination.play:
         raise rt.RitornelloError("Nothing to write. Add -o with a name such as piece.wav.")
-    if not find_beat and hints:
-        raise rt.RitornelloError("--tempo and --meter only help to find the beat. Add --find-beat.")
-    destination.check([song])
-    piece = rt.read(song, tracks=tracks)
-    if find_beat:
-        from ritornello.analysis.barring import in_true_bars
+    from ritornello.scores.formats import split_tune
 
-        given, piece = piece, in_true_bars(piece, **hints)
-        said = piece.remarks[len(given.remarks) :] or ["Its bar lines fit, so it is left as it is."]
-        tell(f"{song}: {' '.join(said)}")
+    destination.check([split_tune(song)[0]])
+    piece = rt.read(song, tracks=tracks)
+    if find_beat or hints:
+        given, piece = piece, rt.in_true_bars(piece, **hints)
+        said = "Its bar lines fit, so it is left as it is." if piece is given else piece.remarks[-1]
+        tell(f"{song}: {said}")
     destination.deliver([piece])

@@ -4,18 +4,16 @@ import itertools
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Option
 
+import ritornello as rt
 from ritornello.cli import options
 from ritornello.cli.console import clock, count_of, say
 from ritornello.cli.player import find_player, play_piece
 from ritornello.errors import RitornelloError
 from ritornello.files import check_free, scratch_in
-
-if TYPE_CHECKING:
-    from ritornello.music.piece import Piece
 
 CHART_ENDINGS = (".png", ".svg", ".pdf")
 
@@ -82,7 +80,7 @@ class Destination:
         for take, path in itertools.product(range(count), self.output):
             check_target(_numbered(path, take, count), force=self.force, inputs=inputs)
 
-    def deliver(self, takes: Sequence["Piece"]) -> None:
+    def deliver(self, takes: Sequence["rt.Piece"]) -> None:
         """Write all that can be written, and say so, before any failure is raised."""
         from ritornello.render import write
         from ritornello.render.audio import AUDIO_ENDINGS
@@ -104,8 +102,9 @@ class Destination:
                 play_piece(piece, self.soundfont)
 
 
-def describe(piece: "Piece") -> str:
-    facts = [count_of(piece.bars.count, "bar"), str(piece.bars.meters[0])]
+def describe(piece: "rt.Piece") -> str:
+    bars = (rt.in_true_bars(piece) if piece.origin else piece).bars  # as an edit counts them
+    facts = [count_of(bars.count, "bar"), str(bars.meters[0])]
     facts += [str(change.key) for change in piece.keys[:1]]
     facts += [count_of(len(piece.notes), "note"), clock(piece.seconds)]
     facts += [

@@ -34,7 +34,14 @@ def harmonize(
 def _edit(
     job: str, song: Path, to: Destination, model: Path | None, count: int, **asked: Any
 ) -> None:
-    to.check([song, model], f"{song.stem}-{job.removesuffix('e')}ed", count)
+    from ritornello.scores.formats import split_tune
+
+    file, tune = split_tune(song)
+    to.check(
+        [file, model],
+        "-".join(filter(None, [file.stem, tune, f"{job.removesuffix('e')}ed"])),
+        count,
+    )
     piece = rt.read(song)
     with showing_progress() as progress:
         takes = getattr(rt.load(model), f"{job}_many")(piece, count, progress=progress, **asked)

@@ -4,6 +4,7 @@ import warnings
 
 import numpy as np
 
+from ritornello.analysis.barring import in_true_bars
 from ritornello.corpus import TrackChoice, select_tracks
 from ritornello.errors import RitornelloError, RitornelloWarning
 from ritornello.music import parts
@@ -22,7 +23,8 @@ def melody_of(piece: Piece, tracks: TrackChoice | None, top_line: bool) -> Piece
     chords = together & (np.diff(notes.pitch) != 0)
     if chords.sum() > MOST_CHORDS * len(notes):
         if not top_line:
-            bar = int(part.bars.index(notes.start[chords.argmax()])) + part.bars.first
+            barred = in_true_bars(part)
+            bar = int(barred.bars.index(barred.notes.start[chords.argmax()])) + barred.bars.first
             raise RitornelloError(
                 f"This piece has chords (the first in bar {bar}), but harmonize needs a melody. "
                 "Pick it with --tracks or --top-line, or rewrite one hand with infill."

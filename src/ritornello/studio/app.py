@@ -14,7 +14,7 @@ from starlette.exceptions import HTTPException
 
 from ritornello import duet
 from ritornello.ahead import Ahead
-from ritornello.corpus import MIDI_ENDINGS
+from ritornello.corpus import MUSIC_ENDINGS
 from ritornello.errors import RitornelloError
 from ritornello.midi.container import MOST_BYTES
 from ritornello.models.base import Model
@@ -67,7 +67,7 @@ def create_app(library: Library, built_in: Model, model_file: Path | None = None
             "styles": sorted(built_in.styles),
             "temperature": TEMPERATURE,
             "library": str(library.root).encode(errors="replace").decode(),
-            "endings": MIDI_ENDINGS,
+            "endings": MUSIC_ENDINGS,
             "limits": _LIMITS,
             "piano": piano.LAYOUT,
             "duet": {"pause": duet.PAUSE_SECONDS, "think_after": duet.THINK_AFTER_SECONDS},

@@ -40,10 +40,8 @@ def routes(models: Models, pieces: Pieces) -> APIRouter:
     ) -> Response:
         def work(progress: Progress) -> Iterator[dict[str, Any]]:
             old = pieces.read(id)
-            new = edit(old, progress=progress, **asked.options())
-            added = (
-                (old.bars.count + 1, new.bars.count) if new.bars.count > old.bars.count else None
-            )
+            new = edit(pieces.stored(id), progress=progress, **asked.options())
+            added = asked.options().get("bars")
             yield pieces.keep(
                 new,
                 old.title,
@@ -51,7 +49,8 @@ def routes(models: Models, pieces: Pieces) -> APIRouter:
                 settings=asked.record(models, new),
                 parent=id,
                 change=change,
-                changed_bars=changed_bars or added,
+                changed_bars=changed_bars
+                or (added and (old.bars.count + 1, old.bars.count + added)),
             )
 
         return streamed(work)

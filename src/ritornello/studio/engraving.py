@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from xml.etree import ElementTree
 
 from ritornello.music.piece import Piece
+from ritornello.music.swing import as_played
 from ritornello.render.score import piece_to_svg_pages
 
 
@@ -17,11 +18,11 @@ class Engraving(NamedTuple):
 
 def engrave(piece: Piece) -> Engraving:
     """The piece must be in its true bars, so that the score's are the roll's."""
-    barred = piece.replace(title="")
-    pages = piece_to_svg_pages(barred, for_screen=True)
+    pages = piece_to_svg_pages(piece.replace(title=""), for_screen=True)
     roots = [ElementTree.fromstring(page) for page in pages]
     places = [(number, box) for number, root in enumerate(roots) for box in _bar_boxes(root)]
-    starts = barred.quarters_to_seconds(barred.bars.lines).tolist()
+    played = as_played(piece)
+    starts = played.quarters_to_seconds(played.bars.lines).tolist()
     bars = [
         {"start": start, "page": page, "box": box}
         for start, (page, box) in zip(starts, places, strict=False)

@@ -4,6 +4,7 @@ The files are numbered in one archive. Their names are only ever data.
 """
 
 import json
+import re
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import PurePosixPath
@@ -13,14 +14,16 @@ from fastapi import APIRouter, Request
 from fastapi.concurrency import run_in_threadpool
 from starlette.datastructures import UploadFile
 
-from ritornello.corpus import MIDI_ENDINGS, Corpus, read_corpus
+from ritornello.corpus import MUSIC_ENDINGS, Corpus, file_to_pieces, read_corpus
 from ritornello.errors import RitornelloError
 from ritornello.files import replacing
 from ritornello.midi import bytes_to_piece
+from ritornello.midi.container import MOST_BYTES
 from ritornello.music.piece import Piece
 from ritornello.progress import Progress, Update
 from ritornello.studio.entries import LONGEST_NAME, FolderEntry, ReadFile, SkippedFile
 from ritornello.studio.library import Shelf
+from ritornello.studio.pieces import as_midi
 
 MOST_FILES = 10_000
 MOST_NOTES = 20_000_000
@@ -31,20 +34,22 @@ _ARCHIVE = "music.zip"
 def add_folder(shelf: Shelf[FolderEntry], files: Iterable[tuple[str, bytes]]) -> FolderEntry:
     """Keep what is usable. If nothing is, nothing is kept, and the entry has no id."""
     found: dict[str, tuple[Piece, bytes]] = {}
-    skipped, tops, notes = [], set(), 0
+    skipped, tops, seen, notes = [], set(), set[str](), 0
     for given, data in files:
         name = given[:_LONGEST_PATH]
         tops.add(name.partition("/")[0] if "/" in name else "")
-        try:
-            if PurePosixPath(given).suffix.lower() not in MIDI_ENDINGS:
-                raise RitornelloError("It is not a MIDI file.")
-            if name in found:
-                raise RitornelloError("Another file has the same name. Rename one.")
-            found[name] = bytes_to_piece(data, name), data
-        except RitornelloError as error:
-            skipped.append(SkippedFile(name=name, cause=str(error)))
+        if cause := _objection(given, data, name in seen):
+            skipped.append(SkippedFile(name=name, cause=cause))
             continue
-        if (notes := notes + len(found[name][0].notes)) > MOST_NOTES:
+        seen.add(name)
+        pieces, unread = file_to_pieces(data, given)
+        skipped += [SkippedFile(name=label[:_LONGEST_PATH], cause=why) for label, why in unread]
+        for label, piece in pieces.items():
+            # A slash in a tune's title would pass for a subfolder.
+            title = name + label[len(given) :][:LONGEST_NAME].replace("/", " ")
+            found[title] = piece.replace(title=title), as_midi(data, piece)
+            notes += len(piece.notes)
+        if notes > MOST_NOTES:
             raise RitornelloError(f"The folder has over {MOST_NOTES:,} notes. Choose a part of it.")
     title = ", ".join(sorted(tops - {""}))[:LONGEST_NAME] or "My music"
     if not found:
@@ -72,8 +77,16 @@ def add_folder(shelf: Shelf[FolderEntry], files: Iterable[tuple[str, bytes]]) ->
         return shelf.put(FolderEntry(id=id, name=title, read=read, skipped=skipped))
 
 
+def _objection(name: str, data: bytes, is_repeated: bool) -> str:
+    if PurePosixPath(name).suffix.lower() not in MUSIC_ENDINGS:
+        return "It is not a MIDI, MusicXML or ABC file."
+    if len(data) > MOST_BYTES:
+        return f"It is larger than the studio's limit of {MOST_BYTES >> 20} MB."
+    return "Another file has the same name. Rename one." if is_repeated else ""
+
+
 def folder_corpus(shelf: Shelf[FolderEntry], id: str, progress: Progress) -> Corpus:
-    """As if it were read from the user's disk: its subfolders are its styles."""
+    """As if it were read from the user's disk: its subfolders and books are its styles."""
     names, pieces = [file.name for file in shelf.get(id).read], []
     try:
         with ZipFile(shelf.folder(id) / _ARCHIVE) as archive:
@@ -84,7 +97,7 @@ def folder_corpus(shelf: Shelf[FolderEntry], id: str, progress: Progress) -> Cor
         raise RitornelloError(
             "The library's copy of this folder is damaged. Add it again."
         ) from error
-    parents = [tuple(name.split("/")[:-1]) for name in names]
+    parents = [tuple(re.sub(r"(?i)\.abc#", "/", name).split("/")[:-1]) for name in names]
     has_one_root = len({parts[:1] for parts in parents}) == 1
     styles = tuple(tuple(filter(None, parts[has_one_root:])) for parts in parents)
     return Corpus(tuple(pieces), tuple(names), styles)
@@ -103,7 +116,7 @@ def routes(shelf: Shelf[FolderEntry]) -> APIRouter:
                 listed = json.loads(str(form.get("names")))
                 names = [str(name).encode(errors="replace").decode() for name in listed]
             if not files or names is None or len(names) != len(files):
-                raise RitornelloError("No files arrived. Choose a folder that holds MIDI files.")
+                raise RitornelloError("No files arrived. Choose a folder that holds music.")
             contents = (file.file.read() for file in files)
             return await run_in_threadpool(add_folder, shelf, zip(names, contents, strict=True))
 

@@ -2,7 +2,6 @@
 
 import re
 from functools import lru_cache
-from pathlib import PurePosixPath
 from typing import Annotated, Any, Literal
 from urllib.parse import quote
 
@@ -10,6 +9,7 @@ from fastapi import APIRouter, Body, Response
 from fastapi.responses import JSONResponse
 
 from ritornello.analysis.barring import in_true_bars
+from ritornello.corpus import file_to_pieces
 from ritornello.errors import RitornelloError
 from ritornello.files import write_whole
 from ritornello.midi import bytes_to_piece, piece_to_bytes
@@ -58,8 +58,12 @@ class Pieces:
             return self.shelf.put(entry).model_dump() | piece_to_json(piece)
 
     def read(self, id: str) -> Piece:
+        """The piece under its name in the library, and in its true bars."""
         name = self.shelf.get(id).name
         return _barred(self.file(id, _MUSIC)).replace(title=name)
+
+    def stored(self, id: str) -> Piece:
+        return bytes_to_piece(self.file(id, _MUSIC))
 
     def shown(self, id: str) -> dict[str, Any]:
         piece = self.read(id)
@@ -70,9 +74,14 @@ class Pieces:
         return (self.shelf.folder(id) / name).read_bytes()
 
 
+def as_midi(data: bytes, piece: Piece) -> bytes:
+    """What the library keeps of a file: MIDI byte for byte, and a score turned into MIDI."""
+    return data if b"MThd" in data[:1024] else piece_to_bytes(piece)
+
+
 @lru_cache(maxsize=8)
 def _barred(midi: bytes) -> Piece:
-    """The roll, the score and every edit get this one piece, so they number its bars alike."""
+    """The roll and the score get this one piece, whose bars are those that an edit counts."""
     piece = bytes_to_piece(midi)
     if len(piece.notes) > MOST_NOTES:
         raise RitornelloError(
@@ -103,9 +112,17 @@ def routes(pieces: Pieces) -> APIRouter:
         return engrave(pieces.read(id))
 
     @router.post("")
-    def upload(name: str, data: Annotated[bytes, Body()] = b"") -> Response:
+    def upload(name: str, data: Annotated[bytes, Body()] = b"", tune: str = "") -> Response:
+        """A book gets the list of its tunes, to be sent again with one of them as `tune`."""
+        found, skipped = file_to_pieces(data, name)
+        tunes = {label[len(name) + 1 :]: piece for label, piece in found.items()}
+        if tunes and tune not in tunes:
+            return JSONResponse({"tunes": list(tunes)})
         try:
-            return JSONResponse(pieces.keep(data, PurePosixPath(name).stem, "file"))
+            if not tunes:
+                raise RitornelloError(skipped[0].cause)
+            piece = tunes[tune]
+            return JSONResponse(pieces.keep(as_midi(data, piece), piece.file_name, "file"))
         except RitornelloError as error:
             raise RitornelloError(f"Cannot open {name[:LONGEST_NAME]}. {error}") from error
 

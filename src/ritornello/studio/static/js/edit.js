@@ -107,19 +107,45 @@ function redo() {
   if (undone.length) show(undone.pop(), true);
 }
 
-/** Add a MIDI file to the library, and edit it. */
-export async function openFile([file]) {
+function askForTune(file, tunes) {
+  const choice = select(tunes.map((tune) => [tune, tune]));
+  const open = () => {
+    dialog.close();
+    return openFile([file], choice.value);
+  };
+  const dialog = el(
+    "dialog",
+    { onclose: () => dialog.remove(), "aria-label": "Choose a tune" },
+    form(
+      ".stack",
+      open,
+      el("h2", {}, `${file.name} is a book of ${count(tunes.length, "tune")}`),
+      field("Tune", choice),
+      el(
+        ".row",
+        {},
+        el("button.primary", {}, "Open"),
+        button("", "Cancel", () => dialog.close()),
+      ),
+    ),
+  );
+  document.body.appendChild(dialog).showModal();
+}
+
+/** Add a file, or one tune of a book, to the library, and edit it. */
+export async function openFile([file], tune = "") {
   const limit = studio.limits.file_bytes;
   if (file.size > limit)
     throw new Error(`Cannot open ${file.name}. It is larger than the limit of ${limit >> 20} MB.`);
-  const piece = await post(`pieces?name=${encodeURIComponent(file.name)}`, file.slice());
+  const piece = await post(`pieces?${new URLSearchParams({ name: file.name, tune })}`, file.slice());
   dismissFailures();
+  if (piece.tunes) return askForTune(file, piece.tunes);
   show(piece);
   location.hash = `edit/${piece.id}`;
 }
 
 const opener = (selector) =>
-  chooser(selector, "Open a MIDI file", { accept: studio.endings.join() }, openFile);
+  chooser(selector, "Open a file", { accept: studio.endings.join() }, openFile);
 const recent = el(".cards");
 pieces.addEventListener("change", ({ detail }) => {
   if (!detail) fill(recent, pieces.entries.slice(0, 3).map(pieceCard));
@@ -129,7 +155,7 @@ const welcome = el(
   {},
   intro(
     "Bring a piece",
-    `Drop a MIDI file anywhere, up to ${studio.limits.file_bytes >> 20} MB. Rewrite some bars or one hand, carry it on, or put an accompaniment under a melody.`,
+    `Drop a MIDI, MusicXML or ABC file anywhere, up to ${studio.limits.file_bytes >> 20} MB. Rewrite some bars or one hand, carry it on, or put an accompaniment under a melody.`,
     opener(".primary.large"),
   ),
   recent,

@@ -7,7 +7,7 @@ import { icon } from "./icons.js";
 import { count } from "./words.js";
 
 const MOST_ROWS = 500;
-const isMidi = (name) => studio.endings.some((ending) => name.toLowerCase().endsWith(ending));
+const isMusic = (name) => studio.endings.some((ending) => name.toLowerCase().endsWith(ending));
 const isHidden = (name) =>
   name.split("/").some((part) => part.startsWith(".") || part === "__MACOSX");
 
@@ -47,7 +47,7 @@ function upload(all) {
     .filter(({ name }) => !isHidden(name))
     .sort((a, b) => (a.name < b.name ? -1 : 1));
   // Only enough of a file is sent for the server to say why it cannot be used.
-  const parts = files.map(({ name, file }) => file.slice(0, isMidi(name) ? file_bytes + 1 : 0));
+  const parts = files.map(({ name, file }) => file.slice(0, isMusic(name) ? file_bytes + 1 : 0));
   if (
     files.length > folder_files ||
     parts.reduce((sum, part) => sum + part.size + 1000, 0) > folder_bytes
@@ -109,7 +109,7 @@ export class FolderPicker {
   #select = el("select", { onchange: () => this.#show() });
   #bin = el("span");
   #kept = el(".kept", { hidden: true }, field("Folder", this.#select), this.#bin);
-  #words = el("b", { role: "status" }, "Drop a folder of MIDI files here");
+  #words = el("b", { role: "status" }, "Drop a folder of MIDI, MusicXML or ABC files here");
   #report = el(".stack");
 
   constructor(onChange) {
