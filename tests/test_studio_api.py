@@ -307,6 +307,15 @@ def test_one_lesson_at_a_time_and_a_cancelled_one_leaves_nothing(client, tmp_pat
     assert not list(tmp_path.glob("library/styles/*"))
 
 
+def test_a_lesson_goes_on_from_the_studios_model(tmp_path, model, monkeypatch):
+    monkeypatch.setattr(app, "_warm_up", lambda *_: None)
+    studio = app.create_app(Library(tmp_path / "library"), model, tmp_path / "moved.safetensors")
+    client = TestClient(studio, "http://127.0.0.1:8765/api")
+    folder = upload_folder(client, {"a.mid": study()})
+    client.post("/lesson", json={"folder": folder["id"], "name": "Mine"})
+    assert "moved.safetensors" in lesson_end(client)["error"]
+
+
 def test_a_lesson_that_fails_says_why(client, tmp_path):
     folder = upload_folder(client, folder_files())["id"]
     (tmp_path / "library" / "folders" / folder / "music.zip").write_bytes(b"")

@@ -176,6 +176,11 @@ def test_editing_a_dropped_file(page, tmp_path):
     assert download(page, "MIDI", tmp_path / "first.mid").read_bytes() == data
     assert page.locator("img[src=x]").count() == 0
 
+    drop(page, "book.abc", b"X:1\nT:Up\nK:C\nCDEF GABc|\n\nX:2\nT:Down\nK:C\ncBAG FEDC|\n")
+    box(page, "Tune").select_option("2 Down")
+    button(page, "Open").click()
+    expect(box(page, "Name")).to_have_value("Down")
+
     drop(page, "tune.mid", melody())
     expect(box(page, "Name")).to_have_value("tune")
     button(page, "Harmonize").click()
