@@ -97,7 +97,9 @@ class Piece:
         stated = signatures[0].key if signatures else None
         # An edited file has an origin too, and may still have the C major that its program wrote.
         is_composed = self.origin.get("key") or (self.origin and not self.length)
-        return stated if stated and is_composed else find_key(self.notes, self.bars, stated)
+        if stated and is_composed:
+            return stated
+        return find_key(self.notes, self.bars, stated, self.chord_symbols)
 
     @cached_property
     def chords(self) -> tuple[ChordSymbol, ...]:
