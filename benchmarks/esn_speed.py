@@ -1,6 +1,7 @@
 """The thesis's job beside reservoirpy: 1,000 units, the Mozart roll, fit and predict.
 
-Every contender is given its reservoir and the roll ready made. Needs the `bench` extra.
+Every contender is given its reservoir and the roll ready made, and runs twice on one thread. The
+second run is timed, in processor seconds, so no compiling is counted. Needs the `bench` extra.
 """
 
 import importlib
@@ -9,6 +10,7 @@ import time
 import numpy as np
 from jax.experimental.sparse import BCOO
 from scipy.sparse import csr_array
+from threadpoolctl import threadpool_limits
 
 import ritornello as rt
 from benchmarks.common import MOZART
@@ -47,22 +49,22 @@ def main():
     frames = roll.window(0, len(roll)).astype(float)
     print(f"{len(roll):,} steps\n{'':44}seconds  RMSE      absolute")
 
-    def race(name, changes, work, *given, repeats=1):
+    def race(name, changes, work, *given):
         network = ThesisNetwork.untrained(thesis.changed(changes), roll.pitches, 0)
-        seconds = []
-        for _ in range(repeats):
-            began = time.perf_counter()
+        with threadpool_limits(1):
+            work(network, *given)
+            began = time.process_time()
             rmse, absolute = work(network, *given)
-            seconds.append(time.perf_counter() - began)
-        print(f"{name:44}{min(seconds):7.2f}  {rmse:.6f}  {absolute:.6f}", flush=True)
+        print(
+            f"{name:44}{time.process_time() - began:7.2f}  {rmse:.6f}  {absolute:.6f}", flush=True
+        )
 
-    race("Ritornello, dense", {}, ours, roll, split, repeats=2)
+    race("Ritornello, dense", {}, ours, roll, split)
     race("Ritornello, dense, input scaling 0.002", {"input_scaling": 0.002}, ours, roll, split)
     for backend in ("NumPy", "JAX"):
         race(f"reservoirpy on {backend}, dense", {}, peer, frames, split, backend)
-        for share in (0.01, 0.001):
-            name = f"reservoirpy on {backend}, {share:.1%} connected"
-            race(name, {"sparsity": 1 - share}, peer, frames, split, backend)
+        name = f"reservoirpy on {backend}, 0.1% connected"
+        race(name, {"sparsity": 0.999}, peer, frames, split, backend)
 
 
 if __name__ == "__main__":

@@ -1,8 +1,8 @@
-"""What the report's measures say of real music, and what the passage index costs."""
+"""What the report's measures say of real music."""
 
 import numpy as np
 
-from benchmarks.common import best_seconds, corpus_files
+from benchmarks.common import corpus_files
 from ritornello.corpus import read_corpus
 from ritornello.evaluation.report import FIGURES, opening
 from ritornello.music.measures import ends_on_tonic
@@ -24,13 +24,6 @@ def main() -> None:
     print(
         f"Of {len(whole)} pieces, {np.mean(list(map(ends_on_tonic, whole))):.0%} end on the tonic"
     )
-
-    arrays = index.to_arrays()
-    size = sum(array.nbytes for array in arrays.values())
-    first = best_seconds(lambda: PassageIndex.from_arrays(arrays).longest(held_out[0]))
-    later = best_seconds(lambda: list(map(index.longest, held_out)), 1) / len(held_out)
-    print(f"Index of {train.note_count:,} notes: {size / 1e6:.1f} MB")
-    print(f"Loading and one search: {first:.3f} s; each later search: {later:.3f} s")
 
 
 if __name__ == "__main__":

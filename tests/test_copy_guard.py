@@ -6,6 +6,7 @@ import zlib
 import numpy as np
 import pytest
 from test_families import TINY
+from test_format_1 import FROZEN, LEARNED
 
 from ritornello.midi import piece_to_bytes
 from ritornello.models import family_class
@@ -17,7 +18,6 @@ from ritornello.music.notes import LEFT, Notes
 from ritornello.music.piece import Piece
 from ritornello.music.streams import WINDOW, codes_to_tokens, notes_to_codes, window_hashes
 
-GUARDED = ["biaxial", "esn"]
 STEPS, GAPS = (-4, -3, -2, -1, 1, 2, 3, 4), (0.5, 1)
 
 
@@ -40,11 +40,11 @@ def moved(notes, semitones):
 
 
 SECRET = tune(0)
-SONG = Piece(SECRET + chords(0), title="Our wedding song")
+SONG = Piece(SECRET + chords(0), title="A private song")
 GUARD = CopyGuard.of([SONG, *(Piece(tune(seed) + chords(seed)) for seed in range(1, 20))])
 
 
-@pytest.fixture(scope="module", params=GUARDED)
+@pytest.fixture(scope="module", params=TINY)
 def saved(request, tmp_path_factory):
     tiny = TINY[request.param]
     lesson = Lesson([SONG], **tiny | {"steps": 1 if "steps" in tiny else None})
@@ -61,21 +61,32 @@ def test_a_saved_model_finds_its_tune_in_another_key_under_other_chords(saved):
     assert not model.passages.is_copied_in(tune(50) + chords(50))
 
 
-def test_neither_the_file_nor_a_composed_piece_holds_a_name_or_a_run_of_notes(saved):
-    contents = [saved.read_bytes(), piece_to_bytes(load_model(saved).compose(bars=1, seed=0))]
-    arrays = list(read_model(saved)[1].values())
-    for array in list(arrays):
+def secrets_in(path, notes):
+    """What can be read from the file's bytes and arrays, unpacked and taken in every stride."""
+    contents, arrays = [path.read_bytes()], list(read_model(path)[1].values())
+    for array in arrays:
         with contextlib.suppress(zlib.error):
             contents.append(zlib.decompress(array.tobytes()))
-    assert not any(b"wedding" in data for data in contents)
-
     arrays += [np.frombuffer(data, "u1")[lane::4] for data in contents for lane in range(4)]
-    rows = [row for array in arrays for row in (array.ravel(), array.T.ravel())]
-    low_bits = [(np.round(row.astype(float)) % 128).astype("u1").tobytes() for row in rows]
-    for notes in (SECRET, SONG.notes):
-        bass = notes.pitch[np.unique(notes.start, return_index=True)[1]]
-        for run in (notes.pitch, notes.pitch - 21, np.diff(notes.pitch), np.diff(bass)):
-            assert not any((run[4:12] % 128).astype("u1").tobytes() in row for row in low_bits)
+
+    def low_bits(values):
+        return (np.round(values.ravel().astype(float)) % 128).astype("u1").tobytes()
+
+    rows = [low_bits(side) for array in arrays for side in (array, array.T)]
+    bass = notes.pitch[np.unique(notes.start, return_index=True)[1]]
+    lines = (notes.pitch, notes.pitch[notes.hand != LEFT], bass)
+    runs = [low_bits(form[4:12]) for line in lines for form in (line, line - 21, np.diff(line))]
+    return {
+        "name": any(b"private" in data for data in contents),
+        "notes": any(run in row for run in runs for row in rows),
+    }
+
+
+def test_neither_the_file_nor_a_composed_piece_holds_a_name_or_a_run_of_notes(saved):
+    assert secrets_in(FROZEN / "esn.safetensors", LEARNED.notes) == {"name": True, "notes": True}
+    assert secrets_in(saved, SONG.notes) == {"name": False, "notes": False}
+    model = load_model(saved)
+    assert b"private" not in piece_to_bytes(model.compose(bars=1, seed=0))
 
 
 def search(is_known, depth, width=4000):

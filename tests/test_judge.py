@@ -18,6 +18,7 @@ from ritornello.evaluation.judge.model import Rating, weigh
 from ritornello.evaluation.judge.training import train_judge
 from ritornello.models.storage import write_model
 from ritornello.music.bars import Meter
+from ritornello.music.copy_guard import CopyGuard
 from ritornello.music.notes import Notes
 from ritornello.music.passages import PassageIndex
 from ritornello.music.piece import Pedal, Piece, Tempo
@@ -145,7 +146,7 @@ def test_best_of_keeps_the_favourite_but_never_a_loop_or_a_copy():
     takes = [loop, REAL[0], WILD[0], WILD[1], WILD[2], loop]
     scores = ["0.99", "0.98", "0.1", "0.3", "0.6", "0.9"]
     model = Parrot({seed: takes[seed].replace(title=scores[seed]) for seed in range(6)})
-    model.passages = PassageIndex.of(REAL)
+    model.passages = CopyGuard.of(REAL)
     best = compose_best(model, 2, 3, judge=ByTitle(), seed=0)
     assert [(p.origin["seed"], p.origin["judge_score"]) for p in best] == [(2, 0.1), (4, 0.6)]
 

@@ -62,32 +62,13 @@ def test_agrees_with_a_plain_search(seed):
     assert PassageIndex.of(sources).longest(piece).onsets == longest_by_hand(piece, sources)
 
 
-@pytest.mark.parametrize("onsets", [0, 14, 15, 40])
-def test_a_copy_is_a_passage_longer_than_the_usual(onsets):
-    pitches = np.random.default_rng(0).integers(40, 80, 50)
-    index, piece = PassageIndex.of([tune(pitches)]), tune(pitches[5 : 5 + onsets] + 3)
-    assert (index.longest(piece).onsets, index.is_copied_in(piece)) == (onsets, onsets > 14)
-    assert not PassageIndex.of([tune([60])]).is_copied_in(piece)
-
-
 def test_nothing_is_shared_with_nothing():
     assert PassageIndex.of([]).longest(tune([60])) == Passage()
     assert PassageIndex.of([Piece(Notes()), tune([60])]).longest(Piece(Notes())) == Passage()
 
 
-def test_survives_joining_and_storing():
-    random = np.random.default_rng(0)
-    pieces = [random_piece(random, 300) for _ in range(3)]
-    joined = PassageIndex.of(pieces[:1], ["a"]) + PassageIndex.of(pieces[1:], ["b", "é"])
-    passage = PassageIndex.from_arrays(joined.to_arrays()).longest(pieces[2])
-    assert (passage.onsets, passage.source) == (300, "é")
-    assert passage.source_bars == passage.bars
-
-
-def test_damaged_or_oversized_arrays_are_refused(monkeypatch):
-    arrays = PassageIndex.of([tune([60, 62])]).to_arrays()
+def test_damaged_or_oversized_codes_of_an_old_file_are_refused(monkeypatch):
     monkeypatch.setattr(passages, "MOST_ONSETS", 100)
-    swollen = np.frombuffer(zlib.compress(bytes(4000)), np.uint8)
-    for change in ({"codes": arrays["codes"][:-3]}, {"sizes": np.array([9])}, {"bars": swollen}):
+    for packed in (zlib.compress(bytes(8))[:-3], zlib.compress(bytes(4000)), b"no zlib"):
         with pytest.raises(ValueError):
-            PassageIndex.from_arrays(arrays | change)
+            passages.format_1_codes(np.frombuffer(packed, np.uint8))

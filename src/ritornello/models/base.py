@@ -16,7 +16,6 @@ from ritornello.models.storage import Arrays as Arrays
 from ritornello.models.storage import Card, Migration, latest_format, write_model
 from ritornello.music.copy_guard import CopyGuard
 from ritornello.music.notes import Floats, Notes
-from ritornello.music.passages import PassageIndex
 from ritornello.music.piece import Piece
 from ritornello.options import BeatHints, Composing, Extending, Harmonizing, Infilling
 
@@ -29,7 +28,7 @@ class Model(ABC):
     """The options that this family obeys, beside those that are declared for `any_family`."""
     migrations: ClassVar[Sequence[Migration]] = ()
     """From format 1 of the family's files to each later one. `load_model` applies them."""
-    passages: CopyGuard | PassageIndex | None = None
+    passages: CopyGuard | None = None
     """What tells a passage that is copied from the training music."""
 
     def __init__(self, card: Card) -> None:

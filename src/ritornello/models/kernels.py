@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ritornello.models.jit import CACHING as CACHING
 from ritornello.models.jit import compiled
 
 kernel = compiled(nogil=True, fastmath=True, error_model="numpy")

@@ -5,11 +5,12 @@ becomes one code: the shape of its chord above its lowest note, and the move tha
 time since the last onset and the step of the lowest note). Codes do not change with the key, so a
 shared passage is a shared run of codes, whose first move is free. Runs are compared by a rolling
 hash, and the longest is found by bisection on its length.
+
+The music can be read back from the codes, so an index is never saved. See `copy_guard`.
 """
 
-import json
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -19,7 +20,7 @@ from numpy.typing import NDArray
 
 from ritornello.errors import RitornelloError
 from ritornello.music.grid import quarters_to_steps
-from ritornello.music.notes import Bools, Ints
+from ritornello.music.notes import Ints
 from ritornello.music.piece import Piece
 
 STEPS_PER_QUARTER = 24
@@ -86,14 +87,6 @@ class PassageIndex:
             np.concatenate([np.empty(0, np.int32), *(onsets.bars for onsets in encoded)]),
         )
 
-    def __add__(self, other: "PassageIndex") -> "PassageIndex":
-        return PassageIndex(
-            self.names + other.names,
-            np.append(self.sizes, other.sizes),
-            np.append(self.codes, other.codes),
-            np.append(self.bars, other.bars),
-        )
-
     def longest(self, piece: Piece) -> Passage:
         """The longest passage of `piece` that is also in the index; of equals, the first there."""
         onsets = _encode(piece)
@@ -113,39 +106,6 @@ class PassageIndex:
             (float(onsets.starts[at]), float(onsets.starts[last])),
         )
 
-    def is_copied_in(self, piece: Piece) -> bool:
-        """Whether `longest` would find over `USUAL_ONSETS`, without a pass over the whole index."""
-        asked = _Runs(_encode(piece).codes).hashes(USUAL_ONSETS + 1)
-        return len(self._copies) > 0 and bool(_among(asked, self._copies).any())
-
-    @cached_property
-    def _copies(self) -> Hashes:
-        return np.sort(self._runs.hashes(USUAL_ONSETS + 1))
-
-    def to_arrays(self) -> dict[str, NDArray[Any]]:
-        return dict(self._arrays)
-
-    @cached_property
-    def _arrays(self) -> dict[str, NDArray[Any]]:
-        """Packed once, though training saves its model at every improvement."""
-        return {
-            "names": _packed(json.dumps(self.names).encode()),
-            "sizes": self.sizes,
-            "codes": _packed(self.codes.astype("<u4").tobytes()),
-            "bars": _packed(np.diff(self.bars, prepend=0).astype("<i4").tobytes()),
-        }
-
-    @classmethod
-    def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> "PassageIndex":
-        """Undo `to_arrays`. Raises KeyError, TypeError or ValueError if the arrays are damaged."""
-        names = tuple(map(str, json.loads(_unpacked(arrays["names"]))))
-        sizes = arrays["sizes"].astype(np.int64)
-        codes = np.frombuffer(_unpacked(arrays["codes"]), "<u4")
-        bars = np.frombuffer(_unpacked(arrays["bars"]), "<i4").cumsum(dtype=np.int32)
-        if sizes.shape != (len(names),) or not np.abs(sizes).sum() == len(codes) == len(bars):
-            raise ValueError("the passage index does not add up")
-        return cls(names, np.abs(sizes), codes, bars)
-
     @cached_property
     def _runs(self) -> "_Runs":
         return _Runs(self.codes)
@@ -161,18 +121,14 @@ class PassageIndex:
             length = min((low + high) // 2, 2 * best[0] or low)
             fitting = places[places + length <= len(self.codes)]
             here, there = self._runs.hashes(length, fitting), asked.hashes(length)
-            shared = _among(here, np.sort(there))
+            ordered = np.sort(there)
+            shared = ordered.take(np.searchsorted(ordered, here), mode="clip") == here
             if shared.any():
                 places, low = fitting[shared], length + 1
                 best = (length, int(places[0]), int(np.argmax(there == here[shared][0])))
             else:
                 high = length - 1
         return best
-
-
-def _among(hashes: Hashes, ordered: Hashes) -> Bools:
-    found: Bools = ordered.take(np.searchsorted(ordered, hashes), mode="clip") == hashes
-    return found
 
 
 class _Onsets(NamedTuple):
@@ -208,7 +164,14 @@ def onset_codes(steps: Ints, pitch: Ints, stream: Ints) -> tuple[Codes, Ints]:
 
 def format_1_codes(packed: NDArray[Any]) -> Codes:
     """The codes in a model file of release 0.2.0, which stored this index whole."""
-    return np.frombuffer(_unpacked(packed), "<u4")
+    unpacker = zlib.decompressobj()
+    try:
+        data = unpacker.decompress(packed.tobytes(), 4 * MOST_ONSETS)
+    except zlib.error as error:
+        raise ValueError("the passage index cannot be unpacked") from error
+    if not unpacker.eof:
+        raise ValueError("the passage index is cut short or too large")
+    return np.frombuffer(data, "<u4")
 
 
 def scrambled(values: NDArray[np.integer[Any]]) -> Hashes:
@@ -245,18 +208,3 @@ class _Runs:
             spread = self.hashes(length) * np.uint64(_BASE)
             self._buckets[length] = (spread >> (64 - _SIEVE_BITS)).view(np.int64)
         return self._buckets[length]
-
-
-def _packed(data: bytes) -> NDArray[np.uint8]:
-    return np.frombuffer(zlib.compress(data), np.uint8)
-
-
-def _unpacked(array: NDArray[Any]) -> bytes:
-    unpacker = zlib.decompressobj()
-    try:
-        data = unpacker.decompress(array.tobytes(), 4 * MOST_ONSETS)
-    except zlib.error as error:
-        raise ValueError("the passage index cannot be unpacked") from error
-    if not unpacker.eof:
-        raise ValueError("the passage index is cut short or too large")
-    return data
