@@ -87,12 +87,19 @@ def keeps_bars(found: Piece, true: Piece) -> bool:
     return bool(np.array_equal(*opens))
 
 
+def has_plain_eighths(piece: Piece) -> bool:
+    """Whether it is in quarters or halves, with eight off-beat eighths and few shorter notes."""
+    sixteenths = np.round(4 * piece.notes.start) % 4
+    is_simple = all(meter.denominator <= 4 and meter.numerator <= 4 for meter in piece.meters)
+    return bool(is_simple and (sixteenths == 2).sum() >= 8 + 4 * (sixteenths % 2).sum())
+
+
 def main(split: str) -> None:
     before, after, sound = pop(split).T
     print(f"Downbeat F on {len(after)} pop songs: {after.mean():.2f}, from {before.mean():.2f}")
     print(f"On the {sound.sum():.0f} with a sound annotation: {after[sound == 1].mean():.2f}")
     counts: dict[str, Counter[bool]] = {}
-    seconds = []
+    seconds, rng = [], np.random.default_rng(0)
 
     def count(name: str, source: str, outcome: bool) -> None:
         for key in (name, f"{name}: {source}"):
@@ -105,6 +112,10 @@ def main(split: str) -> None:
             seconds.append(time.process_time() - began)
             count("Right bar lines moved", source, not keeps_bars(found, piece))
             count("Taken for swing", source, found.swing != 0.5)
+            if source in ("standards", "old-time") and has_plain_eighths(piece):
+                depth = rng.uniform(0.55, 0.7)
+                heard = in_true_bars(as_played(piece.replace(swing=depth))).swing
+                count("Swing of 55% to 70% recovered", source, abs(heard - depth) < 0.005)
             if source not in TUNES or len(piece.meters) > 1:
                 continue
             bare = stripped(piece)

@@ -124,6 +124,21 @@ def test_swing_is_taken_out_and_put_back_exactly(seed):
     assert np.allclose(heard(as_written(piece, rng.uniform(0.54, 0.72))), heard(piece))
 
 
+@pytest.mark.parametrize("seed", range(40))
+def test_nothing_heard_moves_whatever_the_notes_and_meters(seed):
+    rng = np.random.default_rng(seed)
+    count, step = rng.choice([0, 3, 15, 150]), rng.choice([0.25, 1 / 3, 0.5, 4])
+    start = step * rng.integers(2 * count + 1, size=count) + rng.choice([0, 0.02, 0.37, 9.5])
+    notes = Notes(rng.integers(128, size=count), start, start + rng.choice([0.01, 1, 40], count))
+    signatures = [(1, 4), (4, 4), (4, 4), (6, 8), (7, 16), (3, 1), (99, 4), (1, 64)]
+    changes = [0, *np.cumsum(rng.integers(1, 60, rng.choice([0, 0, 2])) / 2)]
+    meters = tuple(Meter(float(at), *signatures[rng.integers(8)]) for at in changes)
+    piece = Piece(notes[: count * (rng.random() < 0.9)], meters, drums=notes[: rng.integers(9)])
+    found = in_true_bars(piece, meter=rng.choice([None, None, "3/4", "5/8"]))
+    assert np.allclose(heard(found), heard(piece))
+    assert (np.diff(found.bars.lines) > 0).all() and in_true_bars(found) is found
+
+
 def test_edits_count_true_bars_and_swing_their_new_notes():
     model, given = rt.load(), song([4] * 8, upbeat=1, off_beat=0.6)
     result = model.infill(given, from_bar=2, to_bar=3, seed=0)

@@ -31,7 +31,7 @@ def in_true_bars(
     if fits_told and piece.swing != STRAIGHT:
         return piece
     played = found = as_played(piece)
-    said = []
+    said: list[str] = []
     if not (fits_told and (piece.true_bars or (piece.origin and piece.origin.get(BARS_FIT, True)))):
         found, said = _rebarred(played, tempo, told)
     depth = swing_depth(found)

@@ -36,7 +36,7 @@ def on_downbeats(piece: Piece, offset: float, told: Meter | None) -> Piece:
         return _with_upbeat_before_change(piece, first, offset)
     meter = told or (COMMON_TIME if is_default else declared)
     if _is_too_short(piece, meter, piece.end - first):
-        return piece if is_believed else piece.replace(meters=(meter,))
+        return piece if is_believed or piece.meters == (meter,) else piece.replace(meters=(meter,))
     heard = Heard.of(piece, meter, first, offset, piece.end)
     if is_default and not told and (likelier := heard.likelier_meter()):
         heard, is_believed = Heard.of(piece, likelier, first, offset, piece.end), False

@@ -1,7 +1,6 @@
 """What the downbeat network is told of each step of a grid. Nothing here knows the bar lines."""
 
 import numpy as np
-from scipy.ndimage import uniform_filter1d
 
 from ritornello.music.notes import Bools, Floats, Ints, Notes
 
@@ -28,8 +27,8 @@ def describe(notes: Notes, drums: Notes, origin: float, step: float, count: int)
     note = np.repeat(np.arange(len(at)), held)
     sounds = at[note] + np.arange(len(note)) - (np.cumsum(held) - held)[note]
 
-    def tally(steps: Ints, weights: Floats | None = None) -> Floats:
-        return np.bincount(steps, weights, count)
+    def tally(steps: Ints, weights: Floats | None = None, each: int = 1) -> Floats:
+        return np.bincount(steps, weights, count * each).astype(float, copy=False)
 
     def most(steps: Ints, values: Floats | Ints) -> Floats:
         found = np.zeros(count)
@@ -45,11 +44,11 @@ def describe(notes: Notes, drums: Notes, origin: float, step: float, count: int)
     degree = (pitch - tonic) % 12
 
     def by_degree(steps: Ints, degrees: Ints, weights: Floats | None = None) -> Floats:
-        return np.bincount(steps * 12 + degrees, weights, count * 12).reshape(count, 12)
+        return tally(steps * 12 + degrees, weights, 12).reshape(count, 12)
 
     def above_usual(values: Floats, span: int) -> Floats:
-        usual = uniform_filter1d(values * any_struck, span)
-        share = uniform_filter1d(any_struck.astype(float), span) + 1e-6
+        usual = _running_mean(values * any_struck, span)
+        share = _running_mean(any_struck.astype(float), span) + 1e-6
         above: Floats = (values - usual / share) * any_struck
         return above
 
@@ -85,14 +84,24 @@ def describe(notes: Notes, drums: Notes, origin: float, step: float, count: int)
     ]
     lines = [by_degree(at, degree, which * 1.0).clip(max=1) for which in (is_top, is_bass)]
     echoes = [_echoes(line, any_struck) for line in (high, np.round(most(at, length)))]
-    parts = [np.stack(columns, axis=1, dtype=np.float32), kit, chroma.clip(max=1), *lines, *echoes]
-    return np.concatenate(parts, axis=1, dtype=np.float32)
+    parts = [kit, chroma.clip(max=1), *lines, *echoes]
+    return np.concatenate(
+        [np.stack(columns, axis=1, dtype=np.float32), *parts], axis=1, dtype=np.float32
+    )
+
+
+def _running_mean(values: Floats, span: int) -> Floats:
+    """Over an odd `span` of the last axis, mirrored at the ends."""
+    edges = [(0, 0)] * (values.ndim - 1) + [(span // 2 + 1, span // 2)]
+    total = np.pad(values, edges, "symmetric").cumsum(axis=-1)
+    means: Floats = (total[..., span:] - total[..., :-span]) / span
+    return means
 
 
 def _echoes(line: Floats, struck: Bools) -> Floats:
     """How much better the line repeats after each period than after the rest, around each step."""
     same = np.stack([struck & (line == np.roll(line, lag)) for lag in _PERIODS], dtype=np.float32)
-    shares = uniform_filter1d(same, 193)
+    shares = _running_mean(same, 193)
     echoes: Floats = (shares - shares.mean(axis=0)) / (shares.std(axis=0) + 0.02)
     return echoes.T
 

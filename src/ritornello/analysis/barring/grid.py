@@ -1,7 +1,6 @@
 """Where notes fall within the beat: on a grid of their own, or swung."""
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
 
 from ritornello.analysis.beat.network import is_compound
 from ritornello.music.notes import Floats
@@ -9,6 +8,7 @@ from ritornello.music.piece import Piece
 from ritornello.music.swing import EVEN_FROM, EVEN_TO
 
 _BINS = 240
+_BELL = np.exp(-0.5 * (np.arange(-12, 13) / 3) ** 2)
 _CLOSE = 0.025  # quarters
 _FEWEST_NOTES = 8
 _LIGHTEST_SWING, _HEAVIEST_SWING = 0.535, 0.73  # beyond these lie plain and dotted eighths
@@ -21,7 +21,7 @@ def _from_sixteenths(times: Floats) -> Floats:
 def _commonest(phases: Floats, weights: Floats | None = None) -> float:
     """The share of a beat at which most of these lie."""
     heaps = np.bincount(np.round(phases * _BINS).astype(int) % _BINS, weights, _BINS)
-    peak = gaussian_filter1d(heaps.astype(float), 3, mode="wrap").argmax() / _BINS
+    peak = np.convolve(np.pad(heaps, len(_BELL) // 2, "wrap"), _BELL, "valid").argmax() / _BINS
     away = (phases - peak + 0.5) % 1 - 0.5
     return float(peak + np.median(away[np.abs(away) <= np.abs(away).min() + _CLOSE]))
 

@@ -58,10 +58,9 @@ def _keeps_another_pulse(piece: Piece) -> bool:
     Playing at 90 that was saved at 120 falls on triplets, but stresses every fourth one.
     """
     notes = piece.notes
-    if (
-        len({meter[1:] for meter in piece.meters}) > 1
-        or len(np.unique(notes.start)) < _PULSE_ONSETS
-    ):
+    # Whoever chose a meter other than a sequencer's default also set its tempo.
+    is_default = all(str(meter) == "4/4" for meter in piece.meters)
+    if not is_default or len(np.unique(notes.start)) < _PULSE_ONSETS:
         return False
     meter = piece.meters[-1]
     own = [0.5, 1, 2, meter.beat, meter.quarters]
