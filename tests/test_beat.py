@@ -102,3 +102,9 @@ def test_senseless_hints_and_endless_recordings_are_refused():
 def test_real_files(data_folder):
     assert all(has_no_click(read_midi(path)) for path in data_folder.glob("performances/*.mid"))
     assert not any(has_no_click(read_midi(path)) for path in data_folder.glob("multitrack/*.mid"))
+
+
+def test_the_path_that_the_manual_of_0_2_gave_still_works():
+    from ritornello.music import beat
+
+    assert (beat.has_no_click, beat.on_beat) == (has_no_click, on_beat)
