@@ -3,6 +3,7 @@
 import errno
 import io
 import json
+import multiprocessing
 import os
 import socket
 import time
@@ -21,7 +22,7 @@ from ritornello.midi import bytes_to_piece, piece_to_bytes
 from ritornello.music.notes import Notes
 from ritornello.music.piece import Pedal, Piece
 from ritornello.progress import Update
-from ritornello.studio import app
+from ritornello.studio import app, learner
 from ritornello.studio.drawing import piece_to_json
 from ritornello.studio.folders import folder_corpus
 from ritornello.studio.library import Library, new_id
@@ -307,13 +308,29 @@ def test_one_lesson_at_a_time_and_a_cancelled_one_leaves_nothing(client, tmp_pat
     assert not list(tmp_path.glob("library/styles/*"))
 
 
-def test_a_lesson_goes_on_from_the_studios_model(tmp_path, model, monkeypatch):
+def test_a_theme_lesson_goes_on_from_the_studios_model(tmp_path, model, monkeypatch):
+    """The lesson is run in this process, and ends as soon as it asks to train."""
+    starts, (ours, theirs) = [], multiprocessing.Pipe()
+
+    def train(corpus, *, model, **options):
+        starts.append(model)
+        raise rt.RitornelloError("Enough.")
+
+    def lesson(library, asked, start):
+        learner.learn(library.root, new_id(), asked, start, theirs)
+        raise rt.RitornelloError("Done.")
+
+    for name, stand_in in {"os.nice": int, "signal.signal": lambda *_: None}.items():
+        monkeypatch.setattr(name, stand_in, raising=False)
+    monkeypatch.setattr(rt, "train", train, raising=False)
+    monkeypatch.setattr("ritornello.studio.teaching._Lesson", lesson)
     monkeypatch.setattr(app, "_warm_up", lambda *_: None)
-    studio = app.create_app(Library(tmp_path / "library"), model, tmp_path / "moved.safetensors")
+    studio = app.create_app(Library(tmp_path / "library"), model, Path("mine"))
     client = TestClient(studio, "http://127.0.0.1:8765/api")
-    folder = upload_folder(client, {"a.mid": study()})
-    client.post("/lesson", json={"folder": folder["id"], "name": "Mine"})
-    assert "moved.safetensors" in lesson_end(client)["error"]
+    folder = upload_folder(client, {"a.mid": study()})["id"]
+    for family in ("theme", "esn"):
+        client.post("/lesson", json={"folder": folder, "name": "Mine", "family": family})
+    assert ours.poll() and starts == [Path("mine"), None]
 
 
 def test_a_lesson_that_fails_says_why(client, tmp_path):
