@@ -96,9 +96,9 @@ def test_a_melody_is_kept_whole_and_chords_give_their_top_line_only_if_asked():
     start = np.arange(16)
     tune = rt.Notes(72 + start % 5, start, start + 1)
     double_stop = rt.Piece(tune + rt.Notes([65], [3], [4]))
-    assert melody_of(double_stop, None, top_line=True) == double_stop
+    assert melody_of(double_stop, {"top_line": True})[0] == double_stop
     thirds = rt.Piece(tune + tune.replace(pitch=tune.pitch - 4))
     with pytest.raises(rt.RitornelloError, match="--top-line"):
-        melody_of(thirds, None, top_line=False)
+        melody_of(thirds, {})
     with pytest.warns(rt.RitornelloWarning, match="16 notes are left out"):
-        assert melody_of(thirds, None, top_line=True).notes == tune
+        assert melody_of(thirds, {"top_line": True})[0].notes == tune

@@ -89,6 +89,13 @@ def test_takes_obey_their_settings_and_can_be_made_again(client):
         assert again["notes"] == take["notes"]
 
 
+def test_the_judges_choice_is_made_again_by_its_seed_alone(client):
+    [best] = lines(client.post("/compose", json={"bars": 8, "best_of": 2, "seed": 4}))
+    asked = {name: best["settings"].get(name) for name in ("bars", "best_of", "seed")}
+    assert asked["best_of"] is None and asked["seed"] in (4, 5)
+    assert lines(client.post("/compose", json=asked))[0]["notes"] == best["notes"]
+
+
 def test_a_take_composed_ahead_for_other_settings_is_not_used(client):
     client.post("/compose/ahead", json={"bars": 2})
     [piece] = lines(client.post("/compose", json={"bars": 3}))

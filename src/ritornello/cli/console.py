@@ -9,6 +9,7 @@ import time
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache
 from typing import Any, TextIO
 
 from ritornello.errors import RitornelloError, RitornelloWarning
@@ -90,8 +91,10 @@ def showing_progress() -> Iterator[Progress]:
 def plain_failures() -> Iterator[None]:
     """Turn warnings into lines, and whatever a user can cause into a line and an exit status."""
 
+    tell_once = cache(tell)
+
     def show(message: Warning | str, *where: Any, **unused: Any) -> None:
-        tell(f"Warning: {message}")
+        tell_once(f"Warning: {message}")
 
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

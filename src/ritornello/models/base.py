@@ -127,8 +127,9 @@ class Model(ABC):
         self, piece: Piece, count: int, **options: Unpack[Harmonizing]
     ) -> list[Piece]:
         request = self.request(count, options, Harmonizing)
-        melody = melody_of(piece, options.get("tracks"), bool(options.get("top_line")))
-        takes = _given(melody, options).harmonized(partial(self._accompany, request=request))
+        takes = _given(*melody_of(piece, options)).harmonized(
+            partial(self._accompany, request=request)
+        )
         return self._signed(takes, request)
 
     @classmethod

@@ -4,36 +4,47 @@ import warnings
 
 import numpy as np
 
-from ritornello.analysis.barring import in_true_bars
-from ritornello.corpus import TrackChoice, select_tracks
+from ritornello.analysis.barring import in_true_bars, in_true_bars_aloud
+from ritornello.corpus import select_tracks
 from ritornello.errors import RitornelloError, RitornelloWarning
 from ritornello.music import parts
 from ritornello.music.notes import RIGHT, Notes
 from ritornello.music.piece import Piece
+from ritornello.options import BeatHints, Harmonizing
 
 MOST_CHORDS = 0.1  # the share of a melody's notes that may be struck with another
 _TOGETHER_SECONDS = 0.03
 
 
-def melody_of(piece: Piece, tracks: TrackChoice | None, top_line: bool) -> Piece:
-    """The chosen tracks, whole if they hold a melody; otherwise their `top_line`, if allowed."""
+def melody_of(piece: Piece, options: Harmonizing) -> tuple[Piece, BeatHints]:
+    """The chosen tracks, or their top line, and the hints at its beat that are still to be used."""
+    part = _picked(piece, options)
+    left_out = len(piece.notes) + len(piece.drums) - len(part.notes) - len(part.drums)
+    if not left_out:
+        return part, options
+    message = f"Only the melody is kept; the other {left_out:,} notes are left out."
+    warnings.warn(message, RitornelloWarning, stacklevel=3)
+    # All the parts together show the bar lines far better than the melody will alone.
+    barred = in_true_bars_aloud(piece, tempo=options.get("tempo"), meter=options.get("meter"))
+    return _picked(barred, options).replace(true_bars=True), options if barred is piece else {}
+
+
+def _picked(piece: Piece, options: Harmonizing) -> Piece:
+    tracks = options.get("tracks")
     part = piece if tracks is None else select_tracks(piece, tracks)
     notes = part.notes
     together = np.diff(part.quarters_to_seconds(notes.start)) < _TOGETHER_SECONDS
     chords = together & (np.diff(notes.pitch) != 0)
-    if chords.sum() > MOST_CHORDS * len(notes):
-        if not top_line:
-            barred = in_true_bars(part)
-            bar = int(barred.bars.index(barred.notes.start[chords.argmax()])) + barred.bars.first
-            raise RitornelloError(
-                f"This piece has chords (the first in bar {bar}), but harmonize needs a melody. "
-                "Pick it with --tracks or --top-line, or rewrite one hand with infill."
-            )
-        tune = parts.find_parts(notes, Notes(), part.tracks)[0].notes
-        tune = tune[parts.top_line(tune)]
-        ends = np.minimum(tune.end, np.append(tune.start[1:], np.inf))
-        part = part.replace(notes=tune.replace(end=ends, hand=RIGHT), pedals=(), drums=Notes())
-    if left_out := len(piece.notes) + len(piece.drums) - len(part.notes) - len(part.drums):
-        message = f"Only the melody is kept; the other {left_out:,} notes are left out."
-        warnings.warn(message, RitornelloWarning, stacklevel=3)
-    return part
+    if chords.sum() <= MOST_CHORDS * len(notes):
+        return part
+    if not options.get("top_line"):
+        barred = in_true_bars(part)
+        bar = int(barred.bars.index(barred.notes.start[chords.argmax()])) + barred.bars.first
+        raise RitornelloError(
+            f"This piece has chords (the first in bar {bar}), but harmonize needs a melody. "
+            "Pick it with --tracks or --top-line, or rewrite one hand with infill."
+        )
+    tune = parts.find_parts(notes, Notes(), part.tracks)[0].notes
+    tune = tune[parts.top_line(tune)]
+    ends = np.minimum(tune.end, np.append(tune.start[1:], np.inf))
+    return part.replace(notes=tune.replace(end=ends, hand=RIGHT), pedals=(), drums=Notes())

@@ -60,6 +60,10 @@ const words = {
   form: select([ANY, ...FORMS]),
   difficulty: select([ANY, ["easy", "Easy"], ["medium", "Medium"], ["hard", "Hard"]]),
 };
+const bestOf = select([
+  ["", "As it comes"],
+  ...[2, 4, 8].map((drafts) => [drafts, `The judge’s best of ${drafts}`]),
+]);
 const numbers = {
   tempo: number(20, 400, { placeholder: "Any" }),
   bars: number(1, studio.limits.bars, { value: 32, required: true }),
@@ -71,6 +75,7 @@ const work = new Work();
 
 function settings() {
   const chosen = { ...style.choice, temperature: temperature.value };
+  chosen.best_of = Number(bestOf.value) || undefined;
   if (chosen.style && blendWith.value) {
     chosen.style += `=${(1 - blendShare.value).toFixed(2)},${blendWith.value}=${blendShare.value}`;
   }
@@ -86,6 +91,7 @@ export function useSettings({ model = "built-in", bars = 32, ...given }) {
   [blendWith.value, blendShare.value] = other ?? ["", 0.3];
   for (const [name, control] of Object.entries({ ...words, ...numbers }))
     control.value = { bars, ...given }[name] ?? "";
+  bestOf.value = ""; // the seed holds the judge’s choice
   temperature.value = given.temperature ?? studio.temperature;
   location.hash = "compose";
   onChange();
@@ -179,6 +185,7 @@ const panel = form(
   el(".pair", {}, field("Form", words.form), field("Difficulty", words.difficulty)),
   temperature,
   el(".pair", {}, captioned("Takes", takeCount), field("Seed", numbers.seed)),
+  field("Each take", bestOf),
   el(".go", {}, el("button.primary.large", {}, icon("play"), "Compose"), work.element),
 );
 panel.oninput = onChange;
