@@ -31,7 +31,7 @@ def main() -> None:
         device=asked.device,
     )
     if asked.save:
-        model.save(asked.save)
+        model.save(asked.save, force=True)
     found = rt.evaluate(model, corpus_files("test", SOURCE), samples=0).likelihood
     pieces = model.compose_many(20, bars=64, meter="4/4", seed=0)
     figures = {

@@ -66,7 +66,7 @@ def fresh_judge(name: str, composed: list[Piece] | None, asked: Namespace) -> la
     if composed is None:
         real, composed = real[::2], real[1::2]
     judge = train_judge(real, composed, seed=1, steps=asked.steps, device=asked.device)
-    judge.save(asked.out / f"against-{name}.safetensors")
+    judge.save(asked.out / f"against-{name}.safetensors", force=True)
     return {**judge.card.trained_on, **judge.card.training, "tells": find_tells(real, composed)}
 
 
@@ -98,7 +98,7 @@ def _compose(name: str, real: list[Piece], pool: Executor, asked: Namespace) -> 
 
 def _train_esn(preset: str | None, path: Path) -> None:
     mozart = lab.read(lab.files_of("train", "piano-midi-de", composer="Mozart"))
-    rt.train(mozart, family="esn", preset=preset).save(path)
+    rt.train(mozart, family="esn", preset=preset).save(path, force=True)
 
 
 def _bundle(composed: list[Piece], asked: Namespace) -> lab.Results:
@@ -107,7 +107,7 @@ def _bundle(composed: list[Piece], asked: Namespace) -> lab.Results:
     judge = train_judge(
         real, composed + spoiled, steps=asked.steps, find_bars=True, device=asked.device
     )
-    judge.save(asked.out / "judge.safetensors")
+    judge.save(asked.out / "judge.safetensors", force=True)
     return {**judge.card.trained_on, **judge.card.training, **_try_on_held_out(judge)}
 
 

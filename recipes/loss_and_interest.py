@@ -43,7 +43,7 @@ def _train(size: int, folder: Path, asked: Namespace) -> list[Path]:
     def keep(model: Model) -> None:
         step = model.card.training["best_step"]
         kept[step] = folder / f"{size}-{step}.safetensors"
-        model.save(kept[step])
+        model.save(kept[step], force=True)
 
     lab.train_small(pieces, pieces[:12], asked, on_best=keep)
     wanted = np.geomspace(max(kept) / 24, max(kept), CHECKPOINTS)

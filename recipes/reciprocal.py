@@ -25,7 +25,7 @@ def main() -> None:
     asked = parser.parse_args()
 
     def keep(model: rt.Model) -> None:
-        model.save(asked.out)
+        model.save(asked.out, force=True)
         print(model.card.training["rounds"][-1], flush=True)
 
     lesson, emphasis = corpus_lesson(steps=asked.steps, device=asked.device, on_best=keep)

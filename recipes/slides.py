@@ -45,7 +45,7 @@ def main() -> None:
             minutes=asked.minutes,
             device=asked.device,
         )
-        model.save(asked.folder / f"{preset}.safetensors")
+        model.save(asked.folder / f"{preset}.safetensors", force=True)
         training = model.card.training
         error = training["history"][-1][2] * math.log(2) * notes_per_batch
         print(
