@@ -74,7 +74,9 @@ class CopyGuard:
         """Undo `to_arrays`, among any others. Raises KeyError or ValueError for damage."""
         bits, sizes = arrays["copy_guard.bits"], arrays["copy_guard.sizes"]
         if not (
-            (bits.dtype, bits.ndim, sizes.dtype, sizes.ndim) == (np.uint8, 1, np.int64, 1)
+            bits.dtype == np.uint8
+            and sizes.dtype == np.int64
+            and bits.ndim == sizes.ndim == 1
             and len(sizes) <= MOST_TABLES
             and (sizes > 0).all()
             and sum(sizes.tolist()) == len(bits)
@@ -113,7 +115,8 @@ class CopyGuard:
             edges = np.flatnonzero(np.diff(run, prepend=0, append=0))
             for n in np.flatnonzero((np.diff(edges) >= enough) & found[edges[:-1]]):
                 a, b = first[edges[n]], last[edges[n + 1] - 1]
-                copies.append((int(b - a + 1), *(steps[[a, b]] / STEPS_PER_QUARTER).tolist()))
+                start, end = (steps[[a, b]] / STEPS_PER_QUARTER).tolist()
+                copies.append((int(b - a + 1), start, end))
         return copies
 
 
