@@ -98,14 +98,21 @@ class Corpus:
 
 
 def read_corpus(
-    music: Music, *, tracks: TrackChoice | None = None, progress: Progress = silent
+    music: Music,
+    *,
+    tracks: TrackChoice | None = None,
+    pitched: bool = True,
+    progress: Progress = silent,
 ) -> Corpus:
-    """Read every piece once. A file that cannot be used is listed in `skipped`, with the cause."""
+    """Read every piece once. A file that cannot be used is listed in `skipped`, with the cause.
+
+    Unless `pitched`, a piece of drums alone is used too.
+    """
     sources, skipped = find_sources(music)
     kept: dict[bytes, tuple[Piece, str, tuple[str, ...]]] = {}
     for done, source in enumerate(sources):
         progress(Update("Reading", done, len(sources), source.name))
-        for name, piece in _read(source, tracks):
+        for name, piece in _read(source, tracks, pitched):
             if isinstance(piece, RitornelloError):
                 # Folders hold all sorts of XML, and only a score is worth a word.
                 is_other = isinstance(piece, NotAScoreError) and name.lower().endswith(".xml")
@@ -204,7 +211,7 @@ def _walk(root: Path, styles: tuple[str, ...], skipped: list[Skipped]) -> Iterat
 
 
 def _read(
-    source: Source, tracks: TrackChoice | None
+    source: Source, tracks: TrackChoice | None, pitched: bool
 ) -> Iterator[tuple[str, Piece | RitornelloError]]:
     """Each usable piece of a source, or why it is not."""
     found: Iterable[tuple[str, Piece | RitornelloError]]
@@ -225,7 +232,8 @@ def _read(
     for name, piece in found:
         try:
             if isinstance(piece, Piece):
-                piece.check_pitched()
+                if pitched or not len(piece.drums):
+                    piece.check_pitched()
                 piece = piece if tracks is None else select_tracks(piece, tracks)
         except RitornelloError as error:
             piece = error
@@ -234,7 +242,7 @@ def _read(
 
 def _identity(piece: Piece) -> bytes:
     """Equal for two copies of a piece, whatever their tracks, loudness, resolution or lead-in."""
-    notes = piece.notes
+    notes = piece.notes if len(piece.notes) else piece.drums
     starts = np.rint((notes.start - notes.start[0]) * 24).astype(np.int64)
     return hashlib.sha256(np.unique(starts * 128 + notes.pitch).tobytes()).digest()
 

@@ -23,7 +23,7 @@ def inspect_music(
     from ritornello.music.census import LENGTH_NAMES, take_census
 
     with showing_progress() as progress:
-        corpus = read_corpus(music, tracks=tracks, progress=progress)
+        corpus = read_corpus(music, tracks=tracks, pitched=False, progress=progress)
         pieces = []
         for done, (name, piece) in enumerate(zip(corpus.names, corpus.pieces, strict=True)):
             progress(Update("Describing", done, len(corpus), name))

@@ -7,7 +7,8 @@ from pathlib import Path, PurePath
 
 from ritornello.errors import RitornelloError
 from ritornello.files import PathLike
-from ritornello.midi.reader import bytes_to_piece
+from ritornello.midi.reader import bytes_to_piece, read_bytes
+from ritornello.midi.texts import stating
 from ritornello.music.instruments.names import plain_words
 from ritornello.music.piece import Piece
 from ritornello.scores import abc, musicxml
@@ -41,15 +42,7 @@ def split_tune(path: PathLike) -> tuple[Path, str | None]:
 
 def read_file(path: Path) -> bytes:
     """A file's bytes, but no more than it takes to see that it is past every format's limit."""
-    try:
-        if path.is_dir():
-            raise RitornelloError("It is a folder. Name one file of music.")
-        if not path.is_file():
-            raise RitornelloError("There is no such file. Check the name.")
-        with path.open("rb") as stream:
-            return stream.read(min(path.stat().st_size, musicxml.MOST_BYTES) + 1)
-    except OSError as error:
-        raise RitornelloError(f"{error.strerror}. Check its name and permissions.") from error
+    return read_bytes(path, musicxml.MOST_BYTES)
 
 
 def file_to_piece(data: bytes, name: str = "", tune: str | None = None) -> Piece:
@@ -109,7 +102,9 @@ def _stem(name: str) -> str:
 def _play(score: Score, stem: str, number: str = "") -> Piece:
     """A tune of a book has no file of its own, so it goes by its title."""
     title = score.title or f"{stem} {number}".strip()
-    return score_to_piece(score).replace(title=title, file_name=title if number else stem)
+    return score_to_piece(score).replace(
+        title=title, texts=stating(score.title), file_name=title if number else stem
+    )
 
 
 def _label(tune: abc.Tune) -> str:

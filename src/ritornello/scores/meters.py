@@ -11,10 +11,10 @@ _LONGEST_FREE_BAR = 16
 
 def measures_to_meters(measures: Sequence[Measure], starts: Sequence[float]) -> tuple[Meter, ...]:
     """A short first bar is a pickup. Any other bar of the wrong length gets a meter that fits."""
-    bars = _join_split_bars(measures, starts)
-    free = Counter(round(length, 6) for _, length, signature in bars if not signature)
+    free = Counter(round(measure.length, 6) for measure in measures if not measure.signature)
     usual = max(free, key=lambda length: free[length] * length, default=0)
     unstated = (usual <= _LONGEST_FREE_BAR and to_signature(usual, 4)) or (4, 4)
+    bars = _join_split_bars(measures, starts, usual)
     meters: list[Meter] = []
     for index, (start, length, signature) in enumerate(bars):
         meter = Meter(start, *(signature or unstated))
@@ -32,15 +32,17 @@ def measures_to_meters(measures: Sequence[Measure], starts: Sequence[float]) -> 
 
 
 def _join_split_bars(
-    measures: Sequence[Measure], starts: Sequence[float]
+    measures: Sequence[Measure], starts: Sequence[float], usual: float
 ) -> list[tuple[float, float, Signature | None]]:
     """A repeat sign or a double bar inside a bar makes two measures of it."""
     bars: list[tuple[float, float, Signature | None]] = []
     for measure, start in zip(measures, starts, strict=False):
-        if bars and measure.signature:
+        if bars:
             began, length, signature = bars[-1]
             together = length + measure.length
-            if signature == measure.signature and together < measure.full + EPSILON:
+            completes = abs(together - usual) < EPSILON and length != measure.length
+            fits = together < measure.full + EPSILON if signature else completes
+            if signature == measure.signature and fits:
                 bars[-1] = began, together, signature
                 continue
         if measure.length > EPSILON:

@@ -76,10 +76,11 @@ def _with_hands(notes: Notes, layout: Layout) -> Notes:
 
 
 def _choose_tempos(measures: Sequence[Measure]) -> None:
-    """Words set the tempo only until the score gives a number."""
+    """Words set the tempo only until their movement gives a number."""
     has_number = False
     for measure in measures:
         marks = [m for m in measure.marks if m.kind != "tempo" or SLOWEST <= m.value <= FASTEST]
+        has_number &= not measure.begins_movement
         has_number |= any(mark.kind == "tempo" for mark in marks)
         measure.marks = [
             mark._replace(kind="tempo") if mark.kind == "tempo word" and not has_number else mark

@@ -3,7 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from ritornello.music.bars import EPSILON
 from ritornello.scores.written import Measure, Score, check_size
@@ -13,6 +13,7 @@ _Signs = defaultdict[str, list[int]]
 
 def playing_order(score: Score) -> list[int]:
     """The index of each measure as it is played."""
+    _lengthen_endings(score.measures)
     order: list[int] = []
     played: dict[range, list[int]] = {}
     for span in score.order or [range(len(score.measures))]:
@@ -43,23 +44,25 @@ def _find_signs(measures: Sequence[Measure]) -> _Signs:
 
 def _follow_jumps(measures: Sequence[Measure], signs: _Signs) -> list[int]:
     """After a jump, repeats are not taken, and the last ending is."""
-    order, once = _follow_repeats(measures, {*signs["fine"], *signs["to coda"]})
-    jumps = set(signs["da capo"]) | set(signs["dal segno"])
+    order, once, returning = _follow_repeats(measures, signs)
+    jumps = {*signs["da capo"], *signs["dal segno"]} - returning
     if not jumps:
         return order
     last = {index: place for place, index in enumerate(order)}
     first = {index: place for place, index in reversed(list(enumerate(order)))}
     exits = sorted(signs["to coda"] + signs["coda"])
     played: list[int] = []
-    place = 0
+    place = earlier = 0
     while place < len(order):
         played.append(order[place])
         line, is_last = order[place] + 1, last[order[place]] == place
         place += 1
         if not is_last or line not in jumps:
             continue
+        # A trio may look like a new movement, but the Fine shows where its minuet is.
+        inside = (_between(signs["fine"], earlier, line) or [line])[-1]
+        start, earlier = _between(signs["movement"], -1, inside - 1)[-1], line
         segnos = _between(signs["segno"], -1, line - 1)
-        start = signs["movement"][bisect_left(signs["movement"], line) - 1]
         if segnos and _between(signs["dal segno"], line - 1, line):
             start = segnos[-1]
         fine, leave = _between(signs["fine"], start, line), _between(exits, start, line - 1)
@@ -78,42 +81,66 @@ def _between(lines: list[int], after: int, until: int) -> list[int]:
     return [lines[low], lines[high - 1]] if low < high else []
 
 
-def _follow_repeats(measures: Sequence[Measure], exits: set[int]) -> tuple[list[int], list[int]]:
-    """The order with every repeat, and the order with none."""
+def _follow_repeats(
+    measures: Sequence[Measure], signs: _Signs
+) -> tuple[list[int], list[int], set[int]]:
+    """The order with every repeat, the order with none, and the lines in endings that go back."""
     order: list[int] = []
     once: list[int] = []
+    returning: set[int] = set()
+    exits, segnos = {*signs["fine"], *signs["to coda"]}, set(signs["segno"])
     opened: list[int] = []  # places in `order`
     floor = section = 0  # the places after the last repeat, and after the last double bar
-    index = 0
+    index = segno = 0
     while index < len(measures):
         measure = measures[index]
         if measure.begins_movement:
             opened, floor, section = [], len(order), len(order)
         if measure.opens:
             opened.append(len(order))
+        segno = len(order) if index in segnos else segno
         endings = _endings_from(measures, index)
         if not endings:
             order.append(index)
             once.append(index)
-        after = endings[-1][-1] + 1 if endings else index + 1
         if endings or measure.closes:
             closing = measures[endings[0][-1]] if endings else measure
-            start = opened.pop() if opened else _unmarked(measures, order, floor, section, closing)
+            if not opened and not closing.closes and segno > floor:  # its "D.S." is its repeat
+                opened.append(segno)
+            turns = _turns(measures, endings) if endings else [[]] * measure.closes
+            if len(turns) > 1 or closing.closes:
+                start = (
+                    opened.pop() if opened else _unmarked(measures, order, floor, section, closing)
+                )
+            else:
+                start = len(order)
             body = order[start:]
             del order[start:]
-            for ending in _turns(measures, endings) if endings else [[]] * measure.closes:
+            for ending in turns:
                 order += body + ending
                 check_size(len(order))
-            if endings:
-                once += next((e for e in endings if any(i + 1 in exits for i in e)), endings[-1])
             floor = section = len(order)
-            # A second ending may itself open the next repeat.
-            if len(endings) > 1 and measures[endings[-1][0]].opens:
-                opened.append(len(order) - len(endings[-1]))
+            if endings:
+                once += next((e for e in endings if any(i + 1 in exits for i in e)), turns[-1])
+                returning |= {i + 1 for ending in turns[:-1] if ending != turns[-1] for i in ending}
+                if len(endings) > 1 and measures[endings[-1][0]].opens:  # and opens the next repeat
+                    opened.append(len(order) - len(endings[-1]))
         elif measure.double:
             section = len(order)
-        index = after
-    return order, once
+        index = endings[-1][-1] + 1 if endings else index + 1
+    return order, once, returning
+
+
+def _lengthen_endings(measures: Sequence[Measure]) -> None:
+    """A bracket is often drawn over one measure, though its ending runs on to the repeat sign."""
+    bracket = None
+    for index, (measure, following) in enumerate(pairwise(measures)):
+        bracket = index if measure.ending else None if measure.opens else bracket
+        if measure.closes:
+            if bracket is not None and following.ending and 1 not in following.ending:
+                for inside in measures[bracket : index + 1]:
+                    inside.ending = measures[bracket].ending
+            bracket = None
 
 
 def _endings_from(measures: Sequence[Measure], index: int) -> list[list[int]]:
@@ -136,7 +163,7 @@ def _turns(measures: Sequence[Measure], endings: list[list[int]]) -> list[list[i
         spare += [] if turns else ending
     played = [of_turn[turn] for turn in sorted(of_turn)]
     if len(endings) == 1:
-        return [*played, []] if measures[endings[0][-1]].closes else endings
+        return [*played, []] if measures[endings[0][-1]].closes else played
     return [*played[:-1], played[-1] + spare]
 
 

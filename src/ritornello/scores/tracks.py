@@ -42,11 +42,15 @@ def lay_out(score: Score) -> Layout:
     for measure in score.measures:
         for note in measure.notes:
             sounding[note.part][Line.of(note)] += 0 if note.stacked else note.length
+    instruments = [_instrument(part) for part in score.parts]
+    is_choir = len(set(instruments) & set(CHOIR[:3])) > 1
     layout = Layout([], [], [], {})
     for index, lines in sorted(sounding.items()):
         part = score.parts[index]
         pitched = {line: time for line, time in sorted(lines.items()) if not line.drum}
-        instrument = _instrument(part)
+        instrument = instruments[index]
+        if is_choir and instrument.family == "bass" and part.program is None:
+            instrument = CHOIR[3]
         groups = _split(part, instrument, pitched) if pitched else []
         if drums := [line for line in lines if line.drum]:
             groups.append(("Drums" if pitched else part.name or "Drums", NO_HAND, drums))

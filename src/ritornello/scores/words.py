@@ -28,6 +28,8 @@ def words_to_marks(text: str, offset: float) -> list[Mark]:
     for sign, pattern in _SIGNS.items():
         if re.fullmatch(pattern, words):
             return [Mark(offset, "sign", sign)]
+    if text.lstrip()[:1].islower() or re.search(r"\b(pi[uù]|meno)\b", words):
+        return []  # a passing change, measured from the tempo before
     bpm = next((_TEMPOS[word] for word in re.findall(r"\w+", words) if word in _TEMPOS), None)
     return [Mark(offset, "tempo word", float(bpm))] if bpm else []
 

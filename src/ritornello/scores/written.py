@@ -10,6 +10,7 @@ from ritornello.music.keys import MAJOR_SCALE
 MOST_PARTS = 256
 SEMITONES = dict(zip("CDEFGAB", MAJOR_SCALE, strict=True))
 _LONGEST_NAME = 200
+_JOINERS = "\u200c\u200d"  # unseen, but part of the spelling in some scripts
 
 Signature = tuple[int, int]
 Kind = Literal[
@@ -109,7 +110,9 @@ class Score:
 
 def one_line(text: str) -> str:
     """A name or a title, without its line breaks and control characters."""
-    shown = "".join(c if c.isprintable() else " " for c in text[: 10 * _LONGEST_NAME])
+    shown = "".join(
+        c if c.isprintable() or c in _JOINERS else " " for c in text[: 10 * _LONGEST_NAME]
+    )
     return " ".join(shown.split())[:_LONGEST_NAME]
 
 

@@ -12,12 +12,14 @@ from ritornello.midi.conductor import bytes_to_text
 from ritornello.scores.written import one_line
 
 MOST_BYTES = 16 * 2**20
+MOST_LINES = 1_000_000
 MOST_TUNES = 50_000
 LONGEST_LINE = 100_000
 FIELD = re.compile(r"([A-Za-z+]):(?!:?\||:)\s*(.*)")
 
 _INHERITED = ("M:", "L:", "U:", "I:MIDI", "I:propagate")
 _MOST_DEFAULTS = 100
+_GOES_ON = re.compile(r"\[?[VP]:|I:|\|:")
 _COMMENT = re.compile(r'((?:[^%"\\]|\\.?|"[^"]*"|")*+)%.*')
 _TYPOGRAPHY = str.maketrans("\u201c\u201d\u201e\u2018\u2019\xa0\ufeff", '"""\'\'  ')
 _NOT_PROSE = re.compile(r'"[^"]*"|![^!|]*!|\+[^+|]*\+|\[[A-Za-z]:[^\[\]]*\]')
@@ -48,9 +50,11 @@ class Tune(NamedTuple):
 
 
 def split_book(data: bytes) -> list[Tune]:
-    if len(data) > MOST_BYTES:
-        raise RitornelloError(f"It is larger than {MOST_BYTES // 2**20} MB. Split the book.")
-    if b"\0" in data[:1000]:
+    if len(data) > MOST_BYTES or max(data.count(b"\n"), data.count(b"\r")) > MOST_LINES:
+        raise RitornelloError(
+            f"It has over {MOST_BYTES // 2**20} MB or {MOST_LINES:,} lines. Split the book."
+        )
+    if data[:100].count(0) > 10:
         raise RitornelloError("It is not plain UTF-8 text. Save it again as UTF-8.")
     defaults: list[Line] = []
     tunes: list[list[Line]] = []
@@ -67,7 +71,8 @@ def split_book(data: bytes) -> list[Tune]:
         elif has_key:
             # A blank line should end a tune, but people also leave one between its parts.
             is_text = any(is_prose(line.text) for line in paragraph if not _is_field(line))
-            is_open &= not is_text and (has_bars or all(map(_is_field, paragraph)))
+            is_over = tunes[-1][-1].text.endswith("|]") and not _GOES_ON.match(paragraph[0].text)
+            is_open &= not (is_text or is_over) and (has_bars or all(map(_is_field, paragraph)))
         if is_open:
             tunes[-1] += paragraph
             has_key |= "K" in letters
@@ -86,8 +91,13 @@ def split_book(data: bytes) -> list[Tune]:
 
 
 def is_prose(text: str) -> bool:
-    """Whether a line with no bar line has letters that music does not."""
-    return "|" not in text and len(re.findall("[h-tw]", _NOT_PROSE.sub("", text))) > 1
+    """Whether a line has more of the letters that music lacks than its bar lines can excuse."""
+    bars = text.count("|")
+    return (
+        bars < 2
+        and len(re.findall(r"[h-tw]|[^\W\0-\x7f]|[\u0300-\u036f]", _NOT_PROSE.sub("", text)))
+        > 1 + 3 * bars
+    )
 
 
 def plain_text(text: str) -> str:
@@ -125,7 +135,7 @@ def _lines(data: bytes) -> Iterator[Line]:
     # Bytes that are not UTF-8 can only be in words, and `plain_text` sees to those.
     text = data.decode("utf-8-sig", errors="surrogateescape")
     in_text = False
-    for number, line in enumerate(re.split(r"\r*\n|\r", text), 1):
+    for number, line in enumerate(re.split(r"\r?\r?\n|\r", text), 1):
         line = line.strip()[: LONGEST_LINE + 1]
         if not line.isascii() and not line.startswith("T:"):
             line = line.translate(_TYPOGRAPHY).strip()

@@ -12,7 +12,7 @@ ACCIDENTALS = {"^^": 2, "^": 1, "=": 0, "_": -1, "__": -2}
 _MODES = {mode[:3]: mode for mode in MODES} | {"ion": "major", "aeo": "minor", "m": "minor"}
 _KEY = re.compile(
     r"([A-Ga-g])([#♯b♭]?) *(?:((?i:(?:maj|min|mix|dor|phr|lyd|loc|ion|aeo)[a-z]*)|[mM])\b)?"
-    r"(?=$|[\s^_=(,;])"
+    r"(?=$|[\s^_=(,;./-])"
 )
 _CLEF = re.compile(
     r"(?:\bclef *= *([A-Za-z]+)|(?<![\w=])(treble|bass|alto|tenor|baritone|perc))\d?([+-]8|[+-]15)?"
@@ -102,7 +102,9 @@ def parse_unit(text: str) -> float:
 def parse_tempo(text: str, unit: float, signature: Signature | None, time: float) -> list[Mark]:
     """A bare number counts beats, as people mean it, unless it is too fast for that."""
     bare = re.sub(r'"[^"]*"', " ", text[:200]).strip()
-    if found := re.search(r"((?:\d+/[1-9]\d* *)+|[CL]\d?|)(?:^|=) *(\d+(?:\.\d+)?)(?![/\d])", bare):
+    if found := re.search(
+        r"((?:\d+/[1-9]\d*+ *)+|[CL]\d?|)(?:^|=) *(\d+(?:\.\d+)?)(?![/\d])", bare
+    ):
         rate, beats = float(found[2]), re.findall(r"(\d+)/(\d+)", found[1])
         if beats:
             beat = sum(4 * int(count) / int(value) for count, value in beats)

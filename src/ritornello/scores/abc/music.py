@@ -17,7 +17,7 @@ _SYMBOL = re.compile(
     rf"(?P<note>(?P<sign>\^\^|__|[_^=])?(?P<micro>(?<=[_^])[0-9]*/[0-9]*)?(?P<letter>[A-Ga-g])"
     rf"(?P<octave>[,']*)(?P<tie>-(?=[0-9/]))?(?P<length>{_LENGTH})(?P<late>[,']*))"
     r"|(?P<space>[\s`$\\)]+|y[0-9/]*|\.|\([,'])"
-    r"|(?P<field>\[[A-Za-z]:(?!\|)[^\]]*\])"
+    r"|(?P<field>\[[A-Za-z]:(?!\|)[^\]]{0,500}\])"
     rf"|(?P<bar>(?P<line>:* ?(?:\[\|\]|\[?\|+\]?):*|::+|:\])(?: *(?P<turns>{_TURNS}))?)"
     rf"|(?P<ending>\[ ?{_TURNS})"
     r'|(?P<bracket>\["[^"]{0,100}"(?![^|\[\]]{0,100}\]))'
@@ -25,7 +25,7 @@ _SYMBOL = re.compile(
     r"|(?P<decoration>!(?:[^!|\s]{1,40}|(?i:d\.?[cs]|da|to)[\w. ]{1,20})!|\+[^+|\s]{1,40}\+)"
     rf"|(?P<rest>[zx]{_LENGTH})|(?P<bars>[ZX][0-9]{{0,6}})"
     r"|(?P<tuplet>\([2-9][0-9]?(?::[0-9]{0,2}){0,2}|\(1[0-9](?::[0-9]{0,2}){0,2})"
-    rf"|(?P<close>\]{_LENGTH})|(?P<broken>>{{1,3}}|<{{1,3}})|(?P<other>\{{/?|.)"
+    rf"|(?P<close>\]{_LENGTH})|(?P<broken>>{{1,3}}|<{{1,3}})|(?P<other>\{{/?|\(&|&\)|.)"
 )
 _OLD_CHORD = re.compile(r"\+((?:[_^=]?[A-Ga-g][,']*[0-9/]*){2,})\+")
 _HAIRPINS = {"<(": 1, "crescendo(": 1, ">(": -1, "diminuendo(": -1}
@@ -125,8 +125,8 @@ def _punctuate(symbol: str, voice: Voice) -> bool:
         voice.open_chord()
     elif symbol[0] in "{}":
         voice.in_grace = symbol != "}"
-    elif symbol == "&":
-        voice.overlay()
+    elif "&" in symbol:
+        {"(&": voice.open_overlay, "&": voice.overlay, "&)": voice.close_overlay}[symbol]()
     elif symbol == '"':
         raise RitornelloError("A quotation mark is never closed. Add the second one.")
     else:

@@ -9,7 +9,7 @@ from ritornello.scores.abc.book import plain_text
 from ritornello.scores.abc.voice import Voice
 from ritornello.scores.written import Measure, Part, Score
 
-_SHORT_NAMES = {"S": "Soprano", "A": "Alto", "T": "Tenor", "B": "Bass Voice"}
+_SHORT_NAMES = {"S": "Soprano", "A": "Alto", "T": "Tenor", "B": "Bass"}
 _SHORT_NAMES |= {"RH": "Piano right", "LH": "Piano left"}
 _JUMPS = ("fine", "da capo", "dal segno", "to coda")
 

@@ -3,12 +3,14 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from ritornello.errors import RitornelloError
 from ritornello.music.bars import EPSILON
 from ritornello.scores.abc.fields import Staff, is_compound
 from ritornello.scores.drums import staff_to_drum
 from ritornello.scores.written import SEMITONES, Kind, Mark, Measure, Note, Signature, check_size
 
 _TUPLET_TIMES = {2: 3, 3: 2, 4: 3, 6: 2, 8: 3}
+_MOST_IN_CHORD = 88
 
 
 @dataclass
@@ -36,6 +38,8 @@ class Voice:
         self._broken = self._tuplet = 1.0
         self._tuplet_notes = 0
         self._ending: list[Measure] = []
+        self._fork: tuple[int, float] | None = None  # the measure and the time of "(&"
+        self._under: list[Measure] = []  # the measures so far, while an overlay is read
         self._first = 1  # how many measures the last first ending had
         self._times = 0  # how often the repeat that is open is played
 
@@ -73,8 +77,12 @@ class Voice:
         length = 0.0 if self.in_grace else units * self.unit_length()
         note = Note(self.time, length, min(max(pitch, -1), 128), drum=drum, voice=self.id)
         note.stacked, note.accent = bool(self._chord), self.accent
+        if self._chord and len(self._chord) >= _MOST_IN_CHORD:
+            raise RitornelloError(f"A chord has over {_MOST_IN_CHORD} notes. Check its brackets.")
+        if self._chord and any(other.pitch == note.pitch for other in self._chord):
+            return  # a fiddler's unison
         self.measures[-1].notes.append(note)
-        if not self.in_grace:
+        if not self.in_grace or note.pitch not in self._places:
             self._places[note.pitch] = place
         if self._chord is not None:
             self._chord.append(note)
@@ -127,8 +135,35 @@ class Voice:
         times = times or _TUPLET_TIMES.get(notes, 3 if is_compound(self.signature) else 2)
         self._tuplet, self._tuplet_notes = times / notes, count or notes
 
+    def open_overlay(self) -> None:
+        """After "(&", each "&" goes back to this place."""
+        if not self._under:
+            self._fork = len(self.measures) - 1, self.time
+
     def overlay(self) -> None:
         """After "&", a second line begins again at the bar line."""
+        self._rewind()
+        if self._fork:
+            self._merge_overlay()
+            self._under, self.measures, self.time = self.measures, [Measure()], self._fork[1]
+
+    def close_overlay(self) -> None:
+        if self._under:
+            self._rewind()
+            self._merge_overlay()
+            self.time = self.measures[-1].length
+        self._fork = None
+
+    def _merge_overlay(self) -> None:
+        if self._under and self._fork:
+            for index, measure in enumerate(self.measures, self._fork[0]):
+                if index < len(self._under):
+                    self._under[index].overlay(measure)
+                else:
+                    self._under.append(measure)
+            self.measures, self._under = self._under, []
+
+    def _rewind(self) -> None:
         self.measures[-1].length = max(self.measures[-1].length, self.time)
         self.time = 0.0
 
@@ -155,7 +190,7 @@ class Voice:
 
     def cut(self) -> None:
         """End the measure here, if it has begun."""
-        self.overlay()
+        self._rewind()
         measure = self.measures[-1]
         if measure.length > EPSILON:
             self.measures.append(Measure())
@@ -164,6 +199,7 @@ class Voice:
                 self._ending.append(self.measures[-1])
 
     def finish(self) -> list[Measure]:
+        self.close_overlay()
         self.bar_line(double=True)
         *measures, rest = self.measures
         if measures:

@@ -44,10 +44,10 @@ class PartReader:
         self._time = self._onset = 0.0
 
     def read(self, element: Element, label: str) -> Measure:
-        measure = self._measure = Measure()
+        last, measure = self._measure, Measure()
+        self._measure = measure
         self._time = self._onset = 0.0
-        restarts = label in ("0", "1") or element.find("attributes/time") is not None
-        measure.begins_movement, self._after_final = self._after_final and restarts, False
+        follows_final, self._after_final = self._after_final, False
         if self._ending:
             self._ending.append(measure)
         for child in element:
@@ -62,12 +62,15 @@ class PartReader:
                 self._barline(child)
             elif child.tag in ("direction", "sound"):
                 self._mark(direction_to_marks(child, self._time))
+                measure.opens |= any(s.get("forward-repeat") == "yes" for s in child.iter("sound"))
             elif child.tag == "harmony":
                 time = self._time + self._quarters(child, "offset")
                 self._mark(harmony_to_marks(child, time, self._transposed.get(0, 0)))
             measure.length = max(measure.length, self._time)
         measure.signature = self._signature
-        self._after_final &= not measure.closes and all(m.value != "fine" for m in measure.marks)
+        is_stated = element.find("attributes/time") is not None
+        is_new = measure.signature != last.signature if last.closes else is_stated
+        measure.begins_movement = follows_final and (is_new or label in ("0", "1"))
         self._spread_chords()
         return measure
 
@@ -105,7 +108,8 @@ class PartReader:
         if head is None or is_copy or "cue" in fields or not (length or "grace" in fields):
             return
         shape = text_of(element, "notehead") if "notehead" in fields else ""
-        if shape == "slash" and self._clefs.get(staff) != "percussion":
+        if shape == "slash" and self._is_rhythm(head, staff):
+            self._remarks.append("Its rhythm slashes have no pitch, and are left out.")
             return
         note = Note(self._onset, length, 0, self._part, staff, text_of(element, "voice") or "1")
         note.stacked = "chord" in fields
@@ -124,6 +128,15 @@ class PartReader:
             for dynamics in element.iterfind("notations[dynamics]"):
                 self._mark(direction_to_marks(dynamics, self._onset))
         self._measure.notes.append(note)
+
+    def _is_rhythm(self, head: Element, staff: int) -> bool:
+        """Whether a slash sits on the middle line, where it only shows when to play the chord."""
+        place = "".join(
+            text_of(head, f"{kind}{name}")
+            for kind in ("", "display-")
+            for name in ("step", "octave")
+        )
+        return place == {"G": "B4", "F": "D3"}.get(self._clefs.get(staff, "G"))
 
     def _pitch(self, head: Element, staff: int) -> int:
         """Octave clefs and 8va lines are already counted in a MusicXML pitch."""
