@@ -187,8 +187,9 @@ def test_overlays_and_voices_with_other_bar_lines():
     [
         'X: 1\r\nM: 2/4 % two\r\nL: 1/4\r\nK: G major\r\n"G"GA|\\\r\nB:|\r\n',
         '\ufeffT:No number\rM:2/4\rL:1/4\rK:g\r  "G"GA|B :|\r',
+        'X:1\nM:2/4\nL:1/8\nK:G\n|\n:"G"G\n2[A\n]2|B4\n/2:\n|',
         "M:2/4\n\nL:1/4\n\nK:G\n\n\u201cG\u201dGA|\n\nw:la la\n\nB:|\n\nPlay it | or not",
-        'X:1\nH:A\nstory\nM:2/4\nL:1/4\nK:G\n%%begintext\nabc\n%%endtext\n"G"GA|!\nB:|\nконец',
+        'H:A\nstory\nM:2/4\nL:1/4\nK:G\n%%begintext\nab\n%%endtext\n"G"GA|!\nB:|\n\u7d42\u308f\u308a',
     ],
 )
 def test_however_it_is_typed_it_is_the_same(text):

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from ritornello.errors import RitornelloError
-from ritornello.scores.abc.book import FIELD, LONGEST_LINE, Tune, is_prose, plain_text
+from ritornello.scores.abc.book import FIELD, LONGEST_LINE, Line, Tune, is_prose, plain_text
 from ritornello.scores.abc.fields import parse_meter, parse_order, parse_tempo, parse_unit
 from ritornello.scores.abc.music import SHORTHANDS, read_music
 from ritornello.scores.abc.system import find_order, voices_to_score
@@ -12,11 +12,16 @@ from ritornello.scores.abc.voice import Voice
 from ritornello.scores.written import SEMITONES, Score, check_parts, check_size, one_line
 
 _MOST_REMARKS = 3
+_LONGEST_WRAPPED = 2000
+_CUT = re.compile(
+    r"[A-Ga-gz,'/\]]\n[0-9/,']|[0-9]\n/|\|\n(?:[1-9]|:(?![|:]))|(?<![|:]):\n\||[_^=]\n[A-Ga-g]"
+)
+_OPEN_CHORD = re.compile(r"\[[_^=A-Ga-g][^\[\]|\"]*$|\[$")
 
 
 def tune_to_score(tune: Tune) -> Score:
     reader = _TuneReader()
-    for number, text in tune.lines:
+    for number, text in _unwrapped(tune.lines):
         try:
             reader.read(number, text)
         except RitornelloError as error:
@@ -31,6 +36,24 @@ def tune_to_score(tune: Tune) -> Score:
     score.title, score.remarks = tune.title, reader.remarks[:_MOST_REMARKS] + score.remarks
     score.order = find_order(score, reader.order)
     return score
+
+
+def _unwrapped(lines: list[Line]) -> list[Line]:
+    """Mail programs wrap long lines, even inside a note, a chord or a repeat sign."""
+    whole: list[Line] = []
+    for line in lines:
+        before = whole[-1].text if whole else "K:"
+        is_cut = _CUT.search(f"{before[-2:]}\n{line.text[:2]}") or _OPEN_CHORD.search(before[-40:])
+        if (
+            is_cut
+            and len(before) < _LONGEST_WRAPPED
+            and not FIELD.match(before)
+            and not FIELD.match(line.text)
+        ):
+            whole[-1] = whole[-1]._replace(text=before + line.text)
+        else:
+            whole.append(line)
+    return whole
 
 
 class _TuneReader:
