@@ -67,6 +67,7 @@ def test_upbeat_ties_tuplets_and_chords(timewise):
         ),
         (["", '<sound segno="a"/>', '<sound fine="yes"/>', '<sound dalsegno="a"/>'], "012312"),
         (["", ending(1) + CLOSE, ending(2), words("D.C.")], "01023023"),
+        ([CLOSE, words("Trio") + CLOSE, words("Menuetto da capo.")], "001120"),
         # A rondeau, whose refrain ends it.
         (
             [

@@ -36,8 +36,10 @@ def _find_signs(measures: Sequence[Measure]) -> _Signs:
             signs.pop("coda", None)
         for sign, offset in signs.items():
             # A coda sign stands for both "leave here" and "go on here".
-            latest = {"segno": measure.length - EPSILON, "coda": EPSILON}.get(sign, -1)
+            last = measure.length - EPSILON
+            latest = {"segno": last, "trio": last, "coda": EPSILON}.get(sign, -1)
             lines[sign].add(index + (offset > latest))
+    lines["fine"] = lines["fine"] or lines["trio"] - {0}  # a minuet ends where its trio begins
     lines["movement"] = {0} | {i for i, measure in enumerate(measures) if measure.begins_movement}
     return _Signs(list, {sign: sorted(found) for sign, found in lines.items()})
 

@@ -13,18 +13,19 @@ _TEMPOS = {"grave": 40, "largo": 50, "lento": 52, "larghetto": 60, "adagio": 66,
 _TEMPOS |= {"andantino": 92, "moderato": 108, "allegretto": 116, "allegro": 132, "vivace": 156}
 _TEMPOS |= {"presto": 176, "prestissimo": 200}
 _SIGNS = {
-    "da capo": r"(d\.? ?c\b\.?|da ?capo)(?! *(?:no|only))( .*|al.*)?",
+    "da capo": r"((m|men|m[ei]nuet\w*|scherzo|marcia|aria)[. ]+)?(d\.? ?c\b\.?|da ?capo)(?! *(?:no|only))( .*|al.*)?",
     "dal segno": r"(d\.? ?s\b\.?|dal ?segno)(?! *(?:no|only))( .*|al.*)?",
     "to coda": r"(to|al|da) ?coda\W*",
     "coda": r"\W*coda\W*|𝄌",
     "segno": r"segno|𝄋",
+    "trio": r"trio\W*",
     "fine": r"\(?(fine|fin)[.)]?",
 }
 
 
 def words_to_marks(text: str, offset: float) -> list[Mark]:
     """A jump such as "D.S. al Coda" or a tempo such as "Allegro"; nothing for other words."""
-    words = text[:100].strip().lower()
+    words = " ".join(text[:100].lower().split())
     for sign, pattern in _SIGNS.items():
         if re.fullmatch(pattern, words):
             return [Mark(offset, "sign", sign)]

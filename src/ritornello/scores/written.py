@@ -22,7 +22,7 @@ Kind = Literal[
     "dynamic",  # a velocity
     "hairpin",  # 1 to grow, -1 to fade, 0 where it ends
     "pedal",  # whether it goes down
-    "sign",  # segno, coda, to coda, fine, da capo or dal segno
+    "sign",  # segno, coda, to coda, fine, trio, da capo or dal segno
 ]
 
 

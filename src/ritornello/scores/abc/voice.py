@@ -1,20 +1,20 @@
-"""One voice of a tune, built up symbol by symbol into measures."""
+"""One voice of a tune, whose notes, rests and rhythms are added symbol by symbol."""
 
 from dataclasses import dataclass, field
-from typing import Any
 
 from ritornello.errors import RitornelloError
 from ritornello.music.bars import EPSILON
+from ritornello.scores.abc.barring import Barring
 from ritornello.scores.abc.fields import Staff, is_compound
 from ritornello.scores.drums import staff_to_drum
-from ritornello.scores.written import SEMITONES, Kind, Mark, Measure, Note, Signature, check_size
+from ritornello.scores.written import SEMITONES, Measure, Note, Signature, check_size
 
 _TUPLET_TIMES = {2: 3, 3: 2, 4: 3, 6: 2, 8: 3}
 _MOST_IN_CHORD = 88
 
 
 @dataclass
-class Voice:
+class Voice(Barring):
     id: str = ""
     staff: Staff = field(default_factory=Staff)
     signature: Signature | None = None
@@ -26,22 +26,15 @@ class Voice:
     drum_map: dict[int, int] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        self.measures = [Measure()]
-        self.time = 0.0  # in the last measure
+        super().__init__()
         self.accent = self.in_grace = self._key_is_due = False
         self._chord: list[Note] | None = None
         self._last: list[Note] = []  # the last note or chord; nothing for a rest
         self._last_length = 0.0
         self._held: dict[int, int] = {}  # the sounding pitch of each tied note's place on the staff
         self._places: dict[int, int] = {}  # the place at which each pitch was last written
-        self._accidentals: dict[int, int] = {}
         self._broken = self._tuplet = 1.0
         self._tuplet_notes = 0
-        self._ending: list[Measure] = []
-        self._fork: tuple[int, float] | None = None  # the measure and the time of "(&"
-        self._under: list[Measure] = []  # the measures so far, while an overlay is read
-        self._first = 1  # how many measures the last first ending had
-        self._times = 0  # how often the repeat that is open is played
 
     @property
     def in_chord(self) -> bool:
@@ -53,20 +46,17 @@ class Voice:
         self.unit = self.unit or (0.25 if beats / value < 0.75 else 0.5)
         return self.unit
 
-    def mark(self, kind: Kind, value: Any) -> None:
-        self.measures[-1].marks.append(Mark(self.time, kind, value))
-
     def state_key(self) -> None:
         """The key is named at the next note, once the voice's transposition is known."""
         self._key_is_due = True
-        self._accidentals.clear()
+        self.accidentals.clear()
 
     def note(self, accidental: int | None, letter: str, octave: int, units: float) -> None:
         place = 12 * octave + 12 + SEMITONES[letter]
         reach = place % 12 if self.spread == "pitch" else place
-        alter = self._accidentals.get(reach, self.staff.altered.get(letter, 0))
+        alter = self.accidentals.get(reach, self.staff.altered.get(letter, 0))
         if accidental is not None and self.spread != "not":
-            self._accidentals[reach] = accidental
+            self.accidentals[reach] = accidental
         pitch = place + (alter if accidental is None else accidental) + self.staff.shift
         if accidental is None and not self.in_grace:
             pitch = self._held.get(place, pitch)  # a tie carries an accidental over a bar line
@@ -134,87 +124,6 @@ class Voice:
     def open_tuplet(self, notes: int, times: int, count: int) -> None:
         times = times or _TUPLET_TIMES.get(notes, 3 if is_compound(self.signature) else 2)
         self._tuplet, self._tuplet_notes = times / notes, count or notes
-
-    def open_overlay(self) -> None:
-        """After "(&", each "&" goes back to this place."""
-        if not self._under:
-            self._fork = len(self.measures) - 1, self.time
-
-    def overlay(self) -> None:
-        """After "&", a second line begins again at the bar line."""
-        self._rewind()
-        if self._fork:
-            self._merge_overlay()
-            self._under, self.measures, self.time = self.measures, [Measure()], self._fork[1]
-
-    def close_overlay(self) -> None:
-        if self._under:
-            self._rewind()
-            self._merge_overlay()
-            self.time = self.measures[-1].length
-        self._fork = None
-
-    def _merge_overlay(self) -> None:
-        if self._under and self._fork:
-            for index, measure in enumerate(self.measures, self._fork[0]):
-                if index < len(self._under):
-                    self._under[index].overlay(measure)
-                else:
-                    self._under.append(measure)
-            self.measures, self._under = self._under, []
-
-    def _rewind(self) -> None:
-        self.measures[-1].length = max(self.measures[-1].length, self.time)
-        self.time = 0.0
-
-    def bar_line(self, closes: int = 0, opens: int = 0, *, double: bool = False) -> None:
-        """Bar lines with nothing between them, as at the end and start of lines, are one."""
-        self.cut()
-        self._accidentals.clear()
-        *_, last, fresh = Measure(), *self.measures[-2:]
-        if closes or opens or double:
-            self._close_ending(is_repeated=bool(closes))
-        if closes or (opens and not fresh.opens):  # people type "|:" for "::"
-            closes = max(closes, self._times)
-        last.closes = max(last.closes, closes)
-        last.double |= double
-        self._times = opens or (0 if closes else self._times)
-        fresh.opens |= bool(opens)
-
-    def open_ending(self, turns: frozenset[int]) -> None:
-        self.cut()
-        self._close_ending(is_repeated=True)
-        self.measures[-1].ending = turns
-        self._ending = [self.measures[-1]]
-        self._times = 0
-
-    def cut(self) -> None:
-        """End the measure here, if it has begun."""
-        self._rewind()
-        measure = self.measures[-1]
-        if measure.length > EPSILON:
-            self.measures.append(Measure())
-            check_size(len(self.measures))
-            if self._ending:
-                self._ending.append(self.measures[-1])
-
-    def finish(self) -> list[Measure]:
-        self.close_overlay()
-        self.bar_line(double=True)
-        *measures, rest = self.measures
-        if measures:
-            measures[-1].join(rest, measures[-1].length)
-        return measures
-
-    def _close_ending(self, *, is_repeated: bool) -> None:
-        """A last ending has no repeat sign, so one that comes much later is the next section's."""
-        inside, self._ending = self._ending[:-1], []
-        if inside and is_repeated and 1 not in inside[0].ending and len(inside) > self._first + 1:
-            inside = inside[: self._first]
-        for measure in inside:
-            measure.ending = inside[0].ending
-        if inside and 1 in inside[0].ending:
-            self._first = len(inside)
 
     def _advance(self, notes: list[Note], length: float) -> None:
         length *= self._broken * (self._tuplet if self._tuplet_notes else 1)

@@ -1,5 +1,6 @@
 """A MusicXML document to a written score."""
 
+import re
 from collections import defaultdict
 from xml.etree.ElementTree import Element
 
@@ -10,7 +11,12 @@ from ritornello.scores.written import Measure, Part, Score, check_parts, check_s
 
 _ROUNDING = 0.06
 """Files round the lengths of tuplets, so a measure may miss its meter by this much."""
-_PLACEHOLDERS = ("", "title", "untitled", "untitled score", "musicxml part")
+_STAND_IN = re.compile(
+    r"title|untitled( score)?|musicxml part|music21 fragment|.*\.(xml|musicxml|mxl)"
+    r"|(smartmusic|garritan).*",
+    re.I,
+)
+"""What notation programs write for a title or a name that was never given."""
 
 
 def musicxml_to_score(data: bytes) -> Score:
@@ -66,13 +72,11 @@ def _mend_length(measure: Measure) -> None:
 
 def _name(text: str | None) -> str:
     name = one_line(text or "")
-    return "" if name.lower() in _PLACEHOLDERS else name
+    return "" if _STAND_IN.fullmatch(name) else name
 
 
 def _title(root: Element) -> str:
     work, movement = (_name(root.findtext(p)) for p in ("work/work-title", "movement-title"))
-    if movement.lower().endswith((".xml", ".musicxml", ".mxl")):  # a program's stand-in
-        movement = ""
     credits = (c for c in root.iterfind("credit") if text_of(c, "credit-type") == "title")
     title = ": ".join(dict.fromkeys(filter(None, (work, movement))))
     return title or next((_name(credit.findtext("credit-words")) for credit in credits), "")
