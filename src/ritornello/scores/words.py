@@ -12,9 +12,11 @@ SLOWEST, FASTEST = 4, 2000  # quarter notes a minute; MIDI can state none slower
 _TEMPOS = {"grave": 40, "largo": 50, "lento": 52, "larghetto": 60, "adagio": 66, "andante": 84}
 _TEMPOS |= {"andantino": 92, "moderato": 108, "allegretto": 116, "allegro": 132, "vivace": 156}
 _TEMPOS |= {"presto": 176, "prestissimo": 200}
+_MOVEMENT = r"((m|men|m[ei]nuet\w*|scherzo|marcia|aria)[. ]+)?"
+_AFTER_JUMP = r"(?! *(no|only)\b)(\W.*|al.*)?"  # "D.S. only" tells a player, and is no jump
 _SIGNS = {
-    "da capo": r"((m|men|m[ei]nuet\w*|scherzo|marcia|aria)[. ]+)?(d\.? ?c\b\.?|da ?capo)(?! *(?:no|only))( .*|al.*)?",
-    "dal segno": r"(d\.? ?s\b\.?|dal ?segno)(?! *(?:no|only))( .*|al.*)?",
+    "da capo": _MOVEMENT + r"(d\.? ?c\b\.?|da ?capo)" + _AFTER_JUMP,
+    "dal segno": r"(d\.? ?s\b\.?|dal ?segno)" + _AFTER_JUMP,
     "to coda": r"(to|al|da) ?coda\W*",
     "coda": r"\W*coda\W*|𝄌",
     "segno": r"segno|𝄋",

@@ -54,6 +54,11 @@ def split_book(data: bytes) -> list[Tune]:
         raise RitornelloError(
             f"It has over {MOST_BYTES // 2**20} MB or {MOST_LINES:,} lines. Split the book."
         )
+    rests = re.findall(rb"(?m)^[A-Za-z]:(?![|:]).*|[ZX]([0-9]{2,5})", data)
+    if (
+        sum(int(count or 0) for count in rests) > MOST_LINES
+    ):  # a few bytes each, but every bar is built
+        raise RitornelloError(f"Its rests last over {MOST_LINES:,} bars. Check each Z's number.")
     if data[:100].count(0) > 10:
         raise RitornelloError("It is not plain UTF-8 text. Save it again as UTF-8.")
     defaults: list[Line] = []

@@ -112,7 +112,8 @@ class Voice(Barring):
         before, self._broken = (2 - short, short) if signs[0] == ">" else (short, 2 - short)
         if self.time:
             longer = self._last_length * (before - 1)
-            for note in reversed(self.measures[-1].notes):  # grace notes may stand before the sign
+            # Grace notes may stand before the sign.
+            for note in reversed(self.measures[-1].notes[-_MOST_IN_CHORD:]):
                 if note.length or note.offset < self.time - EPSILON:
                     break
                 note.offset += longer
