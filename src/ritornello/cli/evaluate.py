@@ -12,7 +12,9 @@ from ritornello.cli.outputs import CHART_ENDINGS, check_target
 from ritornello.options import Evaluating
 
 if TYPE_CHECKING:
+    from ritornello.evaluation import Evaluation
     from ritornello.evaluation.likelihood import Interval, Likelihood
+    from ritornello.evaluation.likeness import Likeness
     from ritornello.evaluation.report import Report
 
 
@@ -46,7 +48,7 @@ def evaluate(
     else:
         _print_likelihood(result.likelihood, per_piece, per_note)
         if result.report:
-            _print_report(result.report, len(result.samples), result.seed)
+            _print_report(result, result.report)
     if chart and result.report:
         from ritornello.evaluation.charts import save_report_chart
 
@@ -99,8 +101,20 @@ def _figure(bits: float, interval: "Interval | None") -> str:
     return f"{bits:.3f}{spread}"
 
 
-def _print_report(report: "Report", samples: int, seed: int) -> None:
-    say(f"\n{count_of(samples, 'unpicked piece')} of {report.bars} bars, from seed {seed}")
-    print_table(report.rows(), ["Median (15th to 85th percentile)", "Composed", "Real"])
+def _print_report(result: "Evaluation", report: "Report") -> None:
+    samples = count_of(len(result.samples), "unpicked piece")
+    asked = "".join(f", {name} {value}" for name, value in result.asked.items())
+    say(f"\n{samples} of {report.bars} bars, from seed {result.seed}{asked}")
+    rows = report.rows() + (result.craft.rows() if result.craft else [])
+    print_table(rows, ["Median (15th to 85th percentile)", "Composed", "Real"])
+    if result.likeness:
+        say(_likeness(result.likeness))
     if report.longest_passage is not None:
         say(f"Longest passage shared with the training music: {report.longest_passage}")
+
+
+def _likeness(likeness: "Likeness") -> str:
+    least = f"Least alike: {', '.join(likeness.least_alike[:3])}"
+    if likeness.value is None:
+        return f"Likeness has no scale here, as its zero is much like this music. {least}"
+    return f"Likeness: {likeness.value:.2f} (general piano music is 0, this music is 1). {least}"

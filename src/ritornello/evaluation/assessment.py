@@ -1,16 +1,21 @@
 """How well a model predicts some music, and how its own pieces compare with that music."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 from ritornello.corpus import Corpus
 from ritornello.errors import RitornelloError
+from ritornello.evaluation.craft import Craft, measure_craft
+from ritornello.evaluation.kinds import options_like
 from ritornello.evaluation.likelihood import Likelihood, measure_likelihood
+from ritornello.evaluation.likeness import Likeness, measure_likeness, thinned
 from ritornello.evaluation.report import REPORT_BARS, Report, measure_report
 from ritornello.models.base import Model
 from ritornello.models.options import LIMITS, check_limits
 from ritornello.music.passages import PassageIndex
 from ritornello.music.piece import Piece
+from ritornello.options import Composing
 from ritornello.progress import Progress, silent
 
 DEFAULT_SAMPLES = 20
@@ -19,12 +24,18 @@ MOST_BARS = 1000
 
 @dataclass(frozen=True)
 class Evaluation:
-    """`samples` are the pieces composed for `report`, which is None when there are none."""
+    """`samples` are the pieces composed for `report`, `craft` and `likeness`.
+
+    Those are None when there are no samples. `asked` holds the options that chose their kind.
+    """
 
     likelihood: Likelihood
     report: Report | None
     samples: tuple[Piece, ...]
     seed: int
+    craft: Craft | None = None
+    likeness: Likeness | None = None
+    asked: Mapping[str, Any] = field(default_factory=dict)
 
     @property
     def bits_per_note(self) -> float:
@@ -40,6 +51,9 @@ class Evaluation:
             "samples": len(self.samples),
             "seed": self.seed,
             "report": self.report and self.report.to_dict(),
+            "asked": dict(self.asked),
+            "craft": self.craft and self.craft.to_dict(),
+            "likeness": self.likeness and self.likeness.to_dict(),
         }
 
 
@@ -67,7 +81,11 @@ def evaluate(
     likelihood = measure_likelihood(model, corpus.pieces, corpus.names, progress=progress)
     if not samples:
         return Evaluation(likelihood, None, (), seed)
-    composed = model.compose_many(samples, bars=bars, seed=seed, progress=progress)
+    real = thinned(corpus.pieces)
+    asked = options_like(real, model)
+    options: Composing = {**asked, "bars": bars, "seed": seed, "progress": progress}
+    composed = model.compose_many(samples, **options)
     training = PassageIndex.of(against.pieces, against.names) if against else model.passages
     report = measure_report(composed, corpus.pieces, bars=bars, training=training)
-    return Evaluation(likelihood, report, tuple(composed), seed)
+    craft, likeness = measure_craft(composed, real, bars=bars), measure_likeness(composed, real)
+    return Evaluation(likelihood, report, tuple(composed), seed, craft, likeness, asked)

@@ -78,11 +78,7 @@ class Report:
 
     def rows(self) -> list[tuple[str, str, str]]:
         """The report in words: what is measured, composed, real."""
-        rows = [
-            (figure.label, _range(figure.composed_percentiles), _range(figure.real_percentiles))
-            for figure in self.figures.values()
-        ]
-        rows += [(label, _percent(a), _percent(b)) for label, a, b in self.shares.values()]
+        rows = figures_to_rows(self.figures, self.shares)
         if overlap := self.overlap:
             rows.append(("Feature overlap", _percent(overlap.composed), _percent(overlap.real)))
         return rows
@@ -92,22 +88,37 @@ class Report:
         return {
             "bars": self.bars,
             "percentiles": list(PERCENTILES),
-            "figures": {
-                name: {
-                    "composed": figure.composed_percentiles,
-                    "real": figure.real_percentiles,
-                    "like_real": figure.like_real,
-                }
-                for name, figure in self.figures.items()
-            },
-            "shares": {
-                name: {"composed": share.composed, "real": share.real}
-                for name, share in self.shares.items()
-            },
+            **figures_to_dict(self.figures, self.shares),
             "overlap": overlap and overlap._asdict(),
             "overlap_by_feature": {name: one._asdict() for name, one in self.overlaps.items()},
             "longest_passage": passage and passage._asdict(),
         }
+
+
+def figures_to_rows(
+    figures: dict[str, Figure], shares: dict[str, Share]
+) -> list[tuple[str, str, str]]:
+    rows = [
+        (figure.label, _range(figure.composed_percentiles), _range(figure.real_percentiles))
+        for figure in figures.values()
+    ]
+    return rows + [(label, _percent(a), _percent(b)) for label, a, b in shares.values()]
+
+
+def figures_to_dict(figures: dict[str, Figure], shares: dict[str, Share]) -> dict[str, Any]:
+    return {
+        "figures": {
+            name: {
+                "composed": figure.composed_percentiles,
+                "real": figure.real_percentiles,
+                "like_real": figure.like_real,
+            }
+            for name, figure in figures.items()
+        },
+        "shares": {
+            name: {"composed": share.composed, "real": share.real} for name, share in shares.items()
+        },
+    }
 
 
 def opening(piece: Piece, bars: int = REPORT_BARS) -> Piece:
