@@ -17,9 +17,11 @@ def data_folder():
 
 @pytest.fixture(autouse=True)
 def cache(tmp_path_factory, monkeypatch):
-    """Keep every test out of the user's cache, and out of every other test's."""
+    """Keep every test out of the user's cache and settings, and out of every other test's."""
     folder = tmp_path_factory.mktemp("cache")
     monkeypatch.setenv("RITORNELLO_CACHE", str(folder))
+    monkeypatch.setenv("RITORNELLO_SETTINGS", str(tmp_path_factory.mktemp("settings")))
+    monkeypatch.delenv("RITORNELLO_SOUNDFONT", raising=False)
     return folder
 
 

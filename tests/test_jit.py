@@ -10,7 +10,7 @@ SOURCES = {
 from typing import NamedTuple
 import numpy as np
 from ritornello.models.fields import Fields
-from ritornello.models.jit import compiled
+from ritornello.jit import compiled
 ROW, STEPS, BONUS, UNUSED = Fields(first=1, second=2), np.array([10, 20]), 100, 0
 class Pair(NamedTuple):
     low: int
@@ -20,7 +20,7 @@ def raised(x):
     return x + BONUS
 """,
     "user": """
-from ritornello.models.jit import compiled
+from ritornello.jit import compiled
 from tables import ROW, STEPS, raised
 @compiled()
 def total(pair):

@@ -8,7 +8,6 @@ from midi_bytes import line, meta, midi, name, rows, track
 
 from ritornello import Key, Notes, Piece, RitornelloError
 from ritornello.midi import bytes_to_piece, piece_to_bytes
-from ritornello.midi.layers import general_midi_layers
 from ritornello.midi.texts import stating
 from ritornello.music.chords import ChordSymbol
 from ritornello.music.piece import KeyChange, Section
@@ -250,15 +249,3 @@ def test_chords_sections_and_modes_survive_side_by_side():
 def test_swing_is_written_as_it_sounds():
     piece = Piece(Notes([60, 62], [0, 0.5], [0.5, 1]), swing=0.6)
     assert rows(bytes_to_piece(piece_to_bytes(piece))) == [(60, 0, 0.6), (62, 0.6, 1)]
-
-
-def test_a_plain_synthesiser_gets_one_port_at_a_time_and_drums_on_channel_ten():
-    violin = track("00 c028", tapped(12), line(*SCALE))
-    kit = track(name("Drums"), "00 b30750", line(*BEAT, channel=3))
-    layers = list(general_midi_layers(read(violin, track("00 c049", TUNE), kit)))
-    assert [layer.tracks for layer in layers] == [
-        (Track(program=40),),
-        (Track(program=73),),
-        (Track("Drums", 0, 9, True, ((0, b"\xb9\x07\x50"),)),),
-    ]
-    assert [(len(layer.notes), len(layer.drums)) for layer in layers] == [(8, 0), (2, 0), (0, 4)]

@@ -123,7 +123,7 @@ def test_two_commands_learn_one_folder_into_one_cache(music, cache, tmp_path):
 def test_the_models_load_where_compiled_code_cannot_be_kept():
     code = (
         "import ritornello.models.biaxial.model, ritornello.models.theme.model;"
-        "from ritornello.models.jit import CACHING; print(CACHING)"
+        "from ritornello.jit import CACHING; print(CACHING)"
     )
     nowhere = os.environ | {"NUMBA_CACHE_LOCATOR_CLASSES": "IPythonCacheLocator"}
     assert subprocess.check_output([sys.executable, "-c", code], env=nowhere).strip() == b"False"

@@ -20,7 +20,7 @@ def test_csv_has_the_times_of_the_piece(tmp_path):
     ]
 
 
-@pytest.mark.parametrize("ending", [".wav", ".FLAC", ".mp3"])
+@pytest.mark.parametrize("ending", [".wav", ".FLAC", ".ogg", ".mp3"])
 def test_sound_is_in_tune_normalised_and_rings_out(tmp_path, ending):
     (path,) = rt.write(A440, tmp_path / f"é{ending}")
     samples, rate = soundfile.read(path)
@@ -49,11 +49,9 @@ def test_bad_requests_for_sound_leave_no_file(tmp_path):
 
 def test_a_missing_extra_names_its_install_command(tmp_path, monkeypatch):
     monkeypatch.setattr(extras, "find_spec", lambda module: None)
-    for ending, extra in [(".wav", "sound"), (".svg", "score")]:
-        with pytest.raises(rt.RitornelloError, match=rf'pip install "\.\[{extra}\]"'):
-            rt.write(A440, tmp_path / f"a{ending}")
+    with pytest.raises(rt.RitornelloError, match=r'pip install "\.\[score\]"'):
+        rt.write(A440, tmp_path / "a.svg")
     assert rt.write(A440, tmp_path / "a.mid") == [tmp_path / "a.mid"]
-    assert "pip install" in A440._repr_html_()
 
 
 @pytest.mark.filterwarnings("error::UserWarning")

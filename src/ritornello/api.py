@@ -18,6 +18,7 @@ from ritornello.models.loading import BUNDLED, load_model
 from ritornello.models.options import Lesson
 from ritornello.music.bars import Meter
 from ritornello.music.keys import Key
+from ritornello.music.loops import as_loop
 from ritornello.music.notes import Notes
 from ritornello.music.piece import Piece
 from ritornello.music.reverse import reverse as reversed_piece
@@ -37,6 +38,7 @@ __all__ = [
     "Model",
     "Notes",
     "Piece",
+    "as_loop",
     "compose",
     "evaluate",
     "in_true_bars",

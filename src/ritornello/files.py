@@ -1,4 +1,4 @@
-"""Writing a file whole or not at all, and the folder for what can be made again."""
+"""Writing a file whole or not at all, and the folders for caches and settings."""
 
 import os
 import secrets
@@ -57,3 +57,10 @@ def cache_folder() -> Path:
     from platformdirs import user_cache_path
 
     return Path(os.environ.get("RITORNELLO_CACHE") or user_cache_path("ritornello"))
+
+
+def settings_folder() -> Path:
+    """`RITORNELLO_SETTINGS`, or the user's folder of settings. It may not exist yet."""
+    from platformdirs import user_config_path
+
+    return Path(os.environ.get("RITORNELLO_SETTINGS") or user_config_path("ritornello"))

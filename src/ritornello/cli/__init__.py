@@ -23,6 +23,7 @@ COMMANDS = {
     "judge": "judge",
     "studio": "studio",
     "jam": "jam",
+    "soundfont": "soundfont",
 }
 """Each command is the function of its name in this module of `cli`."""
 

@@ -20,6 +20,9 @@ def convert(
         bool,
         Option("--find-beat", help="Give the MIDI file the true bar lines too."),
     ] = False,
+    loop: Annotated[
+        bool, Option("--loop", help="Make MIDI and sound files that loop without a seam.")
+    ] = False,
     hints: BeatHints,
 ) -> None:
     """Write the same music in another form.
@@ -31,6 +34,8 @@ def convert(
             not destination.output
             or destination.play
             or destination.soundfont
+            or destination.stems
+            or loop
             or tracks
             or find_beat
             or hints
@@ -51,4 +56,4 @@ def convert(
         given, piece = piece, rt.in_true_bars(piece, **hints)
         said = "Its bar lines fit, so it is left as it is." if piece is given else piece.remarks[-1]
         tell(f"{song}: {said}")
-    destination.deliver([piece])
+    destination.deliver([rt.as_loop(piece) if loop else piece])

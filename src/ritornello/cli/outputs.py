@@ -1,7 +1,8 @@
 """Where results go. All of it is checked before any long work begins."""
 
 import itertools
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
@@ -10,7 +11,7 @@ from typer import Option
 
 import ritornello as rt
 from ritornello.cli import options
-from ritornello.cli.console import clock, count_of, say
+from ritornello.cli.console import clock, count_of, say, showing_progress
 from ritornello.cli.player import find_player, play_piece
 from ritornello.errors import RitornelloError
 from ritornello.files import check_free, scratch_in
@@ -52,19 +53,20 @@ class Destination:
             "-o",
             metavar="FILE",
             help="Where to write; may be repeated. The ending picks the form: "
-            ".mid .wav .flac .mp3 .png (piano roll) .musicxml .svg (score) .csv.",
+            ".mid .wav .flac .ogg .mp3 .png (piano roll) .musicxml .svg (score) .csv.",
         ),
     ] = None
     soundfont: Annotated[
-        Path | None, Option(metavar="FILE", help="Make sound with the instruments of this .sf2.")
+        Path | None, Option(metavar="FILE", help="Make sound with this .sf2 or .sf3, this once.")
     ] = None
+    stems: Annotated[bool, Option("--stems", help="Also write a file for each part.")] = False
     play: Annotated[bool, Option("--play", help="Play the result.")] = False
     force: options.Force = False
 
     def check(self, inputs: Sequence[Path | None], stem: str | None = None, count: int = 1) -> None:
         """With no outputs, a free name is made from `stem`; with no stem either, none is."""
         from ritornello.models.options import check_limits
-        from ritornello.render import check_form
+        from ritornello.render import PART_ENDINGS, check_form
         from ritornello.render.audio import AUDIO_ENDINGS
 
         check_limits(count=count)
@@ -77,36 +79,66 @@ class Destination:
             find_player()
         elif self.soundfont and not endings & set(AUDIO_ENDINGS):
             raise RitornelloError("--soundfont shapes only sound. Add --play or -o piece.wav.")
+        if self.stems and not endings & set(PART_ENDINGS):
+            raise RitornelloError("--stems needs a form that has parts. Add -o piece.wav or .mid.")
+        self._inputs = inputs
         for take, path in itertools.product(range(count), self.output):
             check_target(_numbered(path, take, count), force=self.force, inputs=inputs)
 
     def deliver(self, takes: Sequence["rt.Piece"]) -> None:
         """Write all that can be written, and say so, before any failure is raised."""
-        from ritornello.render import write
-        from ritornello.render.audio import AUDIO_ENDINGS
-
-        failures = []
+        failures: list[RitornelloError] = []
         for take, piece in enumerate(takes):
             say(describe(piece))
             for path in (_numbered(path, take, len(takes)) for path in self.output or ()):
-                soundfont = self.soundfont if path.suffix.lower() in AUDIO_ENDINGS else None
-                try:
-                    for written in write(piece, path, soundfont=soundfont, force=self.force):
-                        say(f"Wrote {written}")
-                except RitornelloError as error:
-                    failures.append(error)
+                stems = False
+                with _noting(failures):  # the whole is written even if its parts cannot be
+                    stems = self._takes_stems(piece, path)
+                with _noting(failures):
+                    self._write(piece, path, stems)
         if failures:
             raise failures[0]
         if self.play:
             for piece in takes:
                 play_piece(piece, self.soundfont)
 
+    def _takes_stems(self, piece: "rt.Piece", path: Path) -> bool:
+        from ritornello.render import PART_ENDINGS
+        from ritornello.render.stems import stem_paths
+
+        if not self.stems or path.suffix.lower() not in PART_ENDINGS:
+            return False
+        for stem in stem_paths(piece, path):
+            check_target(stem, force=self.force, inputs=self._inputs)
+        return True
+
+    def _write(self, piece: "rt.Piece", path: Path, stems: bool) -> None:
+        from ritornello.render import write
+        from ritornello.render.audio import AUDIO_ENDINGS
+
+        font = self.soundfont if path.suffix.lower() in AUDIO_ENDINGS else None
+        with showing_progress() as progress:
+            paths = write(
+                piece, path, soundfont=font, stems=stems, force=self.force, progress=progress
+            )
+        for written in paths:
+            say(f"Wrote {written}")
+
+
+@contextmanager
+def _noting(failures: list[RitornelloError]) -> Iterator[None]:
+    try:
+        yield
+    except RitornelloError as error:
+        failures.append(error)
+
 
 def describe(piece: "rt.Piece") -> str:
     bars = (rt.in_true_bars(piece) if piece.origin else piece).bars  # as an edit counts them
     facts = [count_of(bars.count, "bar"), str(bars.meters[0])]
     facts += [str(change.key) for change in piece.keys[:1]]
-    facts += [count_of(len(piece.notes), "note"), clock(piece.seconds)]
+    facts += [count_of(len(piece.notes), "note"), clock(piece.loop_seconds or piece.seconds)]
+    facts += [f"a loop of {piece.length:g} quarter notes"] * piece.is_loop
     facts += [
         f"{name.replace('_', ' ')} {f'{value:.2f}' if isinstance(value, float) else value}"
         for name in ("seed", "form", "judge_score")

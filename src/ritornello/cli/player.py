@@ -7,7 +7,7 @@ import tempfile
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ritornello.cli.console import tell
+from ritornello.cli.console import showing_progress, tell
 from ritornello.errors import RitornelloError
 
 if TYPE_CHECKING:
@@ -40,7 +40,9 @@ def play_piece(piece: "Piece", soundfont: Path | None) -> None:
 
     player = find_player()
     with tempfile.TemporaryDirectory() as folder:
-        (sound,) = write(piece, Path(folder) / "piece.wav", soundfont=soundfont)
+        sound = Path(folder) / "piece.wav"
+        with showing_progress() as progress:
+            write(piece, sound, soundfont=soundfont, progress=progress)
         tell("Playing; Ctrl-C stops.")
         if subprocess.run([*player, str(sound)], check=False).returncode:
             raise RitornelloError(

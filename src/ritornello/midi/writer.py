@@ -13,6 +13,7 @@ from ritornello.midi.codes import meta_message, number_to_bytes, text_message
 from ritornello.midi.conducting import conducting_texts
 from ritornello.midi.drums import name_tells
 from ritornello.midi.pedal import pedal_depths
+from ritornello.music.loops import within_loop
 from ritornello.music.notes import TRACK_CHANNEL, Floats, Notes
 from ritornello.music.piece import Piece
 from ritornello.music.swing import as_played
@@ -35,7 +36,7 @@ _Timed = list[tuple[int, int, bytes]]
 
 
 def piece_to_bytes(piece: Piece) -> bytes:
-    piece = as_played(piece)
+    piece = as_played(within_loop(piece))
     by_hand = piece.tracks == PIANO_TRACKS
     notes = (piece.notes.replace(track=piece.notes.hand) if by_hand else piece.notes) + piece.drums
     firsts = entries(notes, len(piece.tracks))

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ritornello.models.jit import compiled
+from ritornello.jit import compiled
 
 kernel = compiled(nogil=True, fastmath=True, error_model="numpy")
 Singles = NDArray[np.float32]

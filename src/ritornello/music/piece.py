@@ -119,6 +119,17 @@ class Piece:
     def seconds(self) -> float:
         return float(self.quarters_to_seconds(self.end))
 
+    @property
+    def is_loop(self) -> bool:
+        """Whether it starts again at `length`. Notes that were added after that end the loop."""
+        last_start = max(self.notes.start.max(initial=0), self.drums.start.max(initial=0))
+        return bool(self.origin.get("loop") and last_start < self.length - EPSILON)
+
+    @property
+    def loop_seconds(self) -> float:
+        """How long one time round takes; 0 if it is no loop."""
+        return float(self.quarters_to_seconds(self.length)) * self.is_loop
+
     @cached_property
     def _clock(self) -> tuple[Floats, Floats, Floats]:
         """Each tempo's start in quarters, its start in seconds, and its seconds per quarter."""

@@ -9,8 +9,9 @@ import numpy as np
 
 from ritornello.music.bars import EPSILON
 from ritornello.music.notes import Floats
+from ritornello.music.parts import Part
 from ritornello.music.piece import Piece
-from ritornello.music.timing import Warp, warp_piece
+from ritornello.music.timing import Warp, warp_notes, warp_piece
 
 STRAIGHT = 0.5
 EVEN_FROM, EVEN_TO = 0.21, 0.37
@@ -22,6 +23,14 @@ def as_played(piece: Piece) -> Piece:
     if piece.swing == STRAIGHT:
         return piece
     return warp_piece(piece, swinging(piece, STRAIGHT, piece.swing)).replace(swing=STRAIGHT)
+
+
+def parts_as_played(piece: Piece) -> tuple[Part, ...]:
+    """`piece.parts`, with their notes where `as_played` puts them."""
+    if piece.swing == STRAIGHT:
+        return piece.parts
+    swung = swinging(piece, STRAIGHT, piece.swing)
+    return tuple(part._replace(notes=warp_notes(part.notes, swung)) for part in piece.parts)
 
 
 def as_written(piece: Piece, swing: float) -> Piece:

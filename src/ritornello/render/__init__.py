@@ -1,5 +1,8 @@
 """A piece in each form that a file can take. A form's libraries are loaded only when it is used."""
 
+from collections.abc import Iterator
+from contextlib import ExitStack
+from functools import partial
 from itertools import count, takewhile
 from pathlib import Path
 
@@ -7,12 +10,20 @@ from ritornello.errors import RitornelloError
 from ritornello.extras import require
 from ritornello.files import PathLike, check_free, replacing, write_whole
 from ritornello.midi import piece_to_bytes
+from ritornello.music.loops import within_loop
 from ritornello.music.piece import Piece
+from ritornello.music.swing import as_played, parts_as_played
+from ritornello.progress import Progress, silent
 from ritornello.render import notebook  # noqa: F401 (it tells Piece how to show itself)
-from ritornello.render.audio import AUDIO_ENDINGS, read_soundfont, write_audio
+from ritornello.render.audio import AUDIO_ENDINGS, write_audio
+from ritornello.render.sound.fonts import open_soundfont
+from ritornello.render.stems import part_to_piece, stem_paths
 from ritornello.render.table import piece_to_csv
 
-ENDINGS = (".mid", ".midi", *AUDIO_ENDINGS, ".png", ".musicxml", ".svg", ".csv")
+MIDI_ENDINGS = (".mid", ".midi")
+ENDINGS = (*MIDI_ENDINGS, *AUDIO_ENDINGS, ".png", ".musicxml", ".svg", ".csv")
+PART_ENDINGS = (*MIDI_ENDINGS, *AUDIO_ENDINGS)
+"""The forms in which each part can have a file of its own."""
 
 
 def check_form(path: PathLike, soundfont: PathLike | None = None) -> str:
@@ -25,38 +36,69 @@ def check_form(path: PathLike, soundfont: PathLike | None = None) -> str:
     if ending == ".svg":
         require("score")
     if ending in AUDIO_ENDINGS:
-        require("sound")
-        read_soundfont(soundfont)
+        open_soundfont(soundfont)
     return ending
 
 
 def write(
-    piece: Piece, path: PathLike, *, soundfont: PathLike | None = None, force: bool = False
+    piece: Piece,
+    path: PathLike,
+    *,
+    soundfont: PathLike | None = None,
+    stems: bool = False,
+    force: bool = False,
+    progress: Progress = silent,
 ) -> list[Path]:
     """Write the piece in the form that the path's ending names, and return the files written.
 
-    The later pages of `score.svg` are `score-page2.svg` and so on. Without `force`, no file is
-    replaced; with it, a longer score's pages go with that score.
+    With `stems`, each part also gets a file, such as `song-violin.wav`. The later pages of
+    `score.svg` are `score-page2.svg` and so on. Without `force`, no file is replaced; with it, a
+    longer score's pages go with that score.
     """
     first, ending = Path(path), check_form(path, soundfont)
     if soundfont is not None and ending not in AUDIO_ENDINGS:
         raise RitornelloError(f"A SoundFont has no bearing on {path}. Leave it out.")
-    check_free(first, force)
-    if ending in AUDIO_ENDINGS:
-        with replacing(first) as scratch:
-            write_audio(piece, scratch, ending, soundfont=soundfont)
-        return [first]
-    pages = _pages(piece, ending)
-    later = (first.with_stem(f"{first.stem}-page{number}") for number in count(2))
-    paths = [first, *(next(later) for _ in pages[1:])]
-    stale = list(takewhile(Path.is_file, later)) if ending == ".svg" and first.exists() else []
-    for target in paths[1:]:
+    if stems and ending not in PART_ENDINGS:
+        raise RitornelloError(
+            f"{path} cannot be split into stems. End it with one of {', '.join(PART_ENDINGS)}."
+        )
+    piece = within_loop(piece)
+    paths = [first, *(stem_paths(piece, first) if stems else ())]
+    for target in paths:
         check_free(target, force)
-    for target, page in zip(paths, pages, strict=True):
+    if ending in AUDIO_ENDINGS:
+        with ExitStack() as files:
+            mix, *parts = (files.enter_context(replacing(target)) for target in paths)
+            write_audio(piece, mix, ending, soundfont=soundfont, stems=parts, progress=progress)
+        return paths
+    pieces = [piece]
+    if stems and ending in MIDI_ENDINGS:  # which beats swing depends on all parts
+        pieces += map(partial(part_to_piece, as_played(piece)), parts_as_played(piece))
+    elif stems:
+        pieces += (part_to_piece(piece, part) for part in piece.parts)
+    return _write_pages(dict(zip(paths, pieces, strict=True)), ending, force)
+
+
+def _write_pages(pieces: dict[Path, Piece], ending: str, force: bool) -> list[Path]:
+    pages: dict[Path, bytes] = {}
+    stale: list[Path] = []
+    for first, piece in pieces.items():
+        names = _page_names(first)
+        pages |= {next(names): page for page in _pages(piece, ending)}
+        if ending == ".svg" and first.exists():
+            stale += takewhile(Path.is_file, names)
+    for target in pages:
+        check_free(target, force)
+    for target, page in pages.items():
         write_whole(target, page)
     for target in stale:
         target.unlink()
-    return paths
+    return list(pages)
+
+
+def _page_names(first: Path) -> Iterator[Path]:
+    yield first
+    yield from (first.with_stem(f"{first.stem}-page{number}") for number in count(2))
 
 
 def _pages(piece: Piece, ending: str) -> list[bytes]:

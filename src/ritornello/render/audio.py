@@ -1,108 +1,126 @@
-"""Sound from sampled instruments, with no system library."""
+"""A piece's sound, as samples or as files. Numba is loaded only when sound is made."""
 
-import io
-from dataclasses import replace
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import BinaryIO
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ritornello.errors import RitornelloError
-from ritornello.extras import require
 from ritornello.files import PathLike
-from ritornello.midi import piece_to_bytes
-from ritornello.midi.layers import general_midi_layers
-from ritornello.music.notes import Ints
-from ritornello.music.piece import Piece, Section
+from ritornello.music.loops import within_loop
+from ritornello.music.piece import Piece
 from ritornello.music.swing import as_played
+from ritornello.progress import Progress, Update, silent
+from ritornello.render.sound import SAMPLE_RATE
+from ritornello.render.sound.encoding import encode
+from ritornello.render.sound.fonts import open_soundfont
 
-AUDIO_ENDINGS = (".wav", ".flac", ".mp3")
-SAMPLE_RATE = 48_000  # the synthesiser's own
+if TYPE_CHECKING:
+    from ritornello.render.sound.recording import Recording
+
+__all__ = ["SAMPLE_RATE", "piece_to_audio", "piece_to_samples", "write_audio"]
+
+AUDIO_ENDINGS = (".wav", ".flac", ".ogg", ".mp3")
 PEAK = 0.89  # -1 dB, which leaves room for an MP3's overshoot
 TAIL_SECONDS = 2.0
+FOLDED_SECONDS = 8.0
+"""How much of what rings on after a loop is added to its start."""
 LONGEST_MINUTES = 120
-_BLOCK = SAMPLE_RATE
+_FAINTEST_PEAK = 1e-6  # below this is silence, which is left as it is
+_STAGE = "Making sound"
+
+
+class _Performance:
+    """A piece that is ready to be recorded, whole or one part at a time."""
+
+    def __init__(self, piece: Piece, soundfont: PathLike | None) -> None:
+        played = as_played(piece := within_loop(piece))
+        seconds = played.loop_seconds or played.seconds
+        if seconds > 60 * LONGEST_MINUTES:
+            raise RitornelloError(
+                f"This piece lasts {seconds / 60:,.0f} minutes, and sound is limited to "
+                f"{LONGEST_MINUTES}. Write it as .mid, or make it shorter."
+            )
+        font = open_soundfont(soundfont)
+        from ritornello.render.sound.seating import seated
+        from ritornello.render.sound.voices import piece_to_voices
+
+        self._voices = seated(piece_to_voices(piece, font), piece.parts)
+        self._length = max(round((seconds + TAIL_SECONDS * (not piece.is_loop)) * SAMPLE_RATE), 1)
+        self._folded = round(FOLDED_SECONDS * SAMPLE_RATE) * piece.is_loop
+
+    def record(self, part: int | None, progress: Progress) -> AbstractContextManager["Recording"]:
+        from ritornello.render.sound.recording import record
+
+        table = self._voices.table
+        voices = self._voices._replace(
+            table=table if part is None else table[table["part"] == part]
+        )
+        return record(voices, self._length, self._folded, progress)
 
 
 def piece_to_samples(piece: Piece, *, soundfont: PathLike | None = None) -> NDArray[np.float32]:
     """Normalised stereo sound [samples, 2] at `SAMPLE_RATE`."""
-    samples, gain = _synthesise(piece, soundfont)
-    return np.multiply(samples, gain, dtype=np.float32)
-
-
-def write_audio(
-    piece: Piece, target: Path | BinaryIO, ending: str, *, soundfont: PathLike | None = None
-) -> None:
-    """Encode the piece's sound in the form that one of `AUDIO_ENDINGS` names."""
-    import soundfile
-
-    samples, gain = _synthesise(piece, soundfont)
-    try:
-        with soundfile.SoundFile(target, "w", SAMPLE_RATE, 2, format=ending[1:]) as file:
-            for start in range(0, len(samples), _BLOCK):
-                file.write(samples[start : start + _BLOCK] * gain)
-    except soundfile.LibsndfileError as error:
-        raise OSError(error.error_string.rstrip(".")) from error
+    with _Performance(piece, soundfont).record(None, silent) as recording:
+        return np.concatenate([*_scaled(recording, _gain(recording.peak()), silent)])
 
 
 def piece_to_audio(piece: Piece, ending: str, *, soundfont: PathLike | None = None) -> bytes:
-    file = io.BytesIO()
-    write_audio(piece, file, ending, soundfont=soundfont)
-    return file.getvalue()
+    with tempfile.TemporaryDirectory() as folder:
+        write_audio(piece, path := Path(folder) / "sound", ending, soundfont=soundfont)
+        return path.read_bytes()
 
 
-def read_soundfont(path: PathLike | None) -> bytes:
-    """Without a path, the General MIDI set that pretty_midi installs."""
-    from importlib.metadata import distribution
+def write_audio(
+    piece: Piece,
+    target: Path,
+    ending: str,
+    *,
+    soundfont: PathLike | None = None,
+    stems: Sequence[Path] = (),
+    progress: Progress = silent,
+) -> None:
+    """Write the piece's sound in the form that one of `AUDIO_ENDINGS` names.
 
-    chosen = path or str(distribution("pretty_midi").locate_file("pretty_midi/TimGM6mb.sf2"))
-    try:
-        data = Path(chosen).read_bytes() if Path(chosen).is_file() else b""
-    except OSError as error:
-        raise RitornelloError(f"Cannot read {chosen}: {error.strerror}. Check the file.") from error
-    if data[:4] + data[8:12] != b"RIFFsfbk":
-        raise RitornelloError(f"{chosen} is missing or is not a SoundFont. Give an .sf2 file.")
-    return data
+    `stems` has a path for each of `piece.parts`, or none. All files get the same gain.
+    """
+    jobs: list[tuple[int | None, Path]] = [(None, target), *enumerate(stems)]
+    progress(Update(_STAGE, 0, len(jobs)))
+    performance, gain, done = _Performance(piece, soundfont), 0.0, 0
+    playing = 0.8 if ending == ".wav" else 0.4  # roughly its share of the time
 
-
-def _synthesise(piece: Piece, soundfont: PathLike | None) -> tuple[Ints, np.float32]:
-    """The synthesiser's samples, uncopied, and the gain that normalises them."""
-    require("sound")
-    import midirenderer
-
-    if piece.seconds > 60 * LONGEST_MINUTES:
-        raise RitornelloError(
-            f"This piece lasts {piece.seconds / 60:,.0f} minutes, and sound is limited to "
-            f"{LONGEST_MINUTES}. Write it as .mid, or make it shorter."
+    def step(begun: float, share: float) -> Progress:
+        part = jobs[done][0]
+        name = "" if part is None else piece.parts[part].name
+        return lambda now: progress(
+            Update(_STAGE, done + begun + share * now.done / now.total, len(jobs), name)
         )
-    font, mix = read_soundfont(soundfont), []
-    for layer in general_midi_layers(_with_tail(piece)):
-        try:
-            wave = midirenderer.render_wave_from(font, piece_to_bytes(layer))
-        except RuntimeError as error:
-            raise RitornelloError(f"No sound could be made ({error}). Try another .sf2.") from error
-        mix.append(np.frombuffer(wave, "<i2", offset=wave.index(b"data") + 8).reshape(-1, 2))
-        if len(mix) == 2:
-            length = min(map(len, mix))
-            mix = [np.add(mix[0][:length], mix[1][:length], dtype=np.int32)]
-    samples = mix[0]
-    peak = max(int(samples.max(initial=1)), -int(samples.min(initial=0)))
-    return samples, np.float32(PEAK / peak)
+
+    while done < len(jobs):
+        part, path = jobs[done]
+        with performance.record(part, step(0, playing)) as recording:
+            peak = recording.peak()
+            gain = gain or _gain(peak)
+            if peak * gain > 1:  # parts can cancel, and one alone then be louder than the mix
+                gain, done = _gain(peak), 0
+                continue
+            encode(_scaled(recording, gain, step(playing, 1 - playing)), path, ending)
+        done += 1
 
 
-def _with_tail(piece: Piece) -> Piece:
-    """Sound stops at the last message, so put one where the last chord has died away."""
-    piece = as_played(piece)
-    stop = float(piece.seconds_to_quarters(piece.seconds + TAIL_SECONDS))
-    lift = (piece.end + stop) / 2
-    return piece.replace(
-        sections=(Section(stop, ""),),
-        texts=(),
-        length=0.0,
-        pedals=tuple(p._replace(end=min(p.end, lift)) for p in piece.pedals if p.start < lift),
-        tracks=tuple(
-            replace(track, events=tuple(event for event in track.events if event.start < stop))
-            for track in piece.tracks
-        ),
-    )
+def _gain(peak: float) -> float:
+    return PEAK / peak if peak > _FAINTEST_PEAK else 1.0
+
+
+def _scaled(
+    recording: "Recording", gain: float, progress: Progress
+) -> Iterator[NDArray[np.float32]]:
+    done = 0
+    for block in recording.blocks():
+        yield block * np.float32(gain)
+        done += len(block)
+        progress(Update(_STAGE, done, recording.length))

@@ -11,9 +11,9 @@ matches ours; `votes` learns what those are worth. Nothing is kept from one step
 import numpy as np
 from numba import njit
 
+from ritornello.jit import compiled
 from ritornello.models.biaxial.bits import PLAYED_WORDS, STRUCK_WORDS, count, lowest_key, own
 from ritornello.models.fields import Fields
-from ritornello.models.jit import compiled
 from ritornello.music.notes import KEY_COUNT, Floats, Ints
 
 HORIZON = 4096

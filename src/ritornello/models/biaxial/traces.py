@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from ritornello.jit import compiled
 from ritornello.models.biaxial.bits import PLAYED_WORDS, STRUCK_WORDS, lowest_key, own
 from ritornello.models.fields import Fields
-from ritornello.models.jit import compiled
 from ritornello.models.rolls import STEPS_PER_QUARTER
 from ritornello.music.grid import LONGEST_QUARTERS
 from ritornello.music.notes import KEY_COUNT, Bools, Floats, Ints
