@@ -14,7 +14,8 @@ from pathlib import Path
 import numpy as np
 
 import ritornello as rt
-from benchmarks.common import corpus_files, more_music_index, more_music_path, unpacked
+from benchmarks.common import corpus_files, more_music_index, more_music_path
+from benchmarks.music import user_files
 from ritornello.analysis.barring import in_true_bars
 from ritornello.music.chords import Chord, ChordSymbol, symbols_at
 from ritornello.music.keys import estimate_key
@@ -26,10 +27,6 @@ LYRIC = b"\xff\x05"
 
 def pieces(source: str, split: str) -> Iterator[rt.Piece]:
     return (rt.read(more_music_path(row)) for row in more_music_index(split, source))
-
-
-def half(folder: str, split: str) -> list[Path]:
-    return sorted(unpacked(f"user-folders/{folder}").rglob("*.mid"))[split == "test" :: 2]
 
 
 @cache
@@ -68,12 +65,12 @@ def own_chords(piece: rt.Piece) -> list[ChordSymbol]:
 
 
 def print_chords(split: str) -> None:
-    sets = {"pop": [(rt.read(path), list(pop_chords(path))) for path in half("pop", split)]}
+    sets = {"pop": [(rt.read(path), list(pop_chords(path))) for path in user_files("pop", split)]}
     for name, music in {
         "lieder-with-chords": pieces("lieder-with-chords", split),
         "old-time, melody alone": pieces("old-time", split),
         "standards, melody alone": pieces("standards", split),
-        "lead-sheets, melody alone": map(rt.read, half("lead-sheets", split)),
+        "lead-sheets, melody alone": map(rt.read, user_files("lead-sheets", split)),
     }.items():
         sets[name] = [(piece, own_chords(piece)) for piece in music if piece.chord_symbols]
     for name, pairs in sets.items():
@@ -145,7 +142,7 @@ def print_speed(split: str) -> None:
     for name, music in {
         "tunebooks": pieces("tunebooks", split),
         "hymns": pieces("hymns", split),
-        "pop": (in_true_bars(rt.read(path)) for path in half("pop", split)),
+        "pop": (in_true_bars(rt.read(path)) for path in user_files("pop", split)),
         "quartets": pieces("quartets", split),
     }.items():
         seconds = []

@@ -10,13 +10,12 @@ from itertools import combinations
 import numpy as np
 
 import ritornello as rt
-from benchmarks.common import DATA, corpus_index
+from benchmarks.styles import STYLES, style_classifier
 from ritornello.models.theme.model import ThemeModel
 from ritornello.music import measures
 from ritornello.music.grid import for_scoring
 
 Compose = Callable[..., list[rt.Piece]]
-STYLES = ("bach", "mozart", "chopin", "debussy", "ragtime")
 
 
 def median(measure: Callable[[rt.Piece], float], pieces: Sequence[rt.Piece]) -> str:
@@ -84,41 +83,8 @@ def temperature(model: ThemeModel, compose: Compose) -> None:
 
 
 def style(model: ThemeModel, compose: Compose) -> None:
-    """Tell the styles apart with a classifier that knows nothing of the model."""
-    rows = corpus_index("train")
-    real = {
-        name: [
-            rt.read(DATA / "corpus" / row["file"])
-            for row in rows
-            if name in (row["composer"].lower(), row["style"]) and row["style"] != "song"
-        ][::2]
-        for name in STYLES
-    }
-    known = np.array([profile(piece) for name in STYLES for piece in real[name]])
-    labels = np.repeat(np.arange(len(STYLES)), [len(real[name]) for name in STYLES])
-    means = np.array([known[labels == n].mean(axis=0) for n in range(len(STYLES))])
-    spread = np.cov((known - means[labels]).T)
-    precision = np.linalg.inv(spread + 0.2 * np.diag(np.diag(spread)) + 1e-4 * np.eye(len(spread)))
-
-    def heard(pieces: Sequence[rt.Piece]) -> dict[str, int]:
-        away = np.array([profile(piece) for piece in pieces])[:, None] - means
-        nearest = np.einsum("psi,ij,psj->ps", away, precision, away).argmin(axis=1)
-        return {name: int((nearest == n).sum()) for n, name in enumerate(STYLES)}
-
     for asked in (*STYLES, "bach=0.7,ragtime=0.3", "bach=0.3,ragtime=0.7"):
-        print(f"{asked}: taken for {heard(compose(style=asked))}")
-
-
-def profile(piece: rt.Piece) -> np.ndarray:
-    """Shares of the intervals between successive notes, and of chord sizes and note lengths."""
-    notes = for_scoring(piece).notes[:600]
-    together, steps = np.diff(notes.start) == 0, np.minimum(np.abs(np.diff(notes.pitch)), 13)
-    counts = (
-        np.bincount(steps + 14 * together, minlength=28),
-        np.bincount(np.minimum(np.unique(notes.start, return_counts=True)[1], 5), minlength=6),
-        np.bincount(np.log2(4 * notes.length).round().astype(int), minlength=6),
-    )
-    return np.sqrt(np.concatenate([count / count.sum() for count in counts]))
+        print(f"{asked}: taken for {style_classifier().heard(compose(style=asked))}")
 
 
 def bars(model: ThemeModel, compose: Compose) -> None:
