@@ -120,7 +120,7 @@ def band_edit(job: str, model: rt.Model, options: Options) -> None:
     songs = [p for name in ("games", "band") for p in real(name, options.split, options.count // 2)]
     songs = [opening(p, 12 if job == "extend" else 24) for p in songs if p.bars.count >= 24]
     asked = {"bars": 4, "close": False} if job == "extend" else {"from_bar": 13, "to_bar": 16}
-    plays, drums, outside, unheard, kept = [], [], [], [], []
+    plays, drums, anew, outside, unheard, kept = [], [], [], [], [], []
     for song, result in each(partial(getattr(model, job), **asked), songs):
         bar, start = song.bars.meters[-1].quarters, song.bars.span(12, 12)[1]
         end = start + 4 * bar if job == "extend" else song.bars.span(16, 16)[1]
@@ -130,6 +130,8 @@ def band_edit(job: str, model: rt.Model, options: Options) -> None:
         new = _within(result, start, end)
         plays += [track in new.track for track in around]
         drums += [track in new.track for track in around if song.tracks[track].is_drum]
+        written = {track for _, _, track in _struck(new) - _struck(_within(song, start, end))}
+        anew += [track in written for track in around]
         others = _within(song, 0, start) + _within(song, end + 2 * HAIR, np.inf)
         kept.append(_struck(others) <= _struck(result.notes + result.drums))
         for track in set(new.track) & set(result.notes.track):
@@ -141,6 +143,7 @@ def band_edit(job: str, model: rt.Model, options: Options) -> None:
     print_rows(
         ("Tracks around the place that play in it", share(plays)),
         ("Of those, the drums", share(drums)),
+        ("Those that have new notes there", share(anew)),
         ("New notes out of the instrument's range", share(outside)),
         ("Those also beyond what the track plays", share(unheard)),
         ("Pieces whose other notes are as given", share(kept)),

@@ -23,6 +23,7 @@ POP = "C | G | Am | F"
         *("A: C G\nB: Am F", "[C] [G] [Am] [F]", "4/4 | C | G | Am | F |", "# mine\nC G Am F"),
         "A Long Way\nCapo 2\n\nC      G\nAm I on a hill\n  Am   F\nA day\nGo go go",
         "{title: Hill}\n{soc}\n[C]Up the [G]hill we\nwent, a-[Am]way, a[F]way\n{eoc}",
+        "Hill\n--------\nAm x02210\nC G (let ring)\nKey to my heart\nAm F\nTime goes by",
         "C G Am F\ne|---0---3---|\nB|---1---0---|",
     ],
 )

@@ -112,9 +112,14 @@ def test_each_kind_gets_its_own_figures_and_its_own_request():
     model = SimpleNamespace(styles=("jig", "hymn"), honours={"parts", "style"})
     chorale, beat = hymn((72, 64, 55, 48), (71, 62, 55, 43)), band(*[[(36, 0), (38, 2)]] * 3)
     for piece, kind, names, asked in [
-        (jig(HOME, HOME), "tune", "at_rest one_line", {"parts": "Violin", "style": "jig"}),
-        (chorale, "choir", "parallels whole_chords", {"parts": "choir", "style": "hymn"}),
-        (beat, "band", "drum_groove bass_groove", {"parts": "band"}),
+        (
+            jig(HOME, HOME),
+            "tune",
+            "same_kind at_rest one_line",
+            {"parts": "Violin", "style": "jig"},
+        ),
+        (chorale, "choir", "parallels same_kind whole_chords", {"parts": "choir", "style": "hymn"}),
+        (beat, "band", "drum_groove bass_groove same_kind", {"parts": "band"}),
     ]:
         craft = measure_craft([piece], [piece])
         assert kind_of(piece) == craft.kind == kind

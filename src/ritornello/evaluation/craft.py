@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ritornello.evaluation.kinds import commonest_kind
+from ritornello.evaluation.kinds import commonest_kind, kind_of
 from ritornello.evaluation.report import (
     REPORT_BARS,
     Figure,
@@ -87,7 +87,8 @@ def measure_craft(
         for name, measure in FIGURES.items()
         if kind in measure.kinds
     }
-    shares = {
+    same = Measure(f"Pieces of this kind ({kind})", lambda piece: kind_of(piece) == kind, ())
+    shares = {"same_kind": Share(same.label, same.mean(ours), len(theirs) / len(real))} | {
         name: Share(measure.label, measure.mean(ours), measure.mean(theirs))
         for name, measure in SHARES.items()
         if kind in measure.kinds

@@ -20,6 +20,7 @@ from ritornello.music.keys import Key
 __all__ = ["Chart", "parse_chart", "read_chart"]
 
 MOST_CHARACTERS = 50_000
+_LONGEST_NAMED = 80  # longer than any chord, and short enough for a message
 _Bar = tuple[ChordSymbol, ...]
 _ChordReader = Callable[[Token], Chord | None]
 
@@ -123,7 +124,7 @@ def _chord_reader(sheet: Sheet, key: Key | None) -> _ChordReader:
             if chord := number_to_chord(name, key, marks_minor=marks_minor):
                 return chord
         symbol = ChordSymbol.match(0, name)
-        return symbol.chord if symbol else Chord.parse(name)
+        return symbol.chord if symbol else Chord.parse(name[:_LONGEST_NAMED])
 
     return read
 

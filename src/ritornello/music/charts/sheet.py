@@ -9,7 +9,7 @@ from ritornello.music.charts.tokens import CHORDS, Token, kind_of, line_to_token
 
 _FIELD = re.compile(
     r"\{? ?(key|time|meter|metre|capo|tempo|bpm|title|subtitle|artist|composer|by|tuning)\b"
-    r"(?: signature| of)? ?[:=]? ?(.*?) ?\}?",
+    r"(?: signature| of)?(?: ?[:=] ?| (?=\d|[a-g][#b]?m?\b))(.*?) ?\}?",
     re.I,
 )
 _SECTION = (
@@ -20,9 +20,14 @@ _LABEL = re.compile(
     rf"\[([^\]|]+)\]:?|\(({_SECTION})\):?|([^\W\d][\w '-]{{0,24}}):(?![|:])"
     rf"|(?:(?i:repeat) )?({_SECTION}|(?i:part|section) \w|\w (?i:part|section))(?![\w'])"
 )
-_BRACKETED = re.compile(r"\[([^\]]*)\]")
-_TABLATURE = re.compile(r"[A-Ga-g] ?[|:].*---.*")
-_CHORDPRO_SECTION = re.compile(r"\{(?:(?:c|comment): ?|start_of_)?(.*?)(?::.*)?\}", re.I)
+_BRACKETED = re.compile(r"\[([^\[\]]*)\]")
+_NOT_MUSIC = re.compile(
+    r"#(?![ivIV1-7]\S{0,4}(?: |$))|// ?\w\w\w"  # a comment
+    r"|[-=_~ ]{3,}$|[A-Ga-g] ?[|:].*---"  # a rule, or a line of tablature
+    r"|\S+ (?:[-=] )?[\[(]?[xX\d]{6}\b"  # a chord's fingering
+)
+_ASIDE = re.compile(r"(?<!\S)\((?!repeat)[a-z]{3,}(?: [a-z]+)*\)")
+_CHORDPRO_SECTION = re.compile(r"\{(?:(?:c|comment): ?|start_of_)?([^:]*)(?::.*)?\}", re.I)
 _CHORDPRO_SHORT = {"soc": "chorus", "sov": "verse", "sob": "bridge"}
 
 
@@ -49,7 +54,7 @@ class Sheet:
 
 
 def text_to_sheet(text: str) -> Sheet:
-    texts = [plain(line) for line in text.splitlines()]
+    texts = [_ASIDE.sub("", plain(line)).strip() for line in text.splitlines()]
     is_chordpro = any(_is_chordpro(line) and not _LABEL.fullmatch(line) for line in texts)
     sheet = Sheet()
     for number, line in enumerate(texts, 1):
@@ -58,14 +63,10 @@ def text_to_sheet(text: str) -> Sheet:
         elif found := _CHORDPRO_SECTION.fullmatch(line):
             name = _CHORDPRO_SHORT.get(found[1], found[1])
             sheet.lines.append(Line(number, name if re.fullmatch(_SECTION, name) else "", []))
-        elif not (re.match(r"#(?![ivIV1-7]\S{0,4}(?: |$))|// ?\w\w\w", line) or _is_tab(line)):
+        elif not _NOT_MUSIC.match(line):
             sheet.lines.append(_line(number, line, is_chordpro))
     _drop_words(sheet, is_chordpro)
     return sheet
-
-
-def _is_tab(line: str) -> bool:
-    return _TABLATURE.fullmatch(line) is not None
 
 
 def _is_chordpro(line: str) -> bool:
@@ -86,10 +87,10 @@ def _line(number: int, line: str, is_chordpro: bool) -> Line:
             if times := re.search(r" \(?(x ?\d+|\d+x)\)?$", label):
                 label, line = label[: times.start()], f"{times[1]} {line}"
     if is_chordpro and _BRACKETED.search(line):
-        kept = re.findall(r"\[([^\]]*)\]|(:?\|+:?|\bx\d+\b|%)", line)
+        kept = re.findall(rf"{_BRACKETED.pattern}|(:?\|+:?|\bx\d+\b|%)", line)
         line = " ".join(inside or sign for inside, sign in kept)
     elif not label:
-        line = re.sub(r"\[([^\]]* [^\]]*)\]", r"(\1)", line)
+        line = _BRACKETED.sub(lambda group: f"({group[1]})" if " " in group[1] else group[0], line)
     return Line(number, label.strip().casefold(), line_to_tokens(line))
 
 
