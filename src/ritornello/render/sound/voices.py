@@ -20,7 +20,10 @@ from ritornello.render.sound.tones import Records, Tones, find_tones
 
 VOICE = np.dtype(
     [(name, np.int64) for name in ("start", "release", "choke", "part", "key", "tone")]
-    + [(name, np.int64) for name in ("setting", "last_setting", "is_mixed")]
+    + [
+        (name, np.int64)
+        for name in ("track", "bank", "program", "setting", "last_setting", "is_mixed")
+    ]
     + [("gain", float), ("seat", float)]
 )
 """`release` and `choke` count frames from `start`. `seat` is its pan where the channel has none,
@@ -82,7 +85,8 @@ def piece_to_voices(written: Piece, font: SoundFont) -> Voices:
     release = np.minimum(frames(release), max(latest, piece.loop_seconds) * SAMPLE_RATE)
     voices["start"] = frames(notes.start).clip(0)
     voices["release"] = (release - voices["start"]).clip(np.where(is_drum, _SHORTEST_STROKE, 1))
-    voices["part"], voices["key"] = part, notes.pitch
+    voices["part"], voices["track"] = part, notes.track
+    voices["bank"], voices["program"], voices["key"] = strikes.T[:3]
     voices["choke"] = np.minimum(_crowded(voices["start"], key) - voices["start"], NEVER)
 
     tones, row, tone = find_tones(font, strikes)
