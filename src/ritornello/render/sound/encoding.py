@@ -34,7 +34,8 @@ def encode(blocks: Blocks, path: Path, ending: str) -> None:
 
 
 def _whole(block: NDArray[np.float32]) -> NDArray[np.int16]:
-    return np.rint(block * np.float32(32_767)).astype(np.int16)
+    whole: NDArray[np.int16] = np.rint(block * np.float32(32_767)).astype(np.int16)
+    return whole
 
 
 def _encode_mp3(blocks: Blocks, path: Path) -> None:

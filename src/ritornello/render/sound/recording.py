@@ -4,7 +4,7 @@ The file is what keeps memory flat: sound can be normalised only once its peak i
 """
 
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from typing import IO
@@ -14,8 +14,8 @@ import numpy as np
 from ritornello.progress import Progress, Update
 from ritornello.render.sound import SAMPLE_RATE
 from ritornello.render.sound.room import empty_room, reverberate
-from ritornello.render.sound.sampler import SOUNDING, Singles, play
-from ritornello.render.sound.voices import VOICE, Voices
+from ritornello.render.sound.sampler import SOUNDING, TICK, Singles, joined, play
+from ritornello.render.sound.voices import Voices
 
 BLOCK = 2**16
 _SECTIONS = 4  # fixed, so that the sums are the same on any machine
@@ -30,16 +30,13 @@ class Section:
         self._voices, self._sounding = voices, np.zeros(0, SOUNDING)
         self._starts = voices.table["start"].copy()
 
-    def play(self, first: int, count: int) -> Singles:
-        """The next frames, as [left, right and reverb; frames]."""
+    def play(self, first: int, out: Singles) -> Singles:
+        """Fill `out` [left, right and reverb; frames] with the next frames, from `first`."""
         table, (wave, tones), settings = self._voices
-        new = table[slice(*np.searchsorted(self._starts, [first, first + count]))]
-        old = self._sounding[self._sounding["is_over"] == 0]
-        self._sounding = np.zeros(len(old) + len(new), SOUNDING)
-        self._sounding[: len(old)] = old
-        self._sounding[list(VOICE.names or ())][len(old) :] = new
-        out = np.zeros((3, count), np.float32)
-        play(self._sounding, tones, wave, settings, first, out, np.zeros(1024, np.float32))
+        new = table[slice(*np.searchsorted(self._starts, [first, first + out.shape[1]]))]
+        self._sounding = joined(self._sounding, new)
+        out.fill(0)
+        play(self._sounding, tones, wave, settings, first, out, np.zeros(TICK, np.float32))
         return out
 
 
@@ -78,7 +75,7 @@ def record(voices: Voices, length: int, folded: int, progress: Progress) -> Iter
     total = length + folded
     with tempfile.TemporaryFile() as file:
         recording = Recording(file, length)
-        with closing(_played(voices, total)) as blocks:  # type: ignore[type-var]
+        with closing(_played(voices, total)) as blocks:
             for first, block in blocks:
                 if (left := total - first) < len(block) + _FADE:
                     block *= np.minimum((left - 1 - np.arange(len(block))) / _FADE, 1)[:, None]
@@ -87,22 +84,24 @@ def record(voices: Voices, length: int, folded: int, progress: Progress) -> Iter
         yield recording
 
 
-def _played(voices: Voices, total: int) -> Iterator[tuple[int, Singles]]:
+def _played(voices: Voices, total: int) -> Generator[tuple[int, Singles], None, None]:
     """While one block goes through the room and to disk, the sections play the next."""
-    tables = (voices.table[n::_SECTIONS] for n in range(_SECTIONS))
+    tables = (voices.table[n::_SECTIONS].copy() for n in range(_SECTIONS))
     sections, room = [Section(voices._replace(table=table)) for table in tables], empty_room()
+    # Fresh memory costs as much as the sums that go in it, so two sets of blocks take turns.
+    dry_blocks = np.empty((2, _SECTIONS, 3, BLOCK), np.float32)
+    block = np.empty((BLOCK, 2), np.float32)
     with ThreadPoolExecutor(_SECTIONS) as pool:
 
         def begin(first: int) -> list[Future[Singles]]:
-            count = min(BLOCK, total - first)
-            return [pool.submit(section.play, first, count) for section in sections if count > 0]
+            places = zip(sections, dry_blocks[first // BLOCK % 2], strict=True)
+            return [pool.submit(section.play, first, out) for section, out in places]
 
         playing = begin(0)
         for first in range(0, total, BLOCK):
             dry, *others = (future.result() for future in playing)
-            playing = begin(first + BLOCK)
+            playing = begin(first + BLOCK) if first + BLOCK < total else []
             for other in others:
                 dry += other
-            block = np.empty((dry.shape[1], 2), np.float32)
             reverberate(dry, room, first, block)
-            yield first, block
+            yield first, block[: total - first]

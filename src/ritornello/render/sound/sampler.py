@@ -24,11 +24,12 @@ _STATE += [(name, float) for name in ("x1", "x2", "y1", "y2", "left", "right", "
 SOUNDING = np.dtype(VOICE.descr + _STATE)
 """A voice, and all that it remembers between blocks. That starts as zeros."""
 
-_TICK, _FIRST_TICK = 128, 16  # short while a note begins, so that its attack stays sharp
+TICK, _FIRST_TICK = 128, 16  # short while a note begins, so that its attack stays sharp
 _RANGE = 96 / 20 * math.log(10)  # an envelope falls by 96 dB
-_SILENT = 0.85  # of that fall
+_SILENT = 0.8  # of that fall
 _CHOKE_FRAMES = 0.03 * SAMPLE_RATE
 _BITS = 24  # of a place in the wave, after its point
+_COARSE = _BITS - 10
 _T = np.arange(1024) / 1024
 _CUBIC = np.column_stack(
     [
@@ -39,6 +40,15 @@ _CUBIC = np.column_stack(
     ]
 ).astype(np.float32) / np.float32(2)
 """Catmull and Rom's weights for the four nearest points."""
+
+
+def joined(sounding: Records, new: Records) -> Records:
+    """The voices that still sound, and after them some that begin."""
+    old = sounding[sounding["is_over"] == 0]
+    rows = np.zeros((len(old) + len(new), len(SOUNDING)), np.int64)  # every field has 8 bytes
+    rows[: len(old)] = old.view(np.int64).reshape(-1, len(SOUNDING))
+    rows[len(old) :, : len(VOICE)] = new.view(np.int64).reshape(-1, len(VOICE))
+    return rows.ravel().view(SOUNDING)
 
 
 @kernel
@@ -54,33 +64,41 @@ def _stage(age: float, attack: float, hold: float, decay: float, low: float) -> 
 
 
 @kernel
+def _interpolate(wave: Any, place: int, step: int, out: Singles) -> None:
+    for n in range(len(out)):
+        # An unsigned index spares the test for a negative one.
+        at, row = np.uint64((place >> _BITS) - 1), np.uint64(place >> _COARSE & 1023)
+        total = np.float32(0)
+        for k in range(4):
+            total += _CUBIC[row, k] * np.float32(wave[at + np.uint64(k)])
+        out[n] = total
+        place += step
+
+
+@kernel
 def _read(voice: Any, tone: Any, wave: Any, step: int, out: Singles, count: int) -> None:
     """The sample's next points. Past its end they are silent, and the voice is over."""
     loops = tone.looping == 1 or (tone.looping == 3 and voice.age < voice.release)
     end = int(tone.loop_end if loops else tone.end)
     span = int(tone.loop_end - tone.loop_start) if loops else 0
     start = int(tone.start) << _BITS
-    place = start + voice.place
-    for n in range(count):
+    place, done = start + voice.place, 0
+    while done < count:
         at = place >> _BITS
-        third, fourth = at + 1, at + 2
-        if fourth >= end:
-            if at >= end and loops:
-                place -= (((at - end) // span + 1) * span) << _BITS
-                at = place >> _BITS
-            elif at >= end:
-                voice.is_over, out[n] = 1, 0
-                continue
-            third, fourth = at + 1 - span * (at + 1 >= end), at + 2 - span * (at + 2 >= end)
-        # An unsigned index spares the test for a negative one.
-        row = np.uint64((place >> (_BITS - 10)) & 1023)
-        out[n] = (
-            _CUBIC[row, 0] * np.float32(wave[np.uint64(at - 1)])
-            + _CUBIC[row, 1] * np.float32(wave[np.uint64(at)])
-            + _CUBIC[row, 2] * np.float32(wave[np.uint64(third)])
-            + _CUBIC[row, 3] * np.float32(wave[np.uint64(fourth)])
-        )
-        place += step
+        if at + 2 < end:
+            run = min(count - done, (((end - 2) << _BITS) - place - 1) // step + 1)
+            _interpolate(wave, place, step, out[done : done + run])
+            place, done = place + run * step, done + run
+        elif at < end:  # some of the four points lie round the loop
+            total = 0.0
+            for k in range(4):
+                point = at - 1 + k
+                total += _CUBIC[place >> _COARSE & 1023, k] * wave[point - span * (point >= end)]
+            out[done], place, done = total, place + step, done + 1
+        elif loops:
+            place -= (((at - end) // span + 1) * span) << _BITS
+        else:
+            voice.is_over, out[done], done = 1, 0, done + 1
     voice.place = place - start
 
 
@@ -124,7 +142,7 @@ def play(
         is_filtered = tone.cutoff < 13_500 or tone.sweep_to_cutoff < 0 or tone.lfo_to_cutoff != 0
         while not voice.is_over and voice.start + voice.age < first + out.shape[1]:
             at = voice.start + voice.age - first
-            count = min(_FIRST_TICK if voice.age < 2 * _TICK else _TICK, out.shape[1] - at)
+            count = min(_FIRST_TICK if voice.age < 2 * TICK else TICK, out.shape[1] - at)
             while (
                 voice.setting < voice.last_setting
                 and settings[voice.setting + 1].time <= first + at
@@ -145,7 +163,7 @@ def play(
             vibrato = _triangle(age, tone.vibrato_delay, tone.vibrato_rate)
             cents = tone.cents + setting.cents + sweep * tone.sweep_to_pitch
             cents += lfo * tone.lfo_to_pitch + vibrato * (tone.vibrato_to_pitch + setting.vibrato)
-            step = int(math.exp2(min(cents / 1200, 10.0) + _BITS))
+            step = int(math.exp2(min(max(cents / 1200, -16.0), 10.0) + _BITS))
             rise, fall = _stage(held - tone.delay, tone.attack, tone.hold, tone.decay, tone.sustain)
             if rise > 0:
                 _read(voice, tone, wave, step, sound, count)

@@ -42,8 +42,8 @@ def seats(parts: Sequence[Part]) -> Floats:
         return places
     sides = [n for n, part in enumerate(parts) if part.role in ("inner", "chords")]
     pairs = (len(sides) + 1) // 2
-    for order, n in enumerate(sides):
-        places[n] = (-1) ** order * WIDEST * (1 - order // 2 / (pairs + 1))
+    for turn, n in enumerate(sides):
+        places[n] = (-1) ** turn * WIDEST * (1 - turn // 2 / (pairs + 1))
     return places / 3 if len(sides) == 1 else places
 
 
@@ -78,6 +78,6 @@ def _power(voices: Voices, part: int) -> float:
     tried["release"] = tried["choke"] = tried["release"].clip(1, _TRIED_FRAMES)
     tried["gain"] = (127 / voices.tones.table["velocity"][tried["tone"]].clip(1)) ** 2
     alone = Voices(tried[np.argsort(slot)], voices.tones, channel_settings((), 0, 0))
-    sound = Section(alone).play(0, (len(chosen) + 1) * _TRIED_FRAMES)[:2]
+    sound = Section(alone).play(0, np.empty((3, (len(chosen) + 1) * _TRIED_FRAMES), np.float32))[:2]
     frames = tried["release"][np.unique(slot, return_index=True)[1]].sum()
     return float(np.square(sound).sum() / frames)
