@@ -312,13 +312,13 @@ def test_a_damaged_font_gives_sound_or_a_refusal(font):
 
 
 def test_long_sound_reports_progress_in_little_memory_and_can_be_stopped(tmp_path):
-    piece, updates = solo([(60, 0, 60)]), []
+    piece, updates = solo([(60, 0, 70)]), []
     piece_to_samples(solo([(60, 0, 1)]))
     tracemalloc.start()
     rt.write(piece, tmp_path / "a.wav", progress=updates.append)
     most = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert most < 60 * SAMPLE_RATE * 4
+    assert most < (tmp_path / "a.wav").stat().st_size
     shares = [update.done / update.total for update in updates]
     assert shares == sorted(shares) and shares[-1] == pytest.approx(1) and len(shares) > 20
 

@@ -31,7 +31,8 @@ def part_to_piece(piece: Piece, part: Part) -> Piece:
         place = first_on.get(other.address)
         lowest = codes.SYSEX if place is None else codes.CONTROL
         shared = (event for event in other.events if lowest <= event.message[0] <= codes.SYSEX)
-        kept[place or 0] = kept[place or 0].with_events(shared)
+        if kept[place or 0].port == other.port:
+            kept[place or 0] = kept[place or 0].with_events(shared)
     pedals = {
         pedal._replace(track=place)
         for pedal in piece.pedals
