@@ -1,4 +1,4 @@
-"""Between a `Piece` and the model's tables."""
+"""Between notes and bars, and their tables."""
 
 from typing import NamedTuple
 
@@ -29,14 +29,6 @@ EXPRESSIVE_VELOCITIES = 16
 """Music with fewer different velocities was typed, not played, and teaches nothing of loudness."""
 
 
-class Stream(NamedTuple):
-    """A piece as the model reads it; `layout` names the rows and columns."""
-
-    events: Table
-    bars: Table
-    setting: Table
-
-
 def is_expressive(notes: Notes) -> bool:
     return len(np.unique(notes.velocity)) >= EXPRESSIVE_VELOCITIES
 
@@ -60,19 +52,16 @@ def steadied(notes: Notes) -> Notes:
     )
 
 
-def notes_to_events(notes: Notes) -> Table:
-    """Round to slots, with one note per key at a time. A melody note wins over its doubling."""
+def notes_to_events(notes: Notes, *, is_line: bool = False) -> Table:
+    """Round to slots, with one note per key at a time. A line keeps its highest note alone."""
     notes = on_keyboard(notes)
     start = quarters_to_slots(notes.start)
     length = np.clip(quarters_to_slots(notes.end) - start, 1, LONGEST)
     length = LENGTHS[np.searchsorted(LENGTHS, length, side="right") - 1]
-    place, sung = 128 * start + notes.pitch, notes.hand == VOICE
-    doubles = ~sung & np.isin(place, place[sung])
-    kept = (
-        column[~doubles]
-        for column in (notes.pitch, start, start + length, notes.velocity, notes.hand)
-    )
-    slots = one_per_key(Notes(*kept))
+    slots = one_per_key(Notes(notes.pitch, start, start + length, notes.velocity, notes.hand))
+    if is_line:
+        slots = slots[np.diff(slots.start, append=np.inf) > 0]
+        slots = slots.replace(end=np.minimum(slots.end, np.append(slots.start[1:], np.inf)))
     events = np.zeros((len(EVENT), len(slots)), np.int32)
     events[EVENT.time], events[EVENT.key] = slots.start, slots.pitch - LOWEST_KEY
     events[EVENT.length] = LENGTHS[LENGTH_CLASS[slots.length.astype(int)]]
@@ -87,10 +76,10 @@ def in_order(events: Table) -> Table:
     return events[:, np.lexsort((-events[EVENT.key], events[EVENT.time]))]
 
 
-def with_rests(events: Table) -> Table:
-    """Add the silent step that opens a piece, and those that bridge its long gaps."""
+def with_rests(events: Table, end: int = 0) -> Table:
+    """Add the silent step that opens a part, and those that bridge its long gaps up to `end`."""
     times = np.append(0, events[EVENT.time])
-    waits = np.diff(times) // WAIT
+    waits = np.diff(times, append=max(end - 1, times[-1])) // WAIT
     before = np.repeat(np.arange(len(waits)), waits)
     nth = np.arange(len(before)) - np.searchsorted(before, before) + 1
     rests = np.zeros((len(EVENT), len(before) + 1), np.int32)
@@ -104,9 +93,13 @@ def with_rests(events: Table) -> Table:
     return in_order(np.hstack([rests, events]))
 
 
+def sounding_events(events: Table) -> Table:
+    return events[:, events[EVENT.key] != REST]
+
+
 def events_to_notes(events: Table) -> Notes:
     """The sounding events, each hand on the track of its own number."""
-    events = events[:, events[EVENT.key] != REST]
+    events = sounding_events(events)
     return Notes(
         events[EVENT.key] + LOWEST_KEY,
         slots_to_quarters(events[EVENT.time]),
@@ -127,7 +120,7 @@ def bar_table(bars: Bars) -> Table:
     table[:, [BAR.length, BAR.beat]] = np.maximum(
         quarters_to_slots([(m.quarters, m.beat) for m in meters]), 1
     )
-    table[:, BAR.given_hands] = 0
+    table[:, [BAR.given_hands, BAR.is_exemplar]] = 0
     return table
 
 
@@ -141,50 +134,6 @@ def bare_stream(piece: Piece) -> Stream:
     """A piece on sixteenths as bits per note sees it: its meter, and nothing else to go by."""
     events = notes_to_events(piece.notes)
     events[[EVENT.hand, EVENT.loudness]] = HIDDEN
-    return Stream(
-        with_rests(events), bar_table(piece.bars), np.array([1, HIDDEN, HIDDEN, HIDDEN], np.int32)
-    )
-
-
-def top_line(notes: Notes, among: Bools) -> Bools:
-    """Which notes are the highest of `among` at their start, and not under one that is held."""
-    index = np.flatnonzero(among)
-    start = quarters_to_slots(notes.start[index])
-    order = np.lexsort((notes.pitch[index], start))
-    index = index[order][np.diff(start[order], append=-1) != 0]
-    covered = (notes.end[index[:-1]] > notes.start[index[1:]] + 0.2) & (
-        np.diff(notes.pitch[index]) < 0
-    )
-    top = np.zeros(len(notes), dtype=bool)
-    top[index] = True
-    top[index[1:][covered]] = False
-    return top
-
-
-def is_sung(piece: Piece) -> Bools:
-    """Which notes lie on a track for a singer, if there is also an accompaniment."""
-    voices = [
-        i for i, track in enumerate(piece.tracks) if track.name.casefold().startswith("voice")
-    ]
-    sung = np.isin(piece.notes.track, voices)
-    return sung & ~sung.all()
-
-
-def as_song(piece: Piece) -> Notes:
-    """Melody and accompaniment: the singer's line or else the right hand's top becomes `VOICE`."""
-    notes, sung = piece.notes, is_sung(piece)
-    melody = top_line(notes, sung if sung.any() else notes.hand == RIGHT)
-    return notes.replace(hand=np.where(melody, VOICE, notes.hand))[melody | ~sung]
-
-
-def as_solo(piece: Piece) -> Notes:
-    """For two hands alone: the right takes a singer's line, and what it can reach beneath it."""
-    if not is_sung(piece).any():
-        return piece.notes
-    notes = as_song(piece)
-    melody = notes[notes.hand == VOICE]
-    above = np.maximum(np.searchsorted(melody.start, notes.start, side="right") - 1, 0)
-    singing = (melody.start[above] <= notes.start) & (notes.start < melody.end[above])
-    reach = melody.pitch[above] - notes.pitch
-    kept = (notes.hand != RIGHT) | ~singing | ((reach > 0) & (reach <= 12))
-    return notes.replace(hand=np.where(notes.hand == VOICE, RIGHT, notes.hand))[kept]
+    setting = filled(SETTING, sixteenths_only=1, is_line=0)
+    bars = bar_table(piece.bars)
+    return Stream(with_rests(events), bars, setting, NO_CHORDS, NO_PHRASES, NO_OTHERS)

@@ -1,4 +1,4 @@
-"""The arrays that the network is shown at each step, and the small tools that fill them."""
+"""The named fields that the network is shown at each step, and the tools that fill them."""
 
 from typing import NamedTuple
 
@@ -31,11 +31,12 @@ from ritornello.models.theme.features.recall import (
 )
 
 FULL = 255
-STEADY_LAGS = 7
 GIVEN_AHEAD = 4  # notes
+FIGURES = 4
+STRIP = 16
 
 # Facts about each candidate. Those of keys, lengths and gaps all open with what recall proposes.
-PROPOSALS = Fields(by_note=SEARCHES, by_time=4, steady=STEADY_LAGS)
+PROPOSALS = Fields(by_note=SEARCHES, by_time=4, steady=STEADY_LAGS, borrowed=2)
 KEY_FACTS = Fields(
     **PROPOSALS.layout,
     waiting=4,  # what each search by time proposes above this key, and so before it
@@ -49,6 +50,23 @@ KEY_FACTS = Fields(
     given_ahead=1,
     neighbours=15,  # keys at these intervals that sound, or just did
     held_close=6,
+    near_limit=2,  # of the part's range
+    moved=FIGURES,  # an earlier figure's key, moved with the root of the chord
+    voiced=FIGURES,  # the same, moved to the nearest note of the chord
+    other_strikes=1,
+    other_holds=1,
+    other_above=1,  # how near the next of the others' notes is, and how many there are
+    other_below=1,
+    count_above=1,
+    count_below=1,
+    clashes=2,  # by a semitone, and by a tone
+    near_tune=2,
+    near_next_tune=1,
+    above_tune=1,
+    parallel_perfect=1,
+    parallel_imperfect=1,
+    with_tune=2,  # it moves the same way, or the other
+    with_bass=2,
 )
 TONALITY = Fields(
     degree=12,
@@ -60,6 +78,16 @@ TONALITY = Fields(
     is_local_tonic=1,
     is_leading_note=1,
     is_bass=1,
+    above_root=12,
+    in_mode=1,
+    is_missing=1,  # of the chord, and nobody has it yet
+    in_change=1,  # these four are of the next chord, whenever that comes
+    is_change_bass=1,
+    under_change_bass=1,
+    over_change_bass=1,
+    is_goal=1,
+    above_tune=12,
+    above_bass=12,
 )
 CLASS_FACTS = Fields(
     sounding=12,  # these four go by the interval from this pitch class
@@ -70,6 +98,11 @@ CLASS_FACTS = Fields(
     far_ahead=1,
     usual_below=1,
     usual_above=1,
+    others_struck=12,
+    others_sounding=12,
+    others_soon=12,
+    others_later=1,
+    others_before=1,
     **TONALITY.layout,
 )
 TIME_FACTS = Fields(
@@ -82,19 +115,20 @@ TIME_FACTS = Fields(
     past_line=1,
     on_release=1,
     on_given=1,
+    **OUTLOOK.layout,
 )
 LENGTH_FACTS = Fields(**TIME_FACTS.layout, as_voice=1, as_last=2, as_key=1, as_last_gap=1)
 GAP_FACTS = Fields(**TIME_FACTS.layout, silent=1, as_length=1, as_last_gap=1, next_echo=1)
 
 # What has been chosen in this step.
-PROGRESS = Fields(right_notes=4, left_notes=4, onsets=4)
+PROGRESS = Fields(right_notes=4, left_notes=4, onsets=4, right_onsets=4, left_onsets=4)
 STRUCK = Fields(
     key=REST + 1, interval=49, given=2, facts=KEY_FACTS, tonality=TONALITY, proposals=PROPOSALS
 )
 HELD = Fields(
-    length=LENGTH_COUNT, hand=3, facts=LENGTH_FACTS, progress=PROGRESS, proposals=PROPOSALS
+    length=LENGTH_COUNT, hand=2, facts=LENGTH_FACTS, progress=PROGRESS, proposals=PROPOSALS
 )
-EARLIER_TOUCH = Fields(loudness=LOUDNESS_LEVELS, hand=3, interval=17, recency=1)
+EARLIER_TOUCH = Fields(loudness=LOUDNESS_LEVELS, hand=2, interval=17, recency=1)
 TOUCH = Fields(
     level=LOUDNESS_LEVELS,
     length=LENGTH_COUNT // 2,
@@ -103,6 +137,7 @@ TOUCH = Fields(
     source=EARLIER_TOUCH,
     last=EARLIER_TOUCH,
     progress=PROGRESS,
+    same_key=EARLIER_TOUCH,
 )
 
 # Where a step stands.
@@ -122,8 +157,30 @@ BAR_PLAN = Fields(
     local_key=HARMONY,
     from_start=NEAR + 1,
     to_end=NEAR + 1,
+    right_onsets=len(COUNTS),
+    left_onsets=len(COUNTS),
+    right_leap=len(LEAPS) + 1,
+    left_leap=len(LEAPS) + 1,
+    fineness=len(FINENESS),
+    offbeat=OFFBEAT_LEVELS,
+    is_exemplar=1,
 )
 NOTE_AHEAD = Fields(wait=16, height=15, length=6)
+PART = Fields(family=len(FAMILIES), role=len(ROLES), is_line=1, ensemble=8, mode=len(MODES))
+CHORD_NOW = Fields(root=12, tones=12, bass=12, next_root=12, to_change=17, is_fresh=1)
+PHRASE_NOW = Fields(
+    cadence=len(CADENCES),
+    goal=12,
+    bars_in=NEAR + 1,
+    bars_to_arrival=NEAR + 1,
+    to_arrival=18,  # in sixteenths, like the next
+    to_next=17,
+    has_arrived=1,
+    is_fresh=1,
+)
+ENSEMBLE = Fields(  # who has been written, and what they strike in the coming sixteenths
+    roles=len(ROLES), tune=STRIP, bass=STRIP, chords=STRIP, kick=STRIP, snare=STRIP
+)
 CONTEXT = Fields(
     struck=STRUCK,  # these three are of the step before
     held=HELD,
@@ -142,6 +199,10 @@ CONTEXT = Fields(
     next_plan=BAR_PLAN,
     progress=PROGRESS,
     given=GIVEN_AHEAD * len(NOTE_AHEAD),
+    part=PART,
+    chord=CHORD_NOW,
+    phrase=PHRASE_NOW,
+    ensemble=ENSEMBLE,
     proposals=PROPOSALS,
 )
 
@@ -195,8 +256,14 @@ def empty_inputs(*rows: int) -> Inputs:
     return Inputs(**{name: np.zeros((*rows, *shape), np.uint8) for name, shape in SHAPES.items()})
 
 
-def inputs_of(inputs: Inputs, index: int | slice | tuple[slice | None, ...]) -> Inputs:
+def inputs_of(inputs: Inputs, index: int | slice | tuple[int | slice | None, ...]) -> Inputs:
     return Inputs(*(array[index] for array in inputs))
+
+
+@kernel
+def clear(values: Bytes) -> None:
+    for j in range(len(values)):
+        values[j] = 0
 
 
 @kernel
@@ -226,32 +293,3 @@ def strongest_proposals(out: Bytes, facts: Bytes, allowed: Bytes) -> None:
                 out[j] = max(out[j], facts[candidate, j])
 
 
-@kernel
-def first_at(events: Table, count: int, time: int) -> int:
-    """The first of `count` events that is not before `time`."""
-    low, high = 0, count
-    while low < high:
-        middle = (low + high) // 2
-        if events[EVENT.time, middle] < time:
-            low = middle + 1
-        else:
-            high = middle
-    return low
-
-
-@kernel
-def steady_source(memory: Memory, now: int, which: int) -> tuple[int, int]:
-    """The time and transposition that a steady lag looks back to.
-
-    The lags are one and two beats; one, two, four and eight bars; and the plan's echo.
-    """
-    bars, bar = memory.bars, memory.marks[MARK.bar]
-    if which < 2:
-        return now - (which + 1) * int(bars[bar, BAR.beat]), 0
-    back, shift = 1 << (which - 2), 0
-    if which == STEADY_LAGS - 1:
-        back = bars[bar, BAR.echo_lag] if bars[bar, BAR.echo] > 0 else 0
-        shift = bars[bar, BAR.echo_shift] - SHIFT_REACH
-    if back <= 0 or back > bar or bars[bar - back, BAR.length] != bars[bar, BAR.length]:
-        return NEVER, 0
-    return now - int(bars[bar, BAR.downbeat] - bars[bar - back, BAR.downbeat]), shift

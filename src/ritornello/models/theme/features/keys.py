@@ -1,4 +1,4 @@
-"""What is known of each key, and of each pitch class, before a key is chosen.
+"""What is known of each key before one is chosen.
 
 Every fact is stated from the candidate's own point of view, so one set of weights serves all keys.
 """
@@ -38,10 +38,9 @@ from ritornello.music.keys import MAJOR_SCALE
 
 _NEIGHBOURS = np.array([-12, -7, -5, -4, -3, -2, -1, 0, 1, 2, 3, 4, 5, 7, 12])
 _CLOSE_BY = np.array([-12, -2, -1, 1, 2, 12])
-_IN_MAJOR = np.isin(np.arange(12), MAJOR_SCALE)
-_NEARNESS = (FULL * np.exp(-np.arange(KEYS + 32) / 6)).astype(np.uint8)
-_RECENCY = (FULL * np.exp(-np.arange(512)[:, None] / [10, 100])).astype(np.uint8)
-_LOOK_AHEAD = 16  # given notes
+NEARNESS = (FULL * np.exp(-np.arange(KEYS + 32) / 6)).astype(np.uint8)
+RECENCY = (FULL * np.exp(-np.arange(512)[:, None] / [10, 100])).astype(np.uint8)
+LOOK_AHEAD = 16  # given notes
 
 
 @kernel
@@ -56,10 +55,13 @@ def allow_keys(memory: Memory, i: int, now: int, allowed: Bytes) -> int:
         if given < ahead.shape[1] and ahead[EVENT.time, given] == now
         else -1
     )
+    floor = max(due + 1, memory.setting[SETTING.low])
+    if memory.setting[SETTING.high] >= 0:
+        ceiling = min(ceiling, memory.setting[SETTING.high] + 1)
     count = 0
     for key in range(KEYS):
         allowed[key] = key == due or (
-            due < key < ceiling and memory.keys[PER_KEY.released, key] <= now
+            floor <= key < ceiling and memory.keys[PER_KEY.released, key] <= now
         )
         count += allowed[key]
     return count
@@ -123,15 +125,15 @@ def surroundings(memory: Memory, i: int, facts: Bytes, anchors: Bytes) -> None:
         )
         facts[key, KEY_FACTS.height] = 2 * key
         facts[key, KEY_FACTS.just_released] = FULL * (released == 0)
-        facts[key, KEY_FACTS.struck_lately] = _RECENCY[since, 0]
-        facts[key, KEY_FACTS.struck_lately + 1] = _RECENCY[since, 1]
+        facts[key, KEY_FACTS.struck_lately] = RECENCY[since, 0]
+        facts[key, KEY_FACTS.struck_lately + 1] = RECENCY[since, 1]
         facts[key, KEY_FACTS.usage] = (
             FULL * keys[PER_KEY.strikes, key] / (keys[PER_KEY.strikes, key] + 2 + i / 40)
         )
         if since and released < 24:
             for n in range(len(_NEIGHBOURS)):
                 if 0 <= key + _NEIGHBOURS[n] < REST:
-                    facts[key + _NEIGHBOURS[n], KEY_FACTS.neighbours + n] = _RECENCY[
+                    facts[key + _NEIGHBOURS[n], KEY_FACTS.neighbours + n] = RECENCY[
                         2 * max(released, 0), 0
                     ]
         if released < 0:
@@ -141,78 +143,16 @@ def surroundings(memory: Memory, i: int, facts: Bytes, anchors: Bytes) -> None:
     for n in range(len(landmarks)):
         if 0 <= landmarks[n] < REST:
             for key in range(REST):
-                facts[key, KEY_FACTS.landmarks + 2 * n + (key > landmarks[n])] = _NEARNESS[
+                facts[key, KEY_FACTS.landmarks + 2 * n + (key > landmarks[n])] = NEARNESS[
                     abs(key - landmarks[n])
                 ]
-    for j in range(min(given + _LOOK_AHEAD, ahead.shape[1]) - 1, given - 1, -1):
-        facts[ahead[EVENT.key, j], KEY_FACTS.given_ahead] = _RECENCY[
+    for n in range(2):
+        limit = memory.setting[SETTING.low + n]
+        for key in range(REST if limit >= 0 else 0):
+            facts[key, KEY_FACTS.near_limit + n] = NEARNESS[abs(key - limit)]
+    for j in range(min(given + LOOK_AHEAD, ahead.shape[1]) - 1, given - 1, -1):
+        facts[ahead[EVENT.key, j], KEY_FACTS.given_ahead] = RECENCY[
             min(3 * (ahead[EVENT.time, j] - now), 511), 1
         ]
 
 
-@kernel
-def harmony(memory: Memory, i: int, facts: Bytes) -> None:
-    """Fill `facts` [pitch class, fact]: what sounds, has sounded, will sound and is planned."""
-    ahead, given, now = memory.ahead, memory.marks[MARK.next_given], memory.events[EVENT.time, i]
-    shares = np.zeros((6, 12), np.float32)
-    for key in range(REST):
-        if memory.keys[PER_KEY.released, key] > now:
-            shares[0, key % 12] += 0.6 if memory.keys[PER_KEY.struck, key] == now else 0.4
-    for m in range(3):
-        total = 0.2
-        for c in range(12):
-            total = max(total, memory.classes[m, c])
-        for c in range(12):
-            shares[1 + m, c] = memory.classes[m, c] / total
-    for j in range(given, min(given + _LOOK_AHEAD, ahead.shape[1])):
-        away = min(ahead[EVENT.time, j] - now, 511)
-        for m in range(2):
-            weight = _RECENCY[away, m] / FULL * min(ahead[EVENT.length, j] + 4, 20) / (20 + 20 * m)
-            shares[4 + m, ahead[EVENT.key, j] % 12] += weight
-    for c in range(12):
-        for n in range(4):
-            share = byte(shares[(0, 1, 2, 4)[n], c])
-            for step in range(12):
-                facts[(c + 12 - step) % 12, CLASS_FACTS.sounding + 12 * n + step] = share
-        facts[c, CLASS_FACTS.usual], facts[c, CLASS_FACTS.far_ahead] = (
-            byte(shares[3, c]),
-            byte(shares[5, c]),
-        )
-        facts[(c + 1) % 12, CLASS_FACTS.usual_below] = facts[
-            (c + 11) % 12, CLASS_FACTS.usual_above
-        ] = byte(shares[3, c])
-
-    tonic, bar = memory.setting[SETTING.tonic], memory.marks[MARK.bar]
-    if tonic < 0:
-        return
-    plan = memory.bars[bar]
-    late = now - plan[BAR.downbeat] >= first_half(plan[BAR.length], plan[BAR.beat])
-    chord = plan[BAR.late_chord if late else BAR.chord]
-    following = memory.bars[bar + 1, BAR.chord] if late else plan[BAR.late_chord]
-    for degree in range(12):
-        row = facts[(tonic + degree) % 12]
-        row[CLASS_FACTS.degree + degree] = FULL
-        if chord >= 0:
-            row[CLASS_FACTS.in_chord], row[CLASS_FACTS.is_root] = (
-                FULL * CHORD_MEMBERS[chord, degree],
-                FULL * (chord % 12 == degree),
-            )
-            row[CLASS_FACTS.outside_chord] = FULL - row[CLASS_FACTS.in_chord]
-        if following >= 0:
-            row[CLASS_FACTS.in_next_chord] = FULL * CHORD_MEMBERS[following, degree]
-        if plan[BAR.local_key] >= 0:
-            above = (degree - plan[BAR.local_key]) % 12
-            row[CLASS_FACTS.in_local_key] = (
-                FULL * _IN_MAJOR[(above + (9 if plan[BAR.local_key] >= 12 else 0)) % 12]
-            )
-            row[CLASS_FACTS.is_local_tonic], row[CLASS_FACTS.is_leading_note] = (
-                FULL * (above == 0),
-                FULL * (above == 11),
-            )
-        row[CLASS_FACTS.is_bass] = FULL * (plan[BAR.bass] == degree and not late)
-
-
-@kernel
-def first_half(bar_length: int, beat: int) -> int:
-    """The slots under a bar's first chord: half of its beats, rounded up."""
-    return (bar_length // beat + 1) // 2 * beat

@@ -54,85 +54,22 @@ from ritornello.models.theme.features.times import gap_facts, length_facts
 
 
 @kernel
-def clear(values: Bytes) -> None:
-    for j in range(len(values)):
-        values[j] = 0
-
-
-@kernel
 def interval_class(semitones: int) -> int:
     return min(max(semitones + 24, 0), 48)
-
-
-@kernel
-def plan_context(out: Bytes, plan: Table) -> None:
-    one_hot(out, BAR_PLAN.span.given_hands, plan[BAR.given_hands])
-    one_hot(out, BAR_PLAN.span.echo, plan[BAR.echo])
-    one_hot(out, BAR_PLAN.span.echo_lag, plan[BAR.echo_lag])
-    if plan[BAR.echo] > 0:
-        out[BAR_PLAN.is_transposed + (plan[BAR.echo_shift] != SHIFT_REACH)] = FULL
-    one_hot(out, BAR_PLAN.span.right_notes, plan[BAR.right_notes])
-    one_hot(out, BAR_PLAN.span.left_notes, plan[BAR.left_notes])
-    one_hot(out, BAR_PLAN.span.onsets, plan[BAR.onsets])
-    one_hot(out, BAR_PLAN.span.top, plan[BAR.top] // 4)
-    one_hot(out, BAR_PLAN.span.bottom, plan[BAR.bottom] // 4)
-    for at, value in (
-        (BAR_PLAN.chord, plan[BAR.chord]),
-        (BAR_PLAN.late_chord, plan[BAR.late_chord]),
-        (BAR_PLAN.local_key, plan[BAR.local_key]),
-    ):
-        if value >= 0:
-            out[at + HARMONY.root + value % 12] = out[at + HARMONY.kind + value // 12] = FULL
-    one_hot(out, BAR_PLAN.span.from_start, plan[BAR.from_start])
-    one_hot(out, BAR_PLAN.span.to_end, plan[BAR.to_end])
-
-
-@kernel
-def progress_in_bar(out: Bytes, memory: Memory) -> None:
-    """How much of what the plan asks of this bar has been played."""
-    plan, marks = memory.bars[memory.marks[MARK.bar]], memory.marks
-    for at, wanted, done in (
-        (PROGRESS.right_notes, plan[BAR.right_notes], marks[MARK.right_so_far]),
-        (PROGRESS.left_notes, plan[BAR.left_notes], marks[MARK.left_so_far]),
-        (PROGRESS.onsets, plan[BAR.onsets], marks[MARK.onsets_so_far]),
-    ):
-        if wanted >= 0:
-            left = COUNTS[wanted] - done
-            out[at], out[at + 1] = byte(left / max(COUNTS[wanted], 1)), byte(left / 4)
-            out[at + 2], out[at + 3] = byte(left), byte(-left / 4)
 
 
 @kernel
 def before_key(memory: Memory, i: int, inputs: Inputs, row: int, last_row: int) -> None:
     """The time of event `i` is known. `last_row` still holds the inputs of the event before."""
     arrive(memory, i)
-    events, marks, ahead, setting = memory.events, memory.marks, memory.ahead, memory.setting
-    now, out = events[EVENT.time, i], inputs.context[row]
-    plan, next_plan = memory.bars[marks[MARK.bar]], memory.bars[marks[MARK.bar] + 1]
+    now, out = memory.events[EVENT.time, i], inputs.context[row]
+    look_ahead(memory, now)
     clear(out)
     copy(out, CONTEXT.struck, inputs.struck[last_row])
     copy(out, CONTEXT.held, inputs.held[last_row])
-    copy(out, CONTEXT.gap_facts, inputs.gaps[last_row, events[HEARD.gap, i]])
-    one_hot(out, CONTEXT.span.gap, events[HEARD.gap, i])
-    one_hot(out, CONTEXT.span.place_in_chord, i - marks[MARK.onset])
-    place = now - plan[BAR.downbeat]
-    one_hot(out, CONTEXT.span.sixteenth, place // 3)
-    one_hot(out, CONTEXT.span.place_in_beat, place % plan[BAR.beat])
-    one_hot(out, CONTEXT.span.to_line, (next_plan[BAR.line] - now - 1) // 3)
-    one_hot(out, CONTEXT.span.bar_length, plan[BAR.length] // 6)
-    one_hot(out, CONTEXT.span.beat, plan[BAR.beat] // 6)
-    one_hot(out, CONTEXT.span.sixteenths_only, setting[SETTING.sixteenths_only])
-    one_hot(out, CONTEXT.span.minor, setting[SETTING.minor])
-    one_hot(out, CONTEXT.span.pace, setting[SETTING.pace])
-    plan_context(out[CONTEXT.plan :], plan)
-    plan_context(out[CONTEXT.next_plan :], next_plan)
-    progress_in_bar(out[CONTEXT.progress :], memory)
-    for n in range(GIVEN_AHEAD):
-        j, note = marks[MARK.next_given] + n, out[CONTEXT.given + n * NOTE_AHEAD.width :]
-        if j < ahead.shape[1] and ahead[EVENT.time, j] - now < 2 * LONGEST:
-            one_hot(note, NOTE_AHEAD.span.wait, int(1.4 * np.sqrt(ahead[EVENT.time, j] - now)))
-            one_hot(note, NOTE_AHEAD.span.height, ahead[EVENT.key, j] // 6)
-            one_hot(note, NOTE_AHEAD.span.length, int(np.log2(ahead[EVENT.length, j])))
+    copy(out, CONTEXT.gap_facts, inputs.gaps[last_row, memory.events[HEARD.gap, i]])
+    describe_place(memory, i, out)
+    ensemble_context(memory, now, out[CONTEXT.ensemble :])
 
     keys, classes, allowed = inputs.keys[row], inputs.classes[row], inputs.key_allowed[row]
     clear(keys.reshape(-1))
@@ -140,7 +77,12 @@ def before_key(memory: Memory, i: int, inputs: Inputs, row: int, last_row: int) 
     allow_keys(memory, i, now, allowed)
     recalled_keys(memory, i, keys, allowed)
     surroundings(memory, i, keys, inputs.anchors[row])
-    harmony(memory, i, classes)
+    if memory.setting[SETTING.role] != DRUMS:  # whose keys are sounds, not pitches
+        own_classes(memory, i, classes)
+        against_others(memory, i, keys, classes)
+        tonality(memory, i, classes)
+        figure_keys(memory, i, keys)
+        borrowed_key(memory, i, keys)
     strongest_proposals(out[CONTEXT.proposals :], keys, allowed)
 
 
@@ -150,9 +92,11 @@ def before_length(memory: Memory, i: int, inputs: Inputs, row: int) -> Singles:
     strike(memory, i)
     lengths, gaps = np.zeros((LONGEST + 1, 4), np.float32), np.zeros((GAPS, 4), np.float32)
     match_by_time(memory, i, lengths, gaps)
+    match_others(memory, i)
     facts, allowed, out = inputs.lengths[row], inputs.length_allowed[row], inputs.struck[row]
     clear(facts.reshape(-1))
     length_facts(memory, i, lengths, facts, allowed)
+    borrowed_time(memory, False, facts)
 
     key = memory.events[EVENT.key, i]
     clear(out)
@@ -172,20 +116,21 @@ def before_touch(memory: Memory, i: int, inputs: Inputs, row: int) -> None:
     clear(out)
     one_hot(out, TOUCH.span.level, memory.bars[marks[MARK.bar], BAR.level])
     one_hot(out, TOUCH.span.length, LENGTH_CLASS[events[EVENT.length, i]] // 2)
-    for at, j in (
-        (TOUCH.right, marks[MARK.last_right]),
-        (TOUCH.left, marks[MARK.last_left]),
+    for field, j in (
+        (TOUCH.right, marks[MARK.last_of_hand + RIGHT]),
+        (TOUCH.left, marks[MARK.last_of_hand + LEFT]),
+        (TOUCH.same_key, memory.keys[PER_KEY.last_event, events[EVENT.key, i]]),
         (TOUCH.source, marks[MARK.source]),
         (TOUCH.last, np.int32(max(i - 1, 0))),
     ):
-        earlier, step = out[at:], events[EVENT.key, i] - events[EVENT.key, j]
+        earlier, step = out[field:], events[EVENT.key, i] - events[EVENT.key, j]
         since = events[EVENT.time, i] - events[EVENT.time, j]
         earlier[EARLIER_TOUCH.recency] = byte(1 - since / 24)
         if j:
             one_hot(earlier, EARLIER_TOUCH.span.loudness, events[EVENT.loudness, j])
             one_hot(earlier, EARLIER_TOUCH.span.hand, events[EVENT.hand, j])
             one_hot(earlier, EARLIER_TOUCH.span.interval, interval_class(step) // 3)
-    progress_in_bar(out[TOUCH.progress :], memory)
+    progress_in_bar(memory, out[TOUCH.progress :])
 
 
 @kernel
@@ -196,13 +141,14 @@ def before_gap(memory: Memory, i: int, gaps: Singles, inputs: Inputs, row: int) 
     facts, allowed, out = inputs.gaps[row], inputs.gap_allowed[row], inputs.held[row]
     clear(facts.reshape(-1))
     gap_facts(memory, i, gaps, facts, allowed, np.empty(KEYS, np.uint8))
+    borrowed_time(memory, True, facts)
 
     length = LENGTH_CLASS[memory.events[EVENT.length, i]]
     clear(out)
     one_hot(out, HELD.span.length, length)
     one_hot(out, HELD.span.hand, memory.events[EVENT.hand, i])
     copy(out, HELD.facts, inputs.lengths[row, length])
-    progress_in_bar(out[HELD.progress :], memory)
+    progress_in_bar(memory, out[HELD.progress :])
     strongest_proposals(out[HELD.proposals :], facts, allowed)
 
 
@@ -217,6 +163,7 @@ def skim(memory: Memory, stop: int) -> None:
         if i >= stop - WARM_UP:
             match_by_time(memory, i, lengths, gaps)
             match_by_note(memory, i)
+            match_others(memory, i)
 
 
 @kernel

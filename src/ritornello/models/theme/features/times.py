@@ -39,7 +39,7 @@ from ritornello.models.theme.features.recall import (
 
 @kernel
 def metrical(memory: Memory, now: int, slots: int, facts: Bytes) -> int:
-    """Say where the time `slots` from `now` falls in its bar, and return that bar."""
+    """Say where the time `slots` from `now` falls and what happens there, and return its bar."""
     bar: int = memory.marks[MARK.bar]
     bars, time = memory.bars, now + slots
     while bar + 1 < len(bars) and bars[bar + 1, BAR.line] <= time:
@@ -51,6 +51,7 @@ def metrical(memory: Memory, now: int, slots: int, facts: Bytes) -> int:
     facts[TIME_FACTS.on_sixteenth] = FULL * (place % 3 == 0)
     facts[TIME_FACTS.on_triplet] = FULL * (place % 4 == 0)
     facts[TIME_FACTS.past_line] = FULL * (time > bars[memory.marks[MARK.bar] + 1, BAR.line])
+    copy(facts, TIME_FACTS.others_strike, memory.outlook[slots])
     return bar
 
 
@@ -134,11 +135,14 @@ def gap_facts(
         if allowed[gap]:
             bar = metrical(memory, now, gap, facts[gap])
             allowed[gap] = bars[bar, BAR.given_hands] != CLOSED or gap in (due, WAIT)
+            if memory.setting[SETTING.is_line] and gap < min(last_release, WAIT):
+                allowed[gap] = 0
             facts[gap, TIME_FACTS.on_given] = FULL * (gap == due)
             facts[gap, GAP_FACTS.silent] = FULL * (gap > last_release)
             for column in range(4):
                 facts[gap, TIME_FACTS.by_time + column] = byte(evidence[gap, column])
-    allowed[0] = allow_keys(memory, i + 1, now, spare) > 0
+    is_held = memory.setting[SETTING.is_line] and last_release > 0
+    allowed[0] = not is_held and allow_keys(memory, i + 1, now, spare) > 0
     facts[min(events[EVENT.length, i], WAIT), GAP_FACTS.as_length] = FULL
     facts[events[HEARD.gap, marks[MARK.onset]], GAP_FACTS.as_last_gap] = FULL
     for search in range(SEARCHES):

@@ -1,7 +1,7 @@
 """The theme network, written once over a few operations that PyTorch and NumPy both supply.
 
     x = Linear(context) + Linear(style)
-    x = x + LSTM(norm(x))                       for each layer
+    x = mix(x + LSTM(norm(x)))                  for each layer
     key    ~ choose(mix(x), keys, classes)
     x = mix(x + Linear(struck))
     length ~ choose(x, lengths)
@@ -15,7 +15,7 @@ dynamics teaches the same notes as music that was played.
 """
 
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Annotated, Any, Protocol
 
 from ritornello.models.theme.encoding.tables import (
     GAPS,
@@ -38,16 +38,16 @@ class Sizes:
     key_width: int = 64
     time_width: int = 24
     touch_width: int = 96
+    block_width: Annotated[int, between(0, 4096)] = 0  # of the mix after each LSTM; 0 for none
 
     def linear_layers(self, styles: int) -> dict[str, tuple[int, int]]:
         """Inputs and outputs by name. The LSTMs, `lstm0` and on, have `width` of each."""
         width, key, time = self.width, self.key_width, self.time_width
         layers = {name: (len(READ_BY[name]), width) for name in ("context", "struck", "held")}
-        for name in ("key", "length", "gap"):
-            layers |= {
-                f"{name}_up": (width, self.mix_width),
-                f"{name}_down": (self.mix_width, width),
-            }
+        mixes = dict.fromkeys(("key", "length", "gap"), self.mix_width)
+        mixes |= {f"block{n}": self.block_width for n in range(self.layers) if self.block_width}
+        for name, inner in mixes.items():
+            layers |= {f"{name}_up": (width, inner), f"{name}_down": (inner, width)}
         return layers | {
             "style": (styles, width),
             "key_facts": (len(READ_BY["key_facts"]), key),
@@ -102,6 +102,8 @@ def listen(ops: Operations, inputs: Inputs, style: Array, states: list[Any]) -> 
     for layer in range(ops.sizes.layers):
         heard, states[layer] = ops.lstm(layer, ops.norm(x), states[layer])
         x = x + ops.drop(heard)
+        if ops.sizes.block_width:
+            x = _mix(ops, f"block{layer}", x)
     return x
 
 

@@ -1,57 +1,86 @@
 """Reading the plan out of real music."""
 
-import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from numpy.typing import ArrayLike
-
-from ritornello.models.kernels import kernel
-from ritornello.models.theme.encoding.events import (
-    Stream,
-    bar_of,
-    bar_table,
-    events_to_notes,
-    notes_to_events,
-    steadied,
-    with_rests,
-)
-from ritornello.models.theme.encoding.tables import (
-    BAR,
-    COUNTS,
-    EVENT,
-    HIDDEN,
-    NEAR,
-    SHIFT_REACH,
-    Table,
-    bpm_to_pace,
-)
-from ritornello.models.theme.features.recall import (
-    REACH,
-)
-from ritornello.music.bars import Bars
-from ritornello.music.harmony import CHORD_MEMBERS, half_bars, sounding
-from ritornello.music.keys import key_fits
-from ritornello.music.notes import LEFT, LOWEST_KEY, RIGHT, Floats, Ints, Notes
-from ritornello.music.piece import Piece
+from ritornello.music.parts import Part, top_line
+from ritornello.music.instruments import FAMILIES, ROLES, Instrument
 
 _ECHO_EDGES = (0.3, 0.45, 0.6, 0.8, 0.97)  # the share of notes in common
-_CHORD_TEMPLATES = CHORD_MEMBERS / np.sqrt(CHORD_MEMBERS.sum(axis=1, keepdims=True))
-_CHORD_TEMPLATES[36:] *= 0.96  # a diminished seventh only where nothing plainer fits
 
 
-def planned_stream(piece: Piece, notes: Notes, *, is_whole: bool = True) -> Stream:
-    """`notes` in the bars of `piece`, with the plan that they follow.
+def lead_in_of(bars: Bars) -> float:
+    """The quarters of rest that make a pickup a whole bar, as it is in every planned stream."""
+    return -float(bars.downbeats[0])
 
-    The last bass note points to the tonic only if the piece `is_whole`.
-    """
-    events, bars = notes_to_events(steadied(notes)), bar_table(piece.bars)
-    bar = bar_of(events, bars)
-    plan = bars[:-2]
+
+def frame_of(piece: Piece) -> Stream:
+    """What all the parts of a piece share: bars, key, chords and phrases, and no notes."""
+    lead_in = lead_in_of(piece.bars)
+    lines = np.append(0, piece.bars.lines[1:] + lead_in)
+    bars = bar_table(Bars(lines, piece.bars.meters, has_pickup=False))
+    everything = piece.notes + piece.drums
+    mark_edges(bars[:-2], *piece.bars.index(everything.start[[0, -1]] + 0.05))
+    pace = bpm_to_pace(piece.usual_bpm(everything))
+    setting = filled(SETTING, sixteenths_only=0, is_line=0, pace=pace, ensemble=len(piece.parts))
+    if not len(piece.notes):
+        return Stream(NO_EVENTS, bars, setting, NO_CHORDS, NO_PHRASES, NO_OTHERS)
+    key = piece.key
+    bars[:-2, BAR.local_key] = _local_keys(piece)
+    chords = chord_table(piece.chords, key.tonic, lead_in)
+    phrases = phrase_table(piece.phrases, key.tonic, lead_in)
+    return Stream(NO_EVENTS, bars, in_key(setting, key), chords, phrases, NO_OTHERS)
+
+
+def in_key(setting: Table, key: Key) -> Table:
+    setting = setting.copy()
+    setting[SETTING.tonic] = (key.tonic - LOWEST_KEY) % 12
+    setting[[SETTING.minor, SETTING.mode]] = key.minor, MODES.index(key.mode)
+    return setting
+
+
+def cast_as(frame: Stream, instrument: Instrument, role: str, is_line: bool) -> Stream:
+    """The frame for one part, which may use its instrument's whole range."""
+    setting = frame.setting.copy()
+    setting[SETTING.family] = FAMILIES.index(instrument.family)
+    setting[[SETTING.role, SETTING.is_line]] = ROLES.index(role), is_line
+    limits = np.array([instrument.low, instrument.high]) - LOWEST_KEY
+    setting[[SETTING.low, SETTING.high]] = np.clip(limits, 0, REST - 1)
+    return frame._replace(bars=frame.bars.copy(), setting=setting)
+
+
+def planned_stream(frame: Stream, part: Part, lead_in: float) -> Stream:
+    """A part in its piece's frame, with the plan that it follows and the range that it uses."""
+    notes = steadied(part.notes.shifted(lead_in))
+    if part.is_line or not part.instrument.has_hands:
+        notes = notes.replace(hand=RIGHT)
+    events = notes_to_events(notes, is_line=part.is_line)
+    if part.instrument.is_drum:
+        events[EVENT.length] = 1
+    stream = cast_as(frame, part.instrument, part.role, part.is_line)
+    stream.setting[[SETTING.low, SETTING.high]] = events[EVENT.key].min(), events[EVENT.key].max()
+    describe_bars(events, stream)
+    return stream._replace(events=with_rests(events, stream.bars[-2, BAR.line]))
+
+
+def describe_bars(events: Table, stream: Stream) -> None:
+    """Fill in the stream's plan from these sounding events."""
+    bar, plan = bar_of(events, stream.bars), stream.bars[:-2]
     _texture(events, bar, plan)
-    _echoes(events, bar, plan)
-    tonic, minor = _harmony(events_to_notes(events), piece.bars, plan, is_whole)
-    mark_edges(plan, bar[0], bar[-1])
-    setting = np.array([0, tonic, minor, bpm_to_pace(piece.usual_bpm(notes))], np.int32)
-    return Stream(with_rests(events), bars, setting)
+    _echoes(events, bar, plan, stream.setting[SETTING.role] != DRUMS)
+
+
+def has_tune_on_top(part: Part) -> bool:
+    return part.role == "solo" and not part.is_line
+
+
+def tune_and_accompaniment(part: Part) -> list[Part]:
+    """A solo as two parts, if it has both."""
+    top = top_line(part.notes)
+    if top.all() or not top.any():
+        return []
+    return [
+        replace(part, role="tune", notes=part.notes[top], is_line=True),
+        replace(part, role="chords", notes=part.notes[~top]),
+    ]
 
 
 def mark_edges(plan: Table, first: int, last: int) -> None:
@@ -64,34 +93,42 @@ def count_class(counts: ArrayLike) -> Ints:
 
 
 def _texture(events: Table, bar: Table, plan: Table) -> None:
-    def mean(values: Ints, where: Ints) -> Floats:
-        counts = np.bincount(bar[where], minlength=len(plan))
-        sums = np.bincount(bar[where], values[where], len(plan))
-        return np.where(counts, np.round(sums / np.maximum(counts, 1)), HIDDEN)
+    def count(which: Ints) -> Ints:
+        return np.bincount(bar[which], minlength=len(plan))
 
-    onsets = np.flatnonzero(np.diff(events[EVENT.time], prepend=-1))
-    right, left = (
-        np.flatnonzero(events[EVENT.hand] == RIGHT),
-        np.flatnonzero(events[EVENT.hand] == LEFT),
-    )
-    for column, which in ((BAR.right_notes, right), (BAR.left_notes, left), (BAR.onsets, onsets)):
-        plan[:, column] = count_class(np.bincount(bar[which], minlength=len(plan)))
-    plan[:, BAR.top] = mean(
-        events[EVENT.key], right[np.diff(events[EVENT.time, right], prepend=-1) != 0]
-    )
-    plan[:, BAR.bottom] = mean(
-        events[EVENT.key], left[np.diff(events[EVENT.time, left], append=-1) != 0]
-    )
-    plan[:, BAR.level] = mean(events[EVENT.loudness], np.flatnonzero(events[EVENT.loudness] >= 0))
+    def mean(values: Ints | Bools, which: Ints) -> Floats:
+        sums, counts = np.bincount(bar[which], values, len(plan)), count(which)
+        return np.where(counts, sums / np.maximum(counts, 1), HIDDEN)
+
+    time, key, loudness = events[[EVENT.time, EVENT.key, EVENT.loudness]]
+    onsets = np.flatnonzero(np.diff(time, prepend=-1))
+    right, left = (np.flatnonzero(events[EVENT.hand] == hand) for hand in (RIGHT, LEFT))
+    highest = right[np.diff(time[right], prepend=-1) != 0]
+    lowest = left[np.diff(time[left], append=-1) != 0]
+    for column, which in zip(COUNTED, (right, left, onsets, highest, lowest), strict=True):
+        plan[:, column] = count_class(count(which))
+    if not len(left):
+        lowest = right[np.diff(time[right], append=-1) != 0]
+    for line, height, leap in ((highest, BAR.top, BAR.right_leap), (lowest, BAR.bottom, BAR.left_leap)):
+        plan[:, height] = mean(key[line], line).round()
+        leaps = mean(np.abs(np.diff(key[line])), line[1:])
+        plan[:, leap] = np.where(leaps < 0, HIDDEN, np.searchsorted(LEAPS, leaps))
+    place = time[onsets] - plan[bar[onsets], BAR.downbeat]
+    fits = np.array([count(onsets[place % grid != 0]) == 0 for grid in FINENESS])
+    plan[:, BAR.fineness] = np.where(count(onsets), fits.argmax(axis=0), HIDDEN)
+    offbeat = mean(place % plan[bar[onsets], BAR.beat] != 0, onsets)
+    plan[:, BAR.offbeat] = np.maximum(np.round(offbeat * (OFFBEAT_LEVELS - 1)), HIDDEN)
+    plan[:, BAR.level] = mean(loudness[loudness >= 0], np.flatnonzero(loudness >= 0)).round()
 
 
-def _echoes(events: Table, bar: Table, plan: Table) -> None:
+def _echoes(events: Table, bar: Table, plan: Table, is_pitched: bool) -> None:
     place = events[EVENT.time] - plan[bar, BAR.downbeat]
     order = np.argsort(place, kind="stable")
     before = np.full(len(bar), -1, np.int32)
     before[order[1:]] = np.where(np.diff(place[order]) == 0, order[:-1], -1)
     sizes = np.bincount(bar, minlength=len(plan))
-    share = _closest_bars(events[EVENT.key].copy(), bar, before, sizes, plan)
+    keys = events[EVENT.key] * np.int32(1 if is_pitched else KEYS)  # drums echo no other drums
+    share = _closest_bars(keys, bar, before, sizes, plan)
     plan[:, BAR.echo] = np.searchsorted(_ECHO_EDGES, share)
     plan[plan[:, BAR.echo] == 0, BAR.echo_lag : BAR.echo_shift + 1] = 0, SHIFT_REACH
 
@@ -121,33 +158,11 @@ def _closest_bars(keys: Table, bar: Table, before: Table, sizes: Ints, plan: Tab
     return shares
 
 
-def _harmony(notes: Notes, bars: Bars, plan: Table, is_whole: bool) -> tuple[int, bool]:
-    """Fill in chords and local keys, and return the piece's tonic and mode."""
-    keys = sounding(notes.replace(pitch=notes.pitch - LOWEST_KEY), half_bars(bars))
-    halves, bass = keys.sum(axis=1), (keys.reshape(len(keys), -1) > 0).argmax(axis=1) % 12
-    by_bar, heard = halves[::2] + halves[1::2], halves.any(axis=1)
-
-    fits = key_fits(by_bar[:NEAR].sum(axis=0) + is_whole * by_bar[-NEAR:].sum(axis=0))
-    fits += key_fits(by_bar.sum(axis=0))
-    fits[bass[np.flatnonzero(heard).max(initial=0)] :: 12] += 0.3 * is_whole
-    home = int(fits.argmax())
-    minor, tonic = divmod(home, 12)
-
-    padded = np.pad(np.sqrt(by_bar), ((2, 2), (0, 0)))
-    local = key_fits(sliding_window_view(padded, 5, axis=0) @ np.array([1, 2, 3, 2, 1]))
-    local[:, home] += 0.1
-    plan[:, BAR.local_key] = _above(local.argmax(axis=1), tonic)
-
-    # The other half of the bar settles what a thin half leaves open.
-    weights = (halves + 0.15 * np.repeat(by_bar, 2, axis=0)) ** 0.75
-    chords = weights @ _CHORD_TEMPLATES.T / (np.linalg.norm(weights, axis=1, keepdims=True) + 1e-9)
-    chords += 0.05 * (np.arange(len(_CHORD_TEMPLATES)) % 12 == bass[:, None])
-    chord = np.where(heard, _above(chords.argmax(axis=1), tonic), HIDDEN)
-    plan[:, BAR.chord], plan[:, BAR.late_chord] = chord[::2], chord[1::2]
-    plan[:, BAR.bass] = np.where(heard, (bass - tonic) % 12, HIDDEN)[::2]
-    return tonic, bool(minor)
-
-
-def _above(chords: Ints, tonic: int) -> Ints:
-    """Count the roots of chords or keys from the tonic."""
-    return chords // 12 * 12 + (chords - tonic) % 12
+def _local_keys(piece: Piece) -> Ints:
+    by_bar = sounding(piece.notes, piece.bars.lines).sum(axis=1)
+    padded = np.pad(np.sqrt(np.maximum(by_bar, 0)), ((2, 2), (0, 0)))
+    fits = key_fits(sliding_window_view(padded, 5, axis=0) @ np.array([1, 2, 3, 2, 1]))
+    fits[:, piece.key.tonic + 12 * piece.key.minor] += 0.15
+    minor, tonic = np.divmod(fits.argmax(axis=1), 12)
+    local: Ints = 12 * minor + (tonic - piece.key.tonic) % 12
+    return local

@@ -1,59 +1,13 @@
-"""Training examples: stretches of real pieces, each set as one of the model's tasks."""
+"""Training examples: stretches of real parts, each set as one of the jobs that the model does."""
 
-from collections.abc import Sequence
-from functools import cached_property
-
-import numpy as np
-
-from ritornello.models.base import Arrays
-from ritornello.models.theme.encoding import tables as at
-from ritornello.models.theme.encoding.events import (
-    Stream,
-    as_solo,
-    as_song,
-    bar_of,
-    bare_stream,
-    is_sung,
-)
-from ritornello.models.theme.encoding.tables import (
-    BAR,
-    EVENT,
-    HIDDEN,
-    REST,
-    SETTING,
-    VOICE,
-    Bytes,
-    Table,
-)
-from ritornello.models.theme.features.inputs import empty_inputs, inputs_of
-from ritornello.models.theme.features.recall import (
-    REACH,
-    Memory,
-    fresh_memory,
-)
-from ritornello.models.theme.features.steps import skim, walk
-from ritornello.models.theme.plan.analysis import planned_stream
-from ritornello.music.grid import for_scoring
-from ritornello.music.notes import Floats, Ints
-from ritornello.music.piece import Piece
-
-CHOICES = 5  # key, length, gap, hand, loudness
-
-BARE_SHARE = 0.3  # shown as bits per note sees it
-SONG_SHARE, TOP_LINE_SHARE = 0.5, 0.1  # of the rest, with the melody given: songs, piano pieces
-GAP_SHARE = 0.2  # of the rest, with the bars that follow given
-NO_PLAN_SHARE = 0.1
-# Parts of the plan, and how often each is hidden; as often again, it is hidden in some bars.
-_HIDDEN_PARTS = (
-    ([BAR.chord, BAR.late_chord, BAR.bass], 0.3),
-    ([BAR.bass], 0.2),
-    ([BAR.right_notes, BAR.left_notes, BAR.onsets], 0.1),
-    ([BAR.onsets], 0.2),
-    ([BAR.top, BAR.bottom], 0.15),
-    ([BAR.echo, BAR.echo_lag, BAR.echo_shift], 0.1),
-    ([BAR.local_key], 0.1),
-    ([BAR.level], 0.1),
-)
+BARE_SHARES = (0.06, 0.35)  # shown as bits per note sees it: any piece, and a solo
+WHOLE_SOLO_SHARE = 0.4  # a solo is one part, not a tune and what goes under it
+IN_ORDER_SHARE = 0.7  # the part hears those that are written before it, not any at all
+EXEMPLAR_SHARE, STRANGER_SHARE = 0.25, 0.3  # and of exemplars, those from another piece
+GAP_SHARE = 0.12  # the bars that follow are given
+EXEMPLAR_NOTES = 64
+_SHORTEST_FILLER = 24  # steps
+_WRITING_RANK = np.argsort(WRITING_ORDER)
 
 
 class Example:
@@ -61,111 +15,155 @@ class Example:
 
     def __init__(self, piece: Piece, styles: Bytes) -> None:
         self.piece, self.styles = piece, styles
-        self.is_song = bool(is_sung(piece).any())
 
     @cached_property
     def bare(self) -> Stream:
         return bare_stream(for_scoring(self.piece))
 
     @cached_property
-    def solo(self) -> Stream:
-        return planned_stream(self.piece, as_solo(self.piece))
-
-    @cached_property
-    def song(self) -> Stream:
-        return planned_stream(self.piece, as_song(self.piece))
+    def study(self) -> Study:
+        return Study.of(self.piece)
 
 
-def memory_of(stream: Stream) -> Memory:
-    ahead = stream.events[:, stream.events[EVENT.given] == 1]
-    return fresh_memory(stream.events, stream.bars, ahead, stream.setting)
+class Examples:
+    """Pieces to draw from by their `shares`."""
 
+    def __init__(self, examples: Sequence[Example], shares: Floats) -> None:
+        self.examples, self.ends = examples, np.cumsum(shares) / np.sum(shares)
+        self.of_style: dict[bytes, list[Example]] = {}
+        for example in examples:
+            self.of_style.setdefault(example.styles.tobytes(), []).append(example)
 
-def answers_of(stream: Stream) -> Ints:
-    """The right choices [event, choice], or -1 where there is nothing to choose."""
-    events = stream.events
-    last_gap = at.WAIT if stream.bars[-3, BAR.to_end] == 0 else -1  # only a plan knows of the end
-    gaps = np.append(np.diff(events[EVENT.time]), last_gap)
-    length = at.LENGTH_CLASS[events[EVENT.length]]
-    answers = np.column_stack(
-        [events[EVENT.key], length, gaps, events[EVENT.hand], events[EVENT.loudness]]
-    )
-    answers[events[EVENT.given] == 1] |= [0, -1, 0, -1, -1]
-    answers[events[EVENT.key] == REST] |= [-1, -1, 0, -1, -1]
-    return answers
+    def batch(self, windows: int, steps: int, rng: np.random.Generator) -> Arrays:
+        """Stretches of `steps` events. Where a part ends early, the opening of another follows."""
+        inputs = empty_inputs(windows, steps)
+        answers = np.full((windows, steps, len(CHOICE)), -1)
+        styles = np.zeros((windows, steps, len(self.examples[0].styles)), np.uint8)
+        for n in range(windows):
+            used = 0
+            while not used or steps - used >= _SHORTEST_FILLER:
+                example = self.examples[np.searchsorted(self.ends[:-1], rng.random())]
+                stream, first, style = self._task(example, steps - used, bool(used), rng)
+                stop = min(first + steps - used, stream.events.shape[1])
+                rows, memory = slice(used, used + stop - first), fresh_memory(stream)
+                skim(memory, first)
+                walk(memory, first, stop, inputs_of(inputs, (n, rows)))
+                answers[n, rows], styles[n, rows] = answers_of(stream)[first:stop], style
+                used = rows.stop
+        return inputs._asdict() | {"answers": answers, "style": styles}
 
-
-def with_given(stream: Stream) -> Stream:
-    """Mark as given the notes of each bar's `BAR.given_hands`."""
-    events = stream.events.copy()
-    hands = stream.bars[bar_of(events, stream.bars), BAR.given_hands]
-    events[EVENT.given] = hands >> np.maximum(events[EVENT.hand], 0) & (events[EVENT.key] != REST)
-    return stream._replace(events=events)
-
-
-def draw_batch(
-    examples: Sequence[Example], shares: Floats, windows: int, steps: int, rng: np.random.Generator
-) -> Arrays:
-    """`windows` stretches of `steps` events, from pieces chosen by their `shares`."""
-    inputs = empty_inputs(windows, steps)
-    answers = np.full((windows, steps, CHOICES), -1)
-    styles = np.zeros((windows, 1, len(examples[0].styles)), np.uint8)
-    for n, chosen in enumerate(rng.choice(len(examples), windows, p=shares)):
-        example = examples[chosen]
-        is_bare = rng.random() < BARE_SHARE
-        is_song = rng.random() < (SONG_SHARE if example.is_song else TOP_LINE_SHARE)
-        stream = example.bare if is_bare else example.song if is_song else example.solo
-        count = stream.events.shape[1]
+    def _task(
+        self, example: Example, steps: int, from_start: bool, rng: np.random.Generator
+    ) -> tuple[Stream, int, Bytes]:
+        """A stream, the event at which to begin, and the styles that are told."""
+        is_solo = bool(example.study.split) and len(example.study.parts) == 1
+        is_bare = rng.random() < BARE_SHARES[is_solo] and example.bare.events.shape[1] > 1
+        stream = example.bare if is_bare else _one_part(example.study, rng)
+        latest = max(stream.events.shape[1] - steps, 0)
         # Openings and endings are few, so they are drawn more than their share.
-        latest = max(count - steps, 0)
         start = min(max(int(rng.integers(-steps // 3, latest + steps // 3 + 1)), 0), latest)
-        heard = min(start, REACH)
-        stop = heard + min(steps, count - start)
-        events = stream.events[:, start - heard : start + steps + 32]
-        stream = _transposed(Stream(events.copy(), stream.bars.copy(), stream.setting.copy()), rng)
-        if not is_bare:
-            _hide(stream, rng)
-            _give(stream, bar_of(events[:, [heard, stop - 1]], stream.bars), is_song, rng)
-            stream = with_given(stream)
-            styles[n, 0] = example.styles * (rng.random(len(example.styles)) > 0.25)
-        memory = memory_of(stream)
-        skim(memory, heard)
-        walk(memory, heard, stop, inputs_of(inputs, n))
-        answers[n, : stop - heard] = answers_of(stream)[heard:stop]
-    return inputs._asdict() | {"answers": answers, "style": styles}
+        exemplar = None
+        if not is_bare and rng.random() < EXEMPLAR_SHARE:
+            bar = _opening(stream, start * (rng.random() < 0.5), rng)
+            rest = excerpt(stream, bar, len(stream.bars) - 2)
+            if exemplar := self._exemplar(example, stream, rest, rng):
+                stream = _widened(after_exemplar(exemplar, rest))
+        start *= not (from_start or exemplar)
+        first = min(start, REACH)
+        stream = _randomly_transposed(_around(stream, start - first, start + steps + 32), rng)
+        if is_bare:
+            return stream, first, np.zeros_like(example.styles)
+        stream = with_hidden(stream, rng, has_exemplar=bool(exemplar))
+        if not exemplar and rng.random() < GAP_SHARE:
+            stream = _with_gaps(stream, first, rng)
+        told = rng.random(len(example.styles)) > (0.6 if exemplar else 0.2)
+        return stream, first, example.styles * told
+
+    def _exemplar(
+        self, example: Example, part: Stream, rest: Stream, rng: np.random.Generator
+    ) -> Stream | None:
+        """A few bars of the part, or of its like in another piece, that `rest` does not repeat."""
+        if rng.random() < STRANGER_SHARE:
+            alike = self.of_style[example.styles.tobytes()]
+            stranger = alike[rng.integers(len(alike))].study
+            same = [SETTING.role, SETTING.is_line, SETTING.minor]
+            for other in (*stranger.parts, *stranger.split):
+                shift = (part.setting[SETTING.tonic] - other.setting[SETTING.tonic] + 6) % 12 - 6
+                down, up = room_to_transpose(other)
+                if (other.setting[same] == part.setting[same]).all() and down <= shift <= up:
+                    part = transposed(other, shift)
+                    break
+        bar = _opening(part, int(rng.integers(part.events.shape[1])), rng)
+        for size in (4, 2, 1):
+            exemplar = excerpt(part, bar, min(bar + size, len(part.bars) - 2))
+            if exemplar.events.shape[1] <= EXEMPLAR_NOTES:
+                break
+        fits = (exemplar.bars[:-2, BAR.length] == rest.bars[0, BAR.length]).all()
+        if not (fits and 4 <= exemplar.events.shape[1] <= EXEMPLAR_NOTES and rest.events.size):
+            return None
+        leads = part.setting[SETTING.role] in (SOLO, TUNE)
+        return None if leads and _is_quoted(exemplar, rest) else exemplar
 
 
-def _transposed(stream: Stream, rng: np.random.Generator) -> Stream:
-    events, bars, setting = stream
-    sounding = events[EVENT.key] != REST
-    low, high = events[EVENT.key].min(), events[EVENT.key, sounding].max(initial=0)
-    shift = int(np.clip(rng.integers(-5, 7) * (rng.random() > 0.1), -low, REST - 1 - high))
-    events[EVENT.key, sounding] += shift
-    register = bars[:, BAR.top : BAR.bottom + 1]
-    register[register >= 0] = np.clip(register[register >= 0] + shift, 0, REST - 1)
-    if setting[SETTING.tonic] >= 0:
-        setting[SETTING.tonic] = (setting[SETTING.tonic] + shift) % 12
-    return stream
+def _one_part(study: Study, rng: np.random.Generator) -> Stream:
+    """A part that hears some of the others."""
+    parts = study.parts
+    if study.split and rng.random() > WHOLE_SOLO_SHARE:
+        parts = [*study.split, *parts[1:]]
+    roles = np.array([part.setting[SETTING.role] for part in parts])
+    weights = np.sqrt([part.events.shape[1] for part in parts]) * np.where(roles == DRUMS, 0.7, 1)
+    weights[0] = max(weights[0], weights.sum() / 5)
+    own = rng.choice(len(parts), p=weights / weights.sum())
+    rank = _WRITING_RANK[roles] + rng.random(len(parts))
+    heard = rank < rank[own] if rng.random() < IN_ORDER_SHARE else rng.random(len(parts)) < 0.8
+    heard[own] = False
+    return listening(parts[own], [parts[n] for n in np.argsort(rank) if heard[n]])
 
 
-def _hide(stream: Stream, rng: np.random.Generator) -> None:
-    bars = stream.bars
-    if rng.random() < NO_PLAN_SHARE:
-        bars[:, at.PLAN] = HIDDEN
-    for (columns, share), draw in zip(_HIDDEN_PARTS, rng.random(len(_HIDDEN_PARTS)), strict=True):
-        if draw < 2 * share:
-            rows = np.flatnonzero(rng.random(len(bars)) < (1 if draw < share else 0.4))
-            bars[rows[:, None], columns] = HIDDEN
-    if rng.random() < 0.15:
-        stream.setting[SETTING.pace] = HIDDEN
+def _opening(stream: Stream, event: int, rng: np.random.Generator) -> int:
+    """The bar of the phrase that holds this event: that of its upbeat, or else the next."""
+    time = stream.events[EVENT.time, event]
+    start = stream.phrases[np.searchsorted(stream.phrases[:, PHRASE.start], time, "right") - 1, 0]
+    lines = stream.bars[:-2, BAR.line]
+    if start < 0:
+        return int(np.searchsorted(lines, time, side="right") - 1)
+    side: Literal["left", "right"] = "right" if event == 0 or rng.random() < 0.3 else "left"
+    return int(min(np.searchsorted(lines, start, side) - (side == "right"), len(lines) - 1))
 
 
-def _give(stream: Stream, window: Table, is_song: bool, rng: np.random.Generator) -> None:
-    """Set the task of `harmonize`, or now and then of `infill`: for both hands, or for one."""
-    given, (first, last) = stream.bars[:-2, BAR.given_hands], window
-    if is_song:
-        given[:] = 1 << VOICE
-    elif rng.random() < GAP_SHARE:
-        given[:] = rng.choice([0, 0, 1, 2])
-        for start in range(first + int(rng.integers(2, 6)), last + 2, int(rng.integers(5, 10))):
-            given[start : start + int(rng.integers(1, 3))] = at.CLOSED
+def _is_quoted(exemplar: Stream, rest: Stream) -> bool:
+    def triples(events: Table) -> Ints:
+        codes = events[EVENT.key, 1:].astype(np.int64) * 64 + np.diff(events[EVENT.time]) % 64
+        return (codes[:-2] << 32) + (codes[1:-1] << 16) + codes[2:]
+
+    return bool(np.isin(triples(exemplar.events), triples(rest.events[:, :160])).mean() > 0.5)
+
+
+def _widened(stream: Stream) -> Stream:
+    """A stream that was joined from two, with its rests, and a range that holds all its notes."""
+    setting, keys = stream.setting.copy(), stream.events[EVENT.key]
+    setting[[SETTING.low, SETTING.high]] = keys.min(), keys.max()
+    events = with_rests(stream.events, stream.bars[-2, BAR.line])
+    return stream._replace(events=events, setting=setting)
+
+
+def _around(stream: Stream, first: int, stop: int) -> Stream:
+    events, others = stream.events[:, first:stop], stream.others
+    end = np.searchsorted(others[OTHER.time], events[EVENT.time, -1]) + RING
+    return stream._replace(events=events, others=others[:, max(end - 3 * RING, 0) : end])
+
+
+def _randomly_transposed(stream: Stream, rng: np.random.Generator) -> Stream:
+    """Only a keyboard goes far: what suits any other instrument depends on the register."""
+    far = stream.setting[SETTING.family] <= 0
+    shift = rng.integers(-5, 7) if far else rng.integers(-3, 4)
+    return transposed(stream, int(np.clip(shift * (rng.random() > 0.1), *room_to_transpose(stream))))
+
+
+def _with_gaps(stream: Stream, first: int, rng: np.random.Generator) -> Stream:
+    """Set the task of `infill`: for the whole part, or for one hand."""
+    given, bar = stream.bars[:-2, BAR.given_hands], bar_of(stream.events[:, [first]], stream.bars)[0]
+    given[:] = rng.choice([0, 0, 1, 2]) * has_hands(stream.setting)
+    for start in range(bar + int(rng.integers(2, 6)), len(given), int(rng.integers(5, 10))):
+        given[start : start + int(rng.integers(1, 3))] = CLOSED
+    return with_given(stream)
