@@ -155,10 +155,10 @@ def teach(music: Path, client: httpx2.Client, **asked: object) -> None:
 
 
 def prepare(work: Path, names: list[str]) -> None:
-    from ritornello.models.theme.encoding.events import top_line
+    from ritornello.music.parts import top_line
 
     song = rt.read(LONG)
-    melody = song.notes[top_line(song.notes, song.notes.hand == 0)]
+    melody = song.notes[top_line(song.notes)]
     rt.write(song.replace(notes=melody), work / "melody.mid")
     for family, budget in (("biaxial", {"steps": 200}), ("esn", {})):
         if any(name.endswith(f"bars, {family}") for name in names):

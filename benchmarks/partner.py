@@ -12,7 +12,6 @@ import numpy as np
 
 import ritornello as rt
 from benchmarks.common import corpus_files
-from ritornello.models.theme.encoding.events import is_sung, top_line
 from ritornello.music.grid import for_scoring
 from ritornello.music.harmony import best_chords, half_bars, sounding
 
@@ -100,16 +99,20 @@ def harmonize(model: rt.Model, split: str) -> None:
     melodies, real, ours = [], [], []
     for seed, path in enumerate(corpus_files(split, "openscore-lieder")):
         song = rt.read(path)
-        if not is_sung(song).any():
+        if song.parts[0].role != "tune":
             continue
-        first = int(song.bars.index(song.notes.start[is_sung(song)][0]))
+        first = int(song.bars.index(song.parts[0].notes.start[0]))
         song = song.excerpt(
             song.bars.lines[first], song.bars.lines[min(first + 24, len(song.bars))]
         )
-        melody = song.replace(notes=song.notes[top_line(song.notes, is_sung(song))])
+        melody = song.replace(notes=song.parts[0].notes)
         whole = model.harmonize(melody, seed=seed).notes
         melodies.append(melody)
-        real.append(song.notes[~is_sung(song) & (song.notes.start < melody.end)])
+        real.append(
+            song.notes[
+                ~np.isin(song.notes.track, song.parts[0].tracks) & (song.notes.start < melody.end)
+            ]
+        )
         ours.append(whole[whole.track >= len(melody.tracks)])
     print(f"harmonize, {len(melodies)} songs: 15th, 50th and 85th percentiles")
     for name, parts in (("real", real), ("ours", ours)):

@@ -1,105 +1,159 @@
-"""Pre-train the bundled theme model on the corpus's train split.
+"""Pre-train the bundled theme network, or carry on where that was left.
 
-    python -m recipes.pretrain --steps 4000 --out theme.safetensors
+    python -m recipes.pretrain
 
-docs/model-card.md gives the whole recipe. Copy a result to src/ritornello/bundled/ only if
-`benchmarks.theme_quality --split valid` finds it better than the one that is there.
+The run keeps a checkpoint, its best weights and a log in the work folder. Without a checkpoint it
+takes up the bundled weights, if they come from an unfinished run. `recipes.bundle` makes the
+bundled model of the best weights. A trial with other `--settings` needs a `--name` of its own.
 """
 
 import argparse
+import ctypes
 import json
-from collections import Counter
-from dataclasses import replace
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
+import torch
 
-import ritornello as rt
-from benchmarks.common import DATA, corpus_files, corpus_index
-from ritornello.midi import read_midi
+from benchmarks.common import WORK
+from recipes.collection import entries_of, shares_of, style_names, training_entries, with_styles
+from ritornello.models.loading import BUNDLED
 from ritornello.models.options import Lesson
-from ritornello.models.theme.encoding.events import is_expressive
-from ritornello.models.theme.model import ThemeModel
-from ritornello.music.notes import Floats
-from ritornello.music.piece import Piece
+from ritornello.models.storage import Card, read_model, write_model
+from ritornello.models.theme.features.inputs import READ_BY
+from ritornello.models.theme.network.answers import CHOICE
+from ritornello.models.theme.network.likelihood import event_bits
+from ritornello.models.theme.network.torch_backend import TorchNetwork
+from ritornello.models.theme.settings import PRESETS
+from ritornello.models.theme.training.course import course_of
+from ritornello.models.theme.training.examples import Examples
+from ritornello.models.training import Outcome
+from ritornello.models.training.engine import train
+from ritornello.models.training.learner import Course, to_tensors
+from ritornello.models.training.record import Record, identify, write_checkpoint
 
-# Only one source has real dynamics and is all solo piano; another has few notes to a piece.
-EMPHASIS = {"piano-midi-de": 3.0, "mutopia": 1.2, "openscore-lieder": 0.6}
-FEWEST_PIECES = 8
-CREDIT = {
-    "licence": "CC BY-SA 4.0",
-    "credit": "Bernd Krueger (piano-midi.de), Mutopia Project typesetters, OpenScore volunteers",
+STEPS, BATCHES = 18_000, 4
+KINDS = {
+    "piano": ("piano-midi-de", "mutopia"),
+    "songs": ("openscore-lieder",),
+    "tunes": ("tunebooks",),
+    "hymns": ("hymns", "part-songs"),
+    "quartets": ("quartets",),
+    "bands": ("freedoom", "easyrpg"),
 }
+_OPENING = 600  # events of each valid piano piece, for bits per note
 
 
-def composer(row: dict[str, str]) -> str:
-    """One name for a composer whom the sources spell in several ways."""
-    return (
-        "clara-schumann"
-        if row["composer"] == "Schumann Clara"
-        else row["composer"].split()[0].lower()
-    )
+def validation(styles: list[str], log: Path) -> Callable[[TorchNetwork], float]:
+    """Bits per step on fixed tasks of each kind, and per note on bare piano music: their mean."""
+    batches = {}
+    for kind, sources in KINDS.items():
+        entries = [entry for source in sources for entry in entries_of("valid", source)]
+        examples = Examples(with_styles(entries, styles), np.ones(len(entries)))
+        batches[kind] = [examples.batch(16, 128, np.random.default_rng(n)) for n in range(3)]
+    bare = [entry.example.bare for entry in entries_of("valid", "piano-midi-de")]
+    bare = [stream._replace(events=stream.events[:, :_OPENING]) for stream in bare]
+    logged = time.process_time()
+
+    def validate(network: TorchNetwork) -> float:
+        nonlocal logged
+        device, bits = next(network.parameters()).device, np.concatenate(event_bits(network, bare))
+        figures = {"bare": bits.sum() / np.count_nonzero(bits[:, CHOICE.key])}
+        for kind, group in batches.items():
+            nats = sum(network(to_tensors(b, device))[..., : CHOICE.hand].sum() for b in group)
+            steps = sum((batch["answers"][..., CHOICE.gap] >= 0).sum() for batch in group)
+            figures[kind] = float(nats) / steps / np.log(2)
+        line = {name: round(float(value), 4) for name, value in figures.items()}
+        line["core_seconds"], logged = round(time.process_time() - logged), time.process_time()
+        with log.open("a") as lines:
+            print(json.dumps(line), file=lines)
+        return float(np.mean(list(figures.values())))
+
+    return validate
 
 
-def style_names(rows: list[dict[str, str]], pieces: list[Piece]) -> list[tuple[str, ...]]:
-    """Each piece's genre, its composer if well represented, and whether its dynamics are real."""
-    counts: Counter[str] = Counter()
-    for row in rows:
-        counts[composer(row)] += 1 if row["style"] == "song" else 3
-    known = {name for name, count in counts.items() if count >= 3 * FEWEST_PIECES} - {"traditional"}
-    return [
-        (
-            *{row["style"]} - {"other"},
-            *{composer(row)} & known,
-            *["performed"] * is_expressive(piece.notes),
-        )
-        for row, piece in zip(rows, pieces, strict=True)
-    ]
+def core_hours(log: Path) -> float:
+    return sum(json.loads(line)["core_seconds"] for line in log.read_text().splitlines()) / 3600
 
 
-def corpus_lesson(every: int = 1, **fields: Any) -> tuple[Lesson, Floats]:
-    """The train split with its styles, and each piece's emphasis."""
-    rows = corpus_index("train")[::every]
-    pieces = [read_midi(DATA / "corpus" / row["file"]).replace(title=row["file"]) for row in rows]
-    valid = [read_midi(path) for path in corpus_files("valid", "piano-midi-de")]
-    emphasis = np.array([EMPHASIS[row["file"].split("/")[0]] for row in rows])
-    return Lesson(pieces, style_names(rows, pieces), valid, **fields), emphasis
+def take_up_bundled(course: Course[TorchNetwork], lesson: Lesson, log: Path) -> bool:
+    """Make a checkpoint of the bundled weights, if their run is unfinished."""
+    card, arrays = read_model(BUNDLED)
+    if card.training.get("stopped") not in ("not yet", "interrupted") or not lesson.checkpoint:
+        return False
+    record = Record(lesson.seed, None, lesson.steps, card.training["best_step"])
+    weights = {name: a.astype(np.float32) for name, a in arrays.items() if "network/" in name}
+    write_checkpoint(lesson.checkpoint, identify(course, lesson), record, weights)
+    log.write_text(json.dumps({"core_seconds": round(3600 * card.training["core_hours"])}) + "\n")
+    return True
+
+
+def keep_freed_memory() -> None:
+    """Or glibc hands every large tensor back, and a fifth of the time goes on page faults."""
+    with suppress(OSError, AttributeError):
+        for trim_or_map_threshold in (-1, -3):
+            ctypes.CDLL("libc.so.6").mallopt(trim_or_map_threshold, 2**30)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--minutes", type=float)
-    parser.add_argument("--steps", type=int)
+    parser.add_argument("--name", default="pretrain")
+    parser.add_argument("--steps", type=int, default=STEPS)
+    parser.add_argument("--batches", type=int, default=BATCHES, help="in each step")
+    parser.add_argument("--settings", type=json.loads, default={}, help="changes, as JSON")
     parser.add_argument("--device")
-    parser.add_argument(
-        "--settings", type=json.loads, default={}, help="changes to the preset, as JSON"
-    )
-    parser.add_argument("--every", type=int, default=1, help="use every nth piece, for a trial")
-    parser.add_argument("--start", type=Path, help="go on from this model's weights")
-    parser.add_argument("--checkpoint", type=Path)
-    parser.add_argument("--resume", action="store_true")
-    parser.add_argument("--out", type=Path, required=True)
     options = parser.parse_args()
+    keep_freed_memory()
+    folder, settings = WORK / options.name, PRESETS["large"].changed(options.settings)
+    folder.mkdir(parents=True, exist_ok=True)
+    log, checkpoint, named = folder / "log.jsonl", folder / "checkpoint", folder / "styles.json"
 
-    lesson, emphasis = corpus_lesson(
-        options.every,
-        preset="large",
-        settings=options.settings,
-        minutes=options.minutes,
-        steps=options.steps,
-        device=options.device,
-        checkpoint=options.checkpoint,
-        resume=options.resume,
+    entries = training_entries()
+    if not named.is_file():
+        bundled = read_model(BUNDLED)[0]
+        goes_on = options.name == "pretrain" and "core_hours" in bundled.training
+        named.write_text(
+            json.dumps(bundled.trained_on["styles"] if goes_on else style_names(entries))
+        )
+    styles = json.loads(named.read_text())
+    examples = Examples(with_styles(entries, styles), shares_of(entries))
+    course = course_of(
+        settings, {}, examples, validation(styles, log), seed=0, device=options.device
     )
-    model = ThemeModel.pretrained(lesson, emphasis, options.start and rt.load(options.start))
-    model.card = replace(model.card, trained_on={**model.card.trained_on, **CREDIT})
-    model.save(options.out)
-    print(
-        "step, seconds, training loss, valid bits per note",
-        *model.card.training["history"],
-        sep="\n",
+    recipe = replace(
+        course.recipe,
+        batches_per_step=options.batches,
+        warm_up_share=min(200 / options.steps, 0.1),
+        averaging=0.997,
+        checks=max(options.steps // 500, 1),
     )
+    course = replace(course, recipe=recipe)
+    lesson = Lesson((), steps=options.steps, device=options.device, checkpoint=checkpoint)
+    resume = checkpoint.is_file() or (
+        options.name == "pretrain" and take_up_bundled(course, lesson, log)
+    )
+
+    def keep(outcome: Outcome) -> None:
+        notes = options.batches * settings.windows * settings.window_notes
+        figures = {"core_hours": round(core_hours(log), 2), "of_steps": options.steps}
+        card = Card(
+            "theme weights",
+            asdict(settings),
+            {"styles": styles},
+            {"preset": "large", **outcome.figures, **figures, "notes_per_step": notes},
+            {name: table.layout for name, table in READ_BY.items()},
+        )
+        write_model(folder / "best.safetensors", card, outcome.weights)
+        print(
+            f"step {outcome.figures['best_step']}: {outcome.figures['valid_loss']:.4f}", flush=True
+        )
+
+    torch.set_flush_denormal(True)
+    train(course, replace(lesson, resume=resume, on_best=lambda _: None), keep)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Train a pre-trained theme model reciprocally with a critic, on the corpus's train split.
+"""Train a pre-trained theme model reciprocally with a critic, beside a sample of its music.
 
     python -m recipes.reciprocal theme.safetensors --out practised.safetensors
 
@@ -10,8 +10,8 @@ import argparse
 from pathlib import Path
 
 import ritornello as rt
+from recipes.collection import sample_lesson
 from recipes.judge import real_pieces
-from recipes.pretrain import corpus_lesson
 from ritornello.reciprocal.rounds import train_reciprocally
 
 
@@ -28,10 +28,8 @@ def main() -> None:
         model.save(asked.out, force=True)
         print(model.card.training["rounds"][-1], flush=True)
 
-    lesson, emphasis = corpus_lesson(steps=asked.steps, device=asked.device, on_best=keep)
-    train_reciprocally(
-        rt.load(asked.model), lesson, asked.rounds, emphasis=emphasis, real=real_pieces()
-    )
+    lesson = sample_lesson(steps=asked.steps, device=asked.device, on_best=keep)
+    train_reciprocally(rt.load(asked.model), lesson, asked.rounds, real=real_pieces())
 
 
 if __name__ == "__main__":

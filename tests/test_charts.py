@@ -4,7 +4,7 @@ import pytest
 
 from ritornello.errors import RitornelloError
 from ritornello.music.bars import Meter
-from ritornello.music.charts import parse_chart, read_chart
+from ritornello.music.charts import chart_text, parse_chart
 from ritornello.music.keys import Key
 
 POP = "C | G | Am | F"
@@ -144,10 +144,11 @@ def test_what_cannot_be_read_is_named_with_its_place(text, message):
 def test_a_file_is_read_as_it_was_saved(tmp_path):
     path = tmp_path / "song.txt"
     path.write_bytes("My Song\r\nB♭ | F\r\n".encode("utf-8-sig"))
-    assert (str(read_chart(path)), read_chart(path).skipped) == ("Bb | F", (1,))
+    chart = parse_chart(chart_text(path))
+    assert (str(chart), chart.skipped) == ("Bb | F", (1,))
     path.write_bytes("B♭ | F".encode("utf-16"))
     with pytest.raises(RitornelloError, match="UTF-8"):
-        read_chart(path)
+        parse_chart(chart_text(path))
 
 
 def test_any_text_gives_rising_symbols_or_a_message():

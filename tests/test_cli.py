@@ -15,6 +15,7 @@ import ritornello as rt
 from ritornello import cache as model_cache
 from ritornello.cli import player
 from ritornello.midi import bytes_to_piece
+from ritornello.models.drafts import Draft
 from ritornello.models.storage import Card, write_model
 from ritornello.progress import Update
 
@@ -60,8 +61,9 @@ class Parrot(rt.Model):
         takes = (np.random.default_rng(seed).choice(known, request.bars) for seed in request.seeds)
         return [rt.Piece(rt.Notes(pitches, start, start + 4)) for pitches in takes]
 
-    def _continue(self, opening, request):
-        return [take.notes.shifted(opening.bars.lines[-1]) for take in self._compose(request)]
+    def _continue(self, opening, parts, request):
+        end = opening.bars.lines[-1]
+        return [Draft.of_hands(take.notes.shifted(end)) for take in self._compose(request)]
 
 
 @pytest.fixture(autouse=True)
@@ -135,24 +137,26 @@ def test_a_refusal_is_one_line_and_comes_before_any_work(run, lessons, tmp_path,
 
 
 def test_a_style_is_remembered_until_the_music_or_options_change(run, lessons):
-    assert "Learned" in run("compose", "music", "--seed", 1).err
-    assert "Remembered" in run("compose", "music", "--seed", 1).err
+    assert "Learned" in run("compose", "music", "--minutes", 1, "--seed", 1).err
+    assert "Remembered" in run("compose", "music", "--minutes", 1, "--seed", 1).err
     assert pitches("piece.mid") == pitches("piece2.mid")
     run("compose", "music", "--minutes", 2)
     Path("music/a.mid").write_bytes(midi(track(line(50))))
-    run("compose", "music", "-o", "new.mid")
-    assert len(lessons) == 3
+    run("compose", "music", "--minutes", 1, "-o", "new.mid")
+    run("compose", "music")
+    assert [lesson.steps for lesson in lessons] == [None, None, None, 0]
     assert set(pitches("new.mid")) == {50}
 
 
 def test_a_damaged_or_unusable_cache_costs_only_a_warning(run, cache, monkeypatch):
-    run("compose", "music")
+    command = ("compose", "music", "--minutes", 1)
+    run(*command)
     (kept,) = cache.rglob("*.safetensors")
     kept.write_bytes(b"damaged")
-    assert "learned again" in run("compose", "music").err
-    assert "Remembered" in run("compose", "music").err
+    assert "learned again" in run(*command).err
+    assert "Remembered" in run(*command).err
     monkeypatch.setenv("RITORNELLO_CACHE", "m")
-    result = run("compose", "music")
+    result = run(*command)
     assert (result.code, "not be remembered" in result.err) == (0, True)
 
 
@@ -172,7 +176,7 @@ def test_the_cache_deletes_none_of_the_users_own_models(run, cache, monkeypatch)
     own = [cache / "models" / f"{name}.safetensors" for name in ("mine", "remembered-1", "a" * 32)]
     for path in own:
         rt.load("m").save(path)
-    assert run("compose", "music").code == 0
+    assert run("compose", "music", "--minutes", 1).code == 0
     assert all(path.exists() for path in own)
 
 
@@ -213,7 +217,7 @@ def test_learning_goes_on_from_a_given_model(run):
     assert run("train", "music", "-o", "n", "-m", "m").code == 0
     assert rt.load("n").card.settings["pitches"] == [50, *range(60, 68)]
     run("compose", "music", "-o", "alone.mid")
-    run("compose", "music", "-m", "m", "-o", "after.mid")
+    run("compose", "music", "-m", "m", "--minutes", 1, "--bars", 500, "-o", "after.mid")
     assert {50} == set(pitches("alone.mid")) < set(pitches("after.mid"))
 
 

@@ -72,14 +72,14 @@ def test_practice_makes_what_is_credited_likelier(model):
 def test_practice_learns_under_the_masks_that_it_drew_with(model):
     composer = model.practice(LESSON)
     composer.play(["3/4"], 8)
-    (take,) = composer._played
+    take = composer._played[-1]
     batch = practice._windows(take, np.zeros(len(take.steps)))
     answers = batch["answers"].reshape(-1, 5)
     for choice, name in enumerate(("key_allowed", "length_allowed", "gap_allowed")):
         asked = np.flatnonzero(answers[:, choice] >= 0)
         assert batch[name].reshape(len(answers), -1)[asked, answers[asked, choice]].all()
     # In the last bar the sampler allows only the tonic chord.
-    assert len(set(np.flatnonzero(take.steps[-1].key_allowed[0, :88]) % 12)) <= 3
+    assert len(set(np.flatnonzero(take.steps[-1][0].key_allowed[0, :88]) % 12)) <= 3
 
 
 def test_rounds_change_only_the_weights_and_repeat_under_a_seed(model):

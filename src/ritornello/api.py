@@ -94,6 +94,7 @@ def compose(
     A take loses if it copies from `against`, or else from the model's training music.
     """
     asked = checked(Choosing, options)
+    asked = {name: value for name, value in asked.items() if name in options}
     if (best_of := asked.pop("best_of", None)) is None:
         return model.compose_many(count, **asked)
     from ritornello.evaluation.judge import compose_best
@@ -120,7 +121,7 @@ def train(
     `resume` carries on from `checkpoint`, which is otherwise replaced only with `force`. With
     `remember`, the model is kept in the cache, and the same music and options get it back at once.
     """
-    asked = checked(Training, options) | {"settings": dict(settings or {})}
+    asked: dict[str, Any] = checked(Training, options) | {"settings": dict(settings or {})}
     progress = asked.pop("progress", silent)
     recipe = dict(asked)
     family, rounds = family_class(asked.pop("family")), asked.pop("rounds", 0)

@@ -1,11 +1,11 @@
 """Named values, declared as a class's annotations, and the one check that they all go through."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, replace
 from functools import cache
 from numbers import Integral, Real
 from types import NoneType, UnionType
-from typing import Annotated, Any, Required, Union, get_args, get_origin, get_type_hints
+from typing import Annotated, Any, Required, Union, cast, get_args, get_origin, get_type_hints
 
 from ritornello.errors import RitornelloError
 
@@ -61,8 +61,12 @@ class Option:
         return kind(value) if kind in _NUMBERS else value
 
 
-@cache
 def declared(table: type) -> dict[str, Option]:
+    return _declared(cast(Hashable, table))
+
+
+@cache
+def _declared(table: Any) -> dict[str, Option]:
     hints = get_type_hints(table, include_extras=True)
     return {name: Option.of(annotation) for name, annotation in hints.items()}
 

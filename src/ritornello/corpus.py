@@ -163,24 +163,36 @@ def source_paths(music: Music) -> list[Path]:
     return [source.music for source in find_sources(music)[0] if isinstance(source.music, Path)]
 
 
-def select_tracks(piece: Piece, tracks: TrackChoice) -> Piece:
-    """The piece with the notes of these tracks alone."""
+def chosen_tracks(piece: Piece, tracks: TrackChoice) -> list[int]:
+    """The indices of the tracks with notes that go by these numbers or names, or their
+    parts' names."""
     listed = tracks.split(",") if isinstance(tracks, str) else tracks
     wanted = [word for item in listed if (word := str(item).strip().casefold())]
+    sounding = np.union1d(piece.notes.track, piece.drums.track).tolist()
+    names = {n: piece.tracks[n].name for n in sounding}
     chosen = [
-        index
-        for index, track in enumerate(piece.tracks)
-        if any(w == str(index + 1) if w.isdecimal() else w in track.name.casefold() for w in wanted)
+        n
+        for n, name in names.items()
+        if any(w == str(n + 1) if w.isdecimal() else w in name.casefold() for w in wanted)
     ]
+    unmet = [w for w in wanted if not any(w in name.casefold() for name in names.values())]
+    if unmet := [word for word in unmet if not word.isdecimal()]:
+        parts = [p for p in piece.parts if any(w in f"{p.name} {p.role}".casefold() for w in unmet)]
+        chosen += [track for part in parts for track in part.tracks]
+    if not chosen:
+        present = ", ".join(f"{n + 1} {name}".strip() for n, name in names.items())
+        raise RitornelloError(
+            f'None of its tracks matches "{",".join(wanted)}". Choose from: {present}.'
+        )
+    return sorted(set(chosen))
+
+
+def select_tracks(piece: Piece, tracks: TrackChoice) -> Piece:
+    """The piece with the notes of these tracks alone."""
+    chosen = chosen_tracks(piece, tracks)
     notes = piece.notes[np.isin(piece.notes.track, chosen)]
     if not len(notes):
-        present = ", ".join(
-            f"{index + 1} {piece.tracks[index].name}".strip()
-            for index in np.unique(piece.notes.track)
-        )
-        raise RitornelloError(
-            f'None of its pitched tracks matches "{",".join(wanted)}". Choose from: {present}.'
-        )
+        raise RitornelloError("Those tracks have drums only. Choose one with pitched notes too.")
     return piece.replace(
         notes=assign_hands(notes, piece.tracks),
         drums=piece.drums[np.isin(piece.drums.track, chosen)],

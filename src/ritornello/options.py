@@ -11,7 +11,9 @@ from ritornello.checking import Option
 from ritornello.progress import Progress
 
 FAMILIES = ("theme", "biaxial", "esn")
-DIFFICULTIES = ("easy", "medium", "hard")
+DIFFICULTIES = ("beginner", "easy", "medium", "hard")
+TEXTURE_NAMES = ("ballad", "pop", "waltz", "stride", "alberti", "swing", "bossa-nova", "block")
+NOTE_VALUES = ("1/2", "1/4", "1/8", "1/12", "1/16", "1/32")
 _BARS, _TEMPOS, _SEEDS = (1, 10_000), (20, 400), (0, 2**63 - 1)
 
 Count = Annotated[int, Option("How many takes to write, numbered from 1.", "N", (1, 10_000))]
@@ -19,6 +21,17 @@ TRACKS = Option(
     'Use only these tracks, by number or name: "1,3" or "piano".', "LIST", any_family=True
 )
 Tracks = Annotated[str | Sequence[str | int] | None, TRACKS]
+OwnTracks = Annotated[
+    str | Sequence[str | int] | None,
+    Option('Write only for these tracks, by number or name: "1,3" or "bass".', "LIST"),
+]
+PARTS = Option(
+    "Instruments, as in flute,violin:G3-B5; or piano, choir, string-quartet or band.", "LIST"
+)
+Chords = Annotated[str | None, Option('Such as "C | G | Am | F", or a text file of them.', "TEXT")]
+Texture = Annotated[
+    str | None, Option("The figure of the accompaniment.", "NAME", choices=TEXTURE_NAMES)
+]
 
 
 class Reported(TypedDict, total=False):
@@ -52,14 +65,25 @@ class Sampling(Reported, total=False):
         Option("A style that `inspect` lists, or a blend: bach=0.7,ragtime=0.3.", "NAME"),
     ]
     difficulty: Annotated[str | None, Option("How hard to play.", "LEVEL", choices=DIFFICULTIES)]
+    shortest: Annotated[
+        str | None, Option("The shortest note or rest.", "VALUE", choices=NOTE_VALUES)
+    ]
+    title: Annotated[str | None, Option("The piece's title.", "TEXT", any_family=True)]
 
 
 class Composing(Sampling, total=False):
     bars: Annotated[int | None, Option("The length.", "N", _BARS, default=32, any_family=True)]
-    key: Annotated[str | None, Option('Such as "G minor".', "NAME")]
+    key: Annotated[str | None, Option('Such as "G minor" or "D dorian".', "NAME")]
     meter: Annotated[str | None, Option("Such as 3/4.", "N/D")]
     tempo: Annotated[float | None, Option("Quarter notes a minute.", "BPM", _TEMPOS)]
-    form: Annotated[str | None, Option("Such as AABA.", "LETTERS")]
+    form: Annotated[
+        str | None,
+        Option("Such as AABA; or binary, ternary, rondo, verse-chorus or blues.", "FORM"),
+    ]
+    parts: Annotated[str | None, PARTS]
+    chords: Chords
+    texture: Texture
+    loop: Annotated[bool | None, Option("Let the last bar lead into the first.")]
 
 
 class Choosing(Composing, total=False):
@@ -74,7 +98,13 @@ class Editing(Sampling, BeatHints, total=False):
     """Of everything that writes into a given piece."""
 
 
-class Extending(Editing, total=False):
+class OverChords(Editing, total=False):
+    chords: Chords
+    key: Annotated[str | None, Option("The key of chords that are Roman numerals.", "NAME")]
+
+
+class Extending(OverChords, total=False):
+    tracks: OwnTracks
     bars: Annotated[int | None, Option("Bars to add.", "N", _BARS, default=16, any_family=True)]
     close: Annotated[
         bool | None,
@@ -83,7 +113,8 @@ class Extending(Editing, total=False):
     only_new: Annotated[bool | None, Option("Leave the opening out.", any_family=True)]
 
 
-class Infilling(Editing, total=False):
+class Infilling(OverChords, total=False):
+    tracks: OwnTracks
     from_bar: Required[Annotated[int, Option("The first bar to rewrite.", "N", any_family=True)]]
     to_bar: Required[Annotated[int, Option("The last bar to rewrite.", "N", any_family=True)]]
     hand: Annotated[
@@ -92,7 +123,18 @@ class Infilling(Editing, total=False):
     ]
 
 
-class Harmonizing(Editing, total=False):
+class Adding(OverChords, total=False):
+    parts: Required[Annotated[str, PARTS]]
+    texture: Texture
+
+
+class Varying(Editing, total=False):
+    variations: Annotated[int | None, Option("How many.", "N", (1, 32), default=4, any_family=True)]
+
+
+class Harmonizing(OverChords, total=False):
+    parts: Annotated[str | None, PARTS]
+    texture: Texture
     tracks: Tracks
     top_line: Annotated[
         bool | None,
@@ -121,7 +163,12 @@ class Learning(TypedDict, total=False):
 
 class Training(Learning, Repeatable, BeatHints, total=False):
     steps: Annotated[
-        int | None, Option("Stop after this many steps, which is repeatable.", "N", (1, 10**9))
+        int | None,
+        Option(
+            "Stop after this many steps, which is repeatable. With 0, no weights change.",
+            "N",
+            (0, 10**9),
+        ),
     ]
     from_scratch: Annotated[bool | None, Option("Do not start from the bundled model.")]
     reverse: Annotated[bool | None, Option("Learn the music played backward.")]

@@ -16,6 +16,8 @@ COMMANDS = {
     "extend": "partner",
     "infill": "partner",
     "harmonize": "partner",
+    "add": "partner",
+    "vary": "partner",
     "convert": "convert",
     "inspect": "inspect",
     "evaluate": "evaluate",
@@ -56,7 +58,7 @@ def _ritornello(
         typer.Option("--version", help="Show the version.", callback=_show_version, is_eager=True),
     ] = False,
 ) -> None:
-    """Give it a folder of MIDI, and a minute later it composes piano pieces in that style.
+    """Give it a folder of music, and it composes whole pieces in that style.
 
     Try: ritornello compose -o piece.wav
     """

@@ -1,7 +1,7 @@
 """`ritornello compose`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument
 
@@ -30,13 +30,15 @@ def compose(
 ) -> None:
     """Write a new piece.
 
-    With MUSIC, its style is learned first, and remembered for the next call.
+    With MUSIC, it takes that music's style. With --minutes it also trains on the notes, and
+    remembers the result for the next call.
     """
     from ritornello.corpus import source_paths
     from ritornello.models import family_class
 
     if learning and not music:
         raise rt.RitornelloError(f"--{min(learning)} is for learning. Give MUSIC, or leave it out.")
+    options.read_chords(asked)
     destination.check([model, *source_paths(music or [])], "piece", count)
     with showing_progress() as progress:
         corpus = None
@@ -61,7 +63,11 @@ def _learn(
 
     if own := sum(bool(piece.origin) for piece in corpus.pieces):
         tell(f"Note: this music includes {count_of(own, 'piece')} that Ritornello wrote.")
-    model = rt.train(corpus, model=start, remember=True, progress=watch, **learning)
+    asked: dict[str, Any] = {**learning, "progress": watch}
+    trains = learning.keys() - {"family"} or learning.get("family", "theme") != "theme"
+    model = rt.train(
+        corpus, model=start, remember=bool(trains), **asked, steps=None if trains else 0
+    )
     pieces = count_of(len(corpus), "piece")
     if model.card.training.get("stopped") == "interrupted":
         tell("Stopped early: composing with what was learned, which will not be remembered.")

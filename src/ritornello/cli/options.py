@@ -1,6 +1,8 @@
 """The arguments and options that only commands have, and that several of them share."""
 
 import json
+import os
+import re
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -35,6 +37,20 @@ Against = Annotated[
     list[Path] | None,
     Option(metavar="MUSIC", help="Where to seek copied passages; may be repeated."),
 ]
+
+
+def read_chords(asked: Any) -> None:
+    """If `--chords` names a file, put its text there.
+
+    Only a command may: the studio reads no paths.
+    """
+    named = asked.get("chords") or ""
+    if os.path.isfile(named):  # noqa: PTH113 (Path's raises on a long progression)
+        from ritornello.music.charts import chart_text
+
+        asked["chords"] = chart_text(named)
+    elif re.search(r"\.(txt|cho|chordpro|crd|pro|md)$", named, re.I):
+        raise RitornelloError(f"There is no file of chords {named}. Check the name.")
 
 
 def parse_setting(change: str) -> tuple[str, Any]:

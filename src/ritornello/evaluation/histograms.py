@@ -32,7 +32,7 @@ EDGES = np.cumsum([0, *BINS.values()])
 def piece_to_counts(piece: Piece) -> Ints:
     """The histograms of the first 128 quarters from the first note on, end to end."""
     first = piece.bars.lines[piece.bars.index((piece.notes + piece.drums).start[:1].sum())]
-    piece = piece.excerpt(first, first + QUARTERS)
+    piece = piece.excerpt(float(first), float(first) + QUARTERS)
     notes = quantize(piece.notes, STEPS_PER_QUARTER)
     times, onset = np.unique(notes.start, return_inverse=True)
     changes = np.zeros((2, len(times) + 1, 132), dtype=np.int16)  # [struck or released, onset, key]

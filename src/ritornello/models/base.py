@@ -9,15 +9,25 @@ from typing import Any, ClassVar, Self, Unpack
 from ritornello.checking import checked, declared
 from ritornello.errors import RitornelloError
 from ritornello.files import PathLike, check_free
+from ritornello.models.drafts import Draft
 from ritornello.models.joining import Given
-from ritornello.models.melody import melody_of
+from ritornello.models.melody import melody_of, seats_under
 from ritornello.models.options import Lesson, Request
 from ritornello.models.storage import Arrays as Arrays
 from ritornello.models.storage import Card, Migration, latest_format, write_model
 from ritornello.music.copy_guard import CopyGuard
-from ritornello.music.notes import Floats, Notes
+from ritornello.music.instruments import Seat, parse_parts
+from ritornello.music.notes import Floats
 from ritornello.music.piece import Piece
-from ritornello.options import BeatHints, Composing, Extending, Harmonizing, Infilling
+from ritornello.options import (
+    Adding,
+    BeatHints,
+    Composing,
+    Extending,
+    Harmonizing,
+    Infilling,
+    Varying,
+)
 
 
 class Model(ABC):
@@ -63,22 +73,27 @@ class Model(ABC):
         """One piece of `request.bars` bars per seed."""
 
     @abstractmethod
-    def _continue(self, opening: Piece, request: Request) -> list[Notes]:
-        """Per seed, only the new notes of `request.bars` bars from `opening.bars.lines[-1]` on."""
+    def _continue(self, opening: Piece, parts: list[int], request: Request) -> list[Draft]:
+        """Per seed, `request.bars` more bars for these of the opening's parts."""
 
     def adapt(self, lesson: Lesson) -> "Model":
         """A new model that has gone on from this one to learn the lesson's music."""
         raise self._cannot("go on learning from a saved model")
 
     def _rewrite(
-        self, piece: Piece, bars: range, hand: int | None, request: Request
-    ) -> list[Notes]:
-        """Per seed, new notes for the bars with these indices, for one hand or both."""
+        self, piece: Piece, bars: range, parts: list[int], hand: int | None, request: Request
+    ) -> list[Draft]:
+        """Per seed, new notes in the bars with these indices for these parts, or one
+        hand of them."""
         raise self._cannot("infill")
 
-    def _accompany(self, melody: Piece, request: Request) -> list[Notes]:
-        """Per seed, the notes of an accompaniment."""
-        raise self._cannot("harmonize")
+    def _accompany(self, piece: Piece, seats: Sequence[Seat], request: Request) -> list[Draft]:
+        """Per seed, new parts to go with the piece."""
+        raise self._cannot("harmonize or add parts")
+
+    def _vary(self, theme: Piece, request: Request) -> list[Draft]:
+        """Per seed, the variations that follow the theme."""
+        raise self._cannot("write variations")
 
     # What users call.
 
@@ -106,30 +121,58 @@ class Model(ABC):
 
     def extend_many(self, piece: Piece, count: int, **options: Unpack[Extending]) -> list[Piece]:
         request = self.request(count, options, Extending)
-        write, only_new = partial(self._continue, request=request), bool(options.get("only_new"))
-        return self._signed(_given(piece, options).extended(write, only_new), request)
+        given = _given(piece, options, request)
+        if "parts" not in self.honours:
+            piece.check_pitched()
+        end = float(given.barred.bars.lines[-1])
+        write = partial(
+            self._continue, parts=given.playing(end, end, options.get("tracks")), request=request
+        )
+        return self._signed(given.extended(write, bool(options.get("only_new"))), request)
 
     def infill(self, piece: Piece, **options: Unpack[Infilling]) -> Piece:
-        """The piece with `from_bar` to `to_bar` rewritten, or only one `hand` in them."""
+        """The piece with `from_bar` to `to_bar` rewritten, or only some `tracks` or one `hand`."""
         return self.infill_many(piece, 1, **options)[0]
 
     def infill_many(self, piece: Piece, count: int, **options: Unpack[Infilling]) -> list[Piece]:
         request = self.request(count, options, Infilling)
-        place = options["from_bar"], options["to_bar"], options.get("hand")
-        takes = _given(piece, options).infilled(partial(self._rewrite, request=request), *place)
+        place = options["from_bar"], options["to_bar"], options.get("hand"), options.get("tracks")
+        takes = _given(piece, options, request).infilled(
+            partial(self._rewrite, request=request), *place
+        )
         return self._signed(takes, request)
 
     def harmonize(self, piece: Piece, **options: Unpack[Harmonizing]) -> Piece:
-        """The melody, which `tracks` and `top_line` pick, with a piano accompaniment under it."""
+        """The melody, which `tracks` and `top_line` pick, with chords and an accompaniment."""
         return self.harmonize_many(piece, 1, **options)[0]
 
     def harmonize_many(
         self, piece: Piece, count: int, **options: Unpack[Harmonizing]
     ) -> list[Piece]:
         request = self.request(count, options, Harmonizing)
-        takes = _given(*melody_of(piece, options)).harmonized(
-            partial(self._accompany, request=request)
-        )
+        melody, hints = melody_of(piece, options)
+        seats = seats_under(melody, options.get("parts") or "piano")
+        write = partial(self._accompany, seats=seats, request=request)
+        return self._signed(_given(melody, hints, request).accompanied(write), request)
+
+    def add(self, piece: Piece, **options: Unpack[Adding]) -> Piece:
+        """All of the piece, with new `parts` to go with it."""
+        return self.add_many(piece, 1, **options)[0]
+
+    def add_many(self, piece: Piece, count: int, **options: Unpack[Adding]) -> list[Piece]:
+        request = self.request(count, options, Adding)
+        seats = parse_parts(options["parts"], accompanying=bool(len(piece.notes)))
+        write = partial(self._accompany, seats=seats, request=request)
+        return self._signed(_given(piece, options, request).accompanied(write), request)
+
+    def vary(self, piece: Piece, **options: Unpack[Varying]) -> Piece:
+        """The theme, followed by `variations` on it."""
+        return self.vary_many(piece, 1, **options)[0]
+
+    def vary_many(self, piece: Piece, count: int, **options: Unpack[Varying]) -> list[Piece]:
+        request = self.request(count, options, Varying)
+        piece.check_pitched()
+        takes = _given(piece, options, request).extended(partial(self._vary, request=request))
         return self._signed(takes, request)
 
     @classmethod
@@ -144,7 +187,8 @@ class Model(ABC):
             is_off = wishes[name] is False and not option.flag  # unlike `--open`, it asks nothing
             if not (option.any_family or is_off):
                 raise cls._cannot(f'honour the option "{name}"')
-        return replace(Request.parse(count, wishes), asked=asked)
+        has_bars = options.get("bars") is not None
+        return replace(Request.parse(count, wishes), asked=asked, has_bars=has_bars)
 
     @classmethod
     def _cannot(cls, job: str) -> RitornelloError:
@@ -158,9 +202,9 @@ class Model(ABC):
             origin = {**take.origin, "family": self.family, **asked, "seed": seed}
             if self.passages:
                 origin["longest_passage"] = str(self.passages.longest(take))
-            signed.append(take.replace(origin=origin))
+            signed.append(take.replace(origin=origin, title=asked.get("title", take.title)))
         return signed
 
 
-def _given(piece: Piece, hints: BeatHints) -> Given:
-    return Given(piece, hints.get("tempo"), hints.get("meter"))
+def _given(piece: Piece, hints: BeatHints, request: Request) -> Given:
+    return Given(piece, hints.get("tempo"), hints.get("meter"), "chords" in request.asked)

@@ -48,6 +48,7 @@ class Request:
     form: str | None = None
     difficulty: str | None = None
     close: bool | None = None
+    has_bars: bool = True  # False if `bars` is only the default
     progress: Progress = silent
     asked: Mapping[str, Any] = field(default_factory=dict)
 

@@ -74,8 +74,8 @@ class Chroma(NamedTuple):
         np.add.at(changes, (is_line, last, notes.pitch), -1)
         rolls = changes[:, :-1].cumsum(axis=1, dtype=np.int16) > 0
         roll = rolls.any(axis=0)
-        lowest = np.where(roll.any(axis=1), roll.argmax(axis=1), SILENT)
-        chords, lines = rolls.reshape(2, ticks, -1, 12).any(axis=2)
+        lowest = np.where(roll.max(axis=1), roll.argmax(axis=1), SILENT)
+        chords, lines = rolls.reshape(2, ticks, -1, 12).max(axis=2)
         chords[np.arange(ticks), lowest % 12] |= lowest < SILENT
         struck = np.zeros((len(beats.bar), SILENT + 1), bool)
         struck[first[on_beat] // TICKS, notes.pitch[on_beat]] = True

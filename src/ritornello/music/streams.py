@@ -5,7 +5,7 @@ time and the interval to the next onset) and the shapes of chords. A token that 
 short figure, such as a scale, a repeated note or a broken chord, is left out: all music has those.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -89,4 +89,4 @@ def _top_lines(part: Ints, start: Ints, end: Ints, pitch: Ints) -> Ints:
     middle = (start + np.minimum(end, np.append(start[1:], end[-1:]))) // 2
     before = np.maximum(np.arange(len(tops))[:, None] - np.arange(1, _HELD_OVER + 1), 0)
     is_hidden = (pitch[before] > pitch[:, None]) & (end[before] > middle[:, None])
-    return tops[~is_hidden.any(axis=1)]
+    return cast(Ints, tops[~is_hidden.any(axis=1)])

@@ -19,7 +19,6 @@ from ritornello.models.base import Model
 from ritornello.models.options import DEFAULT_MINUTES, Lesson
 from ritornello.models.theme.model import ThemeModel
 from ritornello.models.training import is_first_process
-from ritornello.music.notes import Floats
 from ritornello.music.piece import Piece
 from ritornello.progress import Update
 from ritornello.reciprocal.critic import Critic
@@ -54,19 +53,18 @@ def train_reciprocally(
     lesson: Lesson,
     rounds: int,
     *,
-    emphasis: Floats | None = None,
     real: Sequence[Piece] = (),
 ) -> Model:
     """The model after `rounds`, each with the lesson's budget. Ctrl-C keeps the rounds done.
 
-    `emphasis` multiplies how often the composer studies each piece. The critic knows `real`, or
+    The critic knows `real`, or
     else the lesson's pieces. `card.training["rounds"]` gets each round's figures.
     """
     if model.card.training.get("stopped") == "interrupted" or not is_first_process():
         return model
     try:
         lesson.progress(Update("Training the critic", 0, 1))
-        contest = _Contest(cast(ThemeModel, model), lesson, rounds, emphasis, real or lesson.pieces)
+        contest = _Contest(cast(ThemeModel, model), lesson, rounds, real or lesson.pieces)
         for number in range(rounds):
             practised = contest.round(number)
             if not practised.card.training["valid_loss"] <= (1 + MOST_LOSS) * contest.first_loss:
@@ -90,12 +88,11 @@ class _Contest:
         model: ThemeModel,
         lesson: Lesson,
         rounds: int,
-        emphasis: Floats | None,
         real: Sequence[Piece],
     ) -> None:
         self.model, self.lesson, self.rounds = model, lesson, rounds
         self.meters, self.random = usual_meters(real), np.random.default_rng(lesson.seed)
-        self.composer, self.critic = model.practice(lesson, emphasis), Critic(real, lesson.seed)
+        self.composer, self.critic = model.practice(lesson), Critic(real, lesson.seed)
         self.first_loss = self.composer.result()[0]
         for turn in range(HEAD_START_TURNS):
             self.critic.hear(self._play())

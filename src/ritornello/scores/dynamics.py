@@ -31,7 +31,11 @@ def set_velocities(measures: Sequence[Measure]) -> None:
         curve = _curve(
             sorted(marks[part], key=lambda m: (round(m[0], 6), m[1] and m[2] != 0, -m[1]))
         )
-        levels = np.interp([time + 10 * EPSILON for time, _ in timed], *zip(*curve, strict=True))
+        levels = np.interp(
+            [time + 10 * EPSILON for time, _ in timed],
+            [t for t, _ in curve],
+            [level for _, level in curve],
+        )
         for (_, note), level in zip(timed, levels.tolist(), strict=True):
             note.velocity = min(max(note.velocity or round(level) + _ACCENT * note.accent, 1), 127)
 

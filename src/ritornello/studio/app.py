@@ -18,7 +18,7 @@ from ritornello.corpus import MUSIC_ENDINGS
 from ritornello.errors import RitornelloError
 from ritornello.midi.container import MOST_BYTES
 from ritornello.models.base import Model
-from ritornello.models.theme.generation.compose import TEMPERATURE
+from ritornello.models.theme.settings import TEMPERATURE
 from ritornello.progress import Progress
 from ritornello.studio import (
     composing,

@@ -18,6 +18,7 @@ from ritornello.models.biaxial.recall import MATCH
 from ritornello.models.biaxial.sampling import Task, sample
 from ritornello.models.biaxial.settings import DEFAULT_PRESET, Settings
 from ritornello.models.biaxial.training import cell_nats, fit, rebuild
+from ritornello.models.drafts import Draft
 from ritornello.models.fields import rearranged
 from ritornello.models.options import Lesson, Request, check_limits
 from ritornello.models.storage import Card
@@ -113,10 +114,10 @@ class BiaxialModel(Model):
         takes = self._takes(empty, lines, request, request.key, close=request.bars > 1)
         return [rolls.composed_piece(notes, meter, tempo, request.key) for notes in takes]
 
-    def _continue(self, opening: Piece, request: Request) -> list[Notes]:
+    def _continue(self, opening: Piece, parts: list[int], request: Request) -> list[Draft]:
         lines = rolls.lines_after(opening, request.bars)
         takes = self._takes(for_scoring(opening), lines, request, None, close=bool(request.close))
-        return [rolls.performed(notes, opening.meters) for notes in takes]
+        return [Draft.of_hands(rolls.performed(notes, opening.meters)) for notes in takes]
 
     def _takes(
         self, opening: Piece, lines: Floats, request: Request, key: Key | None, *, close: bool

@@ -9,6 +9,7 @@ import numpy as np
 
 from ritornello.errors import RitornelloError
 from ritornello.models.base import Arrays, Model
+from ritornello.models.drafts import Draft
 from ritornello.models.esn.composer import KeyedComposer
 from ritornello.models.esn.migrations import MIGRATIONS
 from ritornello.models.esn.settings import DEFAULT_PRESET, KeyedSettings, choose_settings
@@ -17,7 +18,7 @@ from ritornello.models.options import Lesson, Request
 from ritornello.models.storage import Card
 from ritornello.music.copy_guard import CopyGuard
 from ritornello.music.grid import for_scoring
-from ritornello.music.notes import Floats, Notes
+from ritornello.music.notes import Floats
 from ritornello.music.piece import Piece
 
 Composer = KeyedComposer | ThesisComposer
@@ -84,8 +85,8 @@ class EsnModel(Model):
     def _compose(self, request: Request) -> list[Piece]:
         return self.composer.compose(request)
 
-    def _continue(self, opening: Piece, request: Request) -> list[Notes]:
-        return self.composer.carry_on(opening, request)
+    def _continue(self, opening: Piece, parts: list[int], request: Request) -> list[Draft]:
+        return list(map(Draft.of_hands, self.composer.carry_on(opening, request)))
 
 
 def _check(lesson: Lesson) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ritornello.models.theme.features.steps import before_gap
-from ritornello.models.theme.training.examples import Example, draw_batch
+from ritornello.models.theme.training.examples import Example, Examples
 from ritornello.music.notes import Notes
 from ritornello.music.piece import Piece
 from ritornello.progress import Progress, Update
@@ -22,4 +22,4 @@ def announce_compiling(progress: Progress) -> None:
 @cache
 def compile_for_learning() -> None:
     example = Example(Piece(Notes([60, 62], [0, 1], [1, 2])), np.zeros(1, np.uint8))
-    draw_batch([example], np.ones(1), 8, 4, np.random.default_rng(0))
+    Examples([example], np.ones(1)).batch(8, 4, np.random.default_rng(0))

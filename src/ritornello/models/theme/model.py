@@ -3,37 +3,40 @@
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, Self, TypeVar, cast, final
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from ritornello.errors import RitornelloError
-from ritornello.models.base import Arrays, Model
+from ritornello.models.base import Model
+from ritornello.models.drafts import Draft
 from ritornello.models.loading import BUNDLED, load_model
 from ritornello.models.options import Lesson, Request
-from ritornello.models.storage import Card
+from ritornello.models.settings import DEFAULT_PRESET, preset_named
+from ritornello.models.storage import Arrays, Card
 from ritornello.models.theme.compiling import announce_compiling, compile_for_learning
 from ritornello.models.theme.encoding.events import bare_stream
-from ritornello.models.theme.encoding.tables import (
-    Table,
-)
-from ritornello.models.theme.generation import partner
-from ritornello.models.theme.generation.compose import Knowledge, new_piece
-from ritornello.models.theme.generation.drafts import drafts_for, log_chance_after
-from ritornello.models.theme.generation.sampler import Job, sample
+from ritornello.models.theme.generation.accompany import accompaniment
+from ritornello.models.theme.generation.brief import Knowledge
+from ritornello.models.theme.generation.compose import new_piece
+from ritornello.models.theme.generation.extend import continuation
+from ritornello.models.theme.generation.infill import refill
+from ritornello.models.theme.generation.sampler import Writer, write
+from ritornello.models.theme.generation.surroundings import Surroundings
+from ritornello.models.theme.generation.vary import variations
 from ritornello.models.theme.migrations import MIGRATIONS, TABLES, by_name
+from ritornello.models.theme.network.likelihood import bits_by_note, event_bits
 from ritornello.models.theme.network.numpy_backend import NumpyNetwork
-from ritornello.models.theme.plan.library import (
-    PlanLibrary,
-)
+from ritornello.models.theme.plan.library import PlanLibrary
+from ritornello.models.theme.plan.summary import summary_of
 from ritornello.models.theme.settings import ADAPTING, PRESETS, Settings
-from ritornello.models.theme.styles import OWN, style_bytes
+from ritornello.models.theme.styles import with_styles
 from ritornello.models.theme.training.dataset import Dataset, styles_after
 from ritornello.models.training import Outcome
 from ritornello.music.copy_guard import CopyGuard
-from ritornello.music.notes import Floats, Notes
+from ritornello.music.instruments import Seat
+from ritornello.music.notes import Floats
 from ritornello.music.piece import Piece
 from ritornello.progress import Update
 
@@ -41,17 +44,18 @@ if TYPE_CHECKING:
     from ritornello.models.theme.training.policy_gradient import PolicyGradient
 
 Result = TypeVar("Result")
-
 PATIENCE_SHARE = 0.4  # of the budget; only adapting stops when it no longer helps
-KNOWN_ONSETS = 56  # a piece that shares so many with the training music is among it
-MOST_PLANS = 2500
+MOST_PLANS = 300
 """Of a larger folder, this many pieces lend their plans; all are learned from and guarded."""
 
 
 @final
 class ThemeModel(Model):
     family = "theme"
-    honours = frozenset({"key", "meter", "tempo", "style", "form", "difficulty", "close"})
+    honours = frozenset(
+        {"key", "meter", "tempo", "style", "form", "difficulty", "close", "shortest"}
+        | {"parts", "tracks", "chords", "texture", "loop"}
+    )
     migrations = MIGRATIONS
     passages: CopyGuard
 
@@ -62,7 +66,7 @@ class ThemeModel(Model):
         self.settings = Settings(**card.settings)
         self.weights, self.library, self.passages = weights, library, passages
         self.guarded = True
-        """Whether a phrase that shares too long a passage with the training music is rewritten."""
+        """Whether a passage that is copied from the training music is drafted again."""
 
     @property
     def styles(self) -> tuple[str, ...]:
@@ -70,86 +74,77 @@ class ThemeModel(Model):
 
     @classmethod
     def learn(cls, lesson: Lesson) -> "ThemeModel":
-        if lesson.preset not in (None, "default", *PRESETS):
-            raise RitornelloError(
-                f'The theme family has no preset "{lesson.preset}". '
-                f"Choose from default, {', '.join(PRESETS)}."
-            )
-        if lesson.preset in PRESETS or lesson.from_scratch:
-            return cls.pretrained(lesson)
-        return cast(ThemeModel, load_model(BUNDLED)).adapt(lesson)
-
-    @classmethod
-    def pretrained(
-        cls, lesson: Lesson, emphasis: Floats | None = None, start: "ThemeModel | None" = None
-    ) -> "ThemeModel":
-        """Learn this music alone, from random weights or those of `start`.
-
-        `emphasis` multiplies how often each piece is drawn.
-        """
-        preset = lesson.preset if lesson.preset in PRESETS else "small"
-        settings = PRESETS[preset].changed(lesson.settings)
-        return cls._taught(lesson, preset, settings, start, emphasis)
+        preset = lesson.preset or DEFAULT_PRESET
+        settings = preset_named({DEFAULT_PRESET: PRESETS["small"], **PRESETS}, preset)
+        if preset == DEFAULT_PRESET and not lesson.from_scratch:
+            return cast(ThemeModel, load_model(BUNDLED)).adapt(lesson)
+        if lesson.steps == 0:
+            raise RitornelloError("A network learns nothing from scratch in 0 steps. Give it more.")
+        preset = "small" if preset == DEFAULT_PRESET else preset
+        return cls._taught(lesson, preset, settings.changed(lesson.settings), None)
 
     def adapt(self, lesson: Lesson) -> "ThemeModel":
-        """A new model that has gone on from this one to learn the lesson's music."""
+        """A new model that has the lesson's plans and, unless its steps are 0, has learned
+        its notes."""
         settings = ADAPTING.changed(asdict(self.settings.sizes)).changed(lesson.settings)
         if settings.sizes != self.settings.sizes:
             raise RitornelloError(
                 "A trained network's sizes cannot change. Learn from scratch to set them."
             )
-        return self._taught(lesson, "default", settings, self, None)
+        return self._taught(lesson, DEFAULT_PRESET, settings, self)
 
     @classmethod
     def _taught(
-        cls,
-        lesson: Lesson,
-        preset: str,
-        settings: Settings,
-        start: "ThemeModel | None",
-        emphasis: Floats | None,
+        cls, lesson: Lesson, preset: str, settings: Settings, base: "ThemeModel | None"
     ) -> "ThemeModel":
         announce_compiling(lesson.progress)
-        compile_for_learning()
-        started = time.monotonic()
-        from ritornello.models.theme.training.course import course_of
-        from ritornello.models.training.engine import train
-
+        if lesson.steps != 0:
+            compile_for_learning()
+        started, pieces = time.monotonic(), lesson.pieces
         lesson.progress(Update("Studying the pieces", 0, 1))
-        base = None if preset in PRESETS else start  # whose plans and music are kept too
-        known = [*(start.styles if start else ()), *[OWN] * bool(base)]
-        pieces, styles = lesson.pieces, styles_after(known, lesson)
-        dataset = Dataset.of(lesson, styles, emphasis)
-        library = dataset.plans(MOST_PLANS // 5 if base else MOST_PLANS)
-        passages = CopyGuard.of(pieces)
-        if base:
-            library, passages = base.library.with_own(library), base.passages + passages
+        styles = styles_after(base.styles if base else (), lesson)
+        dataset = Dataset(lesson, styles)
+        library, guard = (
+            dataset.plans(MOST_PLANS, base.library if base else None),
+            CopyGuard.of(pieces),
+        )
+        notes = sum(len(piece.notes) + len(piece.drums) for piece in pieces)
         trained_on = {
             "pieces": len(pieces),
-            "notes": sum(len(piece.notes) for piece in pieces),
+            "notes": notes,
             "styles": styles,
+            "took": summary_of(library),
         }
+        start = with_styles(base.weights, len(styles)) if base else {}
         if base:
-            trained_on["after"] = {
-                name: value for name, value in base.card.trained_on.items() if name != "styles"
-            }
+            library, guard = base.library.with_own(library), base.passages + guard
+            earlier = base.card.trained_on.items()
+            trained_on["after"] = {name: v for name, v in earlier if name not in ("styles", "took")}
 
         def finish(outcome: Outcome) -> ThemeModel:
             card = Card(
                 cls.family, asdict(settings), trained_on, {"preset": preset, **outcome.figures}
             )
-            return cls(card, _halved(outcome.weights), library, passages)
+            return cls(card, _halved(outcome.weights), library, guard)
 
-        course = course_of(lesson, settings, start.weights if start else {}, dataset)
+        if lesson.steps == 0:
+            return finish(
+                Outcome(start, {"steps": 0, "seconds": round(time.monotonic() - started, 2)})
+            )
+        from ritornello.models.theme.training.course import course_for
+        from ritornello.models.training.engine import train
+
+        course = course_for(lesson, settings, start, dataset)
         if base:
             course = replace(course, recipe=replace(course.recipe, patience_share=PATIENCE_SHARE))
         return train(course, lesson, finish, started=started)
 
-    def practice(self, lesson: Lesson, emphasis: Floats | None = None) -> "PolicyGradient":
-        """Set out to improve on this model by playing, with the lesson's music kept in the mix."""
+    def practice(self, lesson: Lesson) -> "PolicyGradient":
+        """Set out to improve on this model by composing, with the lesson's music kept
+        in the mix."""
         from ritornello.models.theme.training.policy_gradient import PolicyGradient
 
-        dataset = Dataset.of(lesson, self.styles, emphasis)
+        dataset = Dataset(lesson, self.styles)
         return PolicyGradient(lesson, self.settings, self.weights, self._knowledge, dataset)
 
     def with_weights(self, weights: Arrays, training: Mapping[str, Any]) -> "ThemeModel":
@@ -157,15 +152,9 @@ class ThemeModel(Model):
         return ThemeModel(card, _halved(weights), self.library, self.passages)
 
     def to_arrays(self) -> Arrays:
-        parts = {
-            "network": self.weights,
-            "plans": self.library.to_arrays(),
-        }
-        return {
-            f"{part}/{name}": array
-            for part, arrays in parts.items()
-            for name, array in arrays.items()
-        } | self.passages.to_arrays()
+        parts = {"network": self.weights, "plans": self.library.to_arrays()}
+        arrays = {f"{part}/{name}": a for part, named in parts.items() for name, a in named.items()}
+        return arrays | self.passages.to_arrays()
 
     @classmethod
     def from_arrays(cls, card: Card, arrays: Arrays) -> Self:
@@ -175,10 +164,7 @@ class ThemeModel(Model):
             parts.get(part, {})[name] = array
         try:
             model = cls(
-                card,
-                parts["network"],
-                PlanLibrary(**parts["plans"]),
-                CopyGuard.from_arrays(arrays),
+                card, parts["network"], PlanLibrary(**parts["plans"]), CopyGuard.from_arrays(arrays)
             )
         except RitornelloError as error:
             raise ValueError(str(error)) from error
@@ -193,11 +179,8 @@ class ThemeModel(Model):
         return model
 
     def note_bits(self, pieces: Sequence[Piece]) -> list[Floats]:
-        from ritornello.models.theme.network.likelihood import bits_by_note, event_bits
-        from ritornello.models.theme.training.course import network_with
-
-        network = network_with(self.weights, self.settings, len(self.styles)).eval()
         streams = [bare_stream(piece) for piece in pieces]
+        network = NumpyNetwork(self.settings.sizes, self.weights, is_rounded=False)
         return list(map(bits_by_note, streams, event_bits(network, streams)))
 
     @cached_property
@@ -206,57 +189,42 @@ class ThemeModel(Model):
 
     @property
     def _knowledge(self) -> Knowledge:
-        passages = self.passages if self.guarded else None
-        return Knowledge(self.library, self.styles, passages, style_bytes([OWN], self.styles))
+        return Knowledge(self.library, self.styles, self.passages if self.guarded else None)
 
-    def _knowledge_for(self, piece: Piece) -> Knowledge:
-        """A piece that is itself among the training music may still use its own themes."""
-        is_known = self.passages.longest(piece).onsets > KNOWN_ONSETS
-        return replace(self._knowledge, passages=None) if is_known else self._knowledge
-
-    def _write(
-        self, request: Request, task: Callable[[int], tuple[Job, Callable[[Table], Result]]]
-    ) -> list[Result]:
-        jobs, finishes = zip(*map(task, request.seeds), strict=True)
+    def _write(self, request: Request, writer: Callable[[int], Writer[Result]]) -> list[Result]:
         announce_compiling(request.progress)
-        return [
-            finish(events)
-            for finish, events in zip(
-                finishes, sample(self.network, jobs, request.progress), strict=True
-            )
-        ]
+        done, total = 0.0, len(request.seeds)
+
+        def report(share: float) -> None:
+            nonlocal done
+            done += share
+            request.progress(Update("Composing", min(done, total), total))
+
+        results = write(self.network, map(writer, request.seeds), report)
+        report(total)
+        return results
 
     def _compose(self, request: Request) -> list[Piece]:
-        return self._write(request, lambda seed: new_piece(self._knowledge, request, seed))
+        return self._write(request, partial(new_piece, self._knowledge, request))
 
-    def _continue(self, opening: Piece, request: Request) -> list[Notes]:
-        return self._write(
-            request, partner.continuing(self._knowledge_for(opening), opening, request)
-        )
+    def _continue(self, opening: Piece, parts: list[int], request: Request) -> list[Draft]:
+        given = Surroundings(self._knowledge, opening, request)
+        return self._write(request, partial(continuation, given, parts))
 
     def _rewrite(
-        self, piece: Piece, bars: range, hand: int | None, request: Request
-    ) -> list[Notes]:
-        """Of a few drafts for each seed, the one after which the real bars are likeliest."""
-        count = drafts_for(bars, piece)
-        seeds = [seed * count + n for seed in request.seeds for n in range(count)]
-        task = partner.rewriting(self._knowledge_for(piece), piece, bars, hand, request)
-        drafts = self._write(replace(request, seeds=seeds), task)
-        if count == 1:
-            return drafts
-        old, bar = piece.notes, piece.bars.index(piece.notes.start)
-        kept = old[~np.isin(bar, bars) | (old.hand != (old.hand if hand is None else hand))]
+        self, piece: Piece, bars: range, parts: list[int], hand: int | None, request: Request
+    ) -> list[Draft]:
+        given = Surroundings(self._knowledge, piece, request)
+        return self._write(request, partial(refill, given, bars, parts, hand))
 
-        def leads_on(draft: Notes) -> float:
-            filled = piece.replace(notes=kept + draft)
-            return log_chance_after(self.network, filled, bars.stop, len(self.styles))
+    def _accompany(self, piece: Piece, seats: Sequence[Seat], request: Request) -> list[Draft]:
+        given = Surroundings(self._knowledge, piece, request)
+        return self._write(request, partial(accompaniment, given, seats))
 
-        with threadpool_limits(1, "blas"):
-            return [max(drafts[n : n + count], key=leads_on) for n in range(0, len(drafts), count)]
-
-    def _accompany(self, melody: Piece, request: Request) -> list[Notes]:
-        return self._write(request, partner.accompanying(self._knowledge, melody, request))
+    def _vary(self, theme: Piece, request: Request) -> list[Draft]:
+        given = Surroundings(self._knowledge, theme, request)
+        return self._write(request, partial(variations, given, request.asked["variations"]))
 
 
 def _halved(weights: Arrays) -> Arrays:
-    return {name: array.astype(np.float16) for name, array in weights.items()}
+    return {name: array.astype(np.float16, copy=False) for name, array in weights.items()}

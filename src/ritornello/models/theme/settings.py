@@ -6,6 +6,8 @@ from typing import Annotated
 from ritornello.models.settings import CheckedSettings, between
 from ritornello.models.theme.network.layers import Sizes
 
+TEMPERATURE = 0.9
+
 
 @dataclass(frozen=True)
 class Settings(Sizes, CheckedSettings):
@@ -23,8 +25,21 @@ class Settings(Sizes, CheckedSettings):
 ADAPTING = Settings()
 # Presets learn from nothing. The bundled model is a large one.
 PRESETS = {
-    "small": Settings(96, 1, 128, 32, 16, 48, dropout=0.05, learning_rate=6e-3, weight_decay=0.05),
+    "small": Settings(
+        96, 1, 128, 32, 16, 48, 0, dropout=0.05, learning_rate=6e-3, weight_decay=0.05
+    ),
     "large": Settings(
-        dropout=0.0, learning_rate=3e-3, weight_decay=0.05, windows=6, window_notes=128
+        384,
+        2,
+        640,
+        64,
+        32,
+        128,
+        1024,
+        dropout=0.1,
+        learning_rate=2e-3,
+        weight_decay=0.1,
+        windows=16,
+        window_notes=160,
     ),
 }

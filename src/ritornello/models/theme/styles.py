@@ -8,16 +8,20 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from ritornello.errors import RitornelloError
-from ritornello.models.theme.encoding.tables import (
-    Bytes,
-)
+from ritornello.models.storage import Arrays
+from ritornello.models.theme.encoding.grid import Bytes
 from ritornello.models.theme.features.inputs import FULL
 from ritornello.music.notes import Floats
 
 OWN = "own"
 """The style of all the music that a model was adapted to."""
-SONG, PERFORMED = "song", "performed"
-"""Bundled styles: a melody with piano accompaniment, and music with a player's touch."""
+PERFORMED = "performed"
+"""The style of music with a player's touch."""
+GENRES = (
+    *("air", "fugue", "hornpipe", "hymn", "invention", "jig", "march", "mazurka", "minuet"),
+    *("nocturne", "polka", "polonaise", "prelude", "reel", "song", "strathspey", "waltz"),
+)
+"""Styles that can stand in a title."""
 MOST_STYLES = 512
 
 
@@ -28,6 +32,12 @@ def style_name(text: str) -> str:
 
 def style_bytes(names: Iterable[str], known: Sequence[str]) -> Bytes:
     return np.isin(known, list(names)).astype(np.uint8) * np.uint8(FULL)
+
+
+def with_styles(weights: Arrays, count: int) -> Arrays:
+    """The weights for so many styles. Those that they do not know yet have no effect."""
+    known = weights["style.weight"]
+    return weights | {"style.weight": np.pad(known, ((0, 0), (0, count - known.shape[1])))}
 
 
 def parse_blend(text: str, known: Sequence[str]) -> Floats:

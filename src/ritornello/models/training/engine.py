@@ -72,6 +72,7 @@ class _Run(Generic[Network, Result]):
         self.best: Arrays = section(state, "best")
         self.started = started - self.record.seconds
         self.reported = self.saved = -math.inf
+        self.save_interval: float = CHECKPOINT_SECONDS
         self.losses = torch.zeros(2, device=team.device)  # the sum and count of finite losses
 
     def to_the_end(self) -> Result:
@@ -99,7 +100,7 @@ class _Run(Generic[Network, Result]):
                 self._check()
                 if self.team.agree(record.has_stalled(self.recipe)):
                     return "no longer improving"
-            if record.seconds > self.saved + CHECKPOINT_SECONDS:
+            if record.seconds > self.saved + self.save_interval:
                 self._save()
             if record.seconds > self.reported + REPORT_SECONDS:
                 self._report()
@@ -132,12 +133,15 @@ class _Run(Generic[Network, Result]):
             self.lesson.on_best(self.finish(self._outcome("not yet")))
 
     def _save(self) -> None:
+        before = self._now()
         if self.lesson.checkpoint and self.team.rank == 0:
             best = {f"best/{name}": array for name, array in self.best.items()}
             write_checkpoint(
                 self.lesson.checkpoint, self.identity, self.record, self.learner.state() | best
             )
         self.saved = self.record.seconds
+        # A large network is saved less often, so that saving takes a hundredth of the time.
+        self.save_interval = CHECKPOINT_SECONDS * max(1, 100 * (self._now() - before) / 30)
 
     def _report(self) -> None:
         record = self.record

@@ -1,23 +1,26 @@
 """Chord charts: a progression as people type it or save it. docs/harmony.md lists the forms."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import pairwise
 from pathlib import Path
 
+import numpy as np
+
 from ritornello.errors import RitornelloError
-from ritornello.music.bars import Meter
+from ritornello.music.bars import EPSILON, Bars, Meter
 from ritornello.music.charts.barring import Slots, share_out, tokens_to_bars
 from ritornello.music.charts.implied import chords_to_key
 from ritornello.music.charts.numerals import number_to_chord, roman_to_chord
 from ritornello.music.charts.repeats import Player
 from ritornello.music.charts.sheet import Line, Sheet, text_to_sheet
 from ritornello.music.charts.tokens import Token
-from ritornello.music.chords import Chord, ChordSymbol
+from ritornello.music.chords import NO_CHORD, Chord, ChordSymbol, symbols_at
 from ritornello.music.keys import Key
 
-__all__ = ["Chart", "parse_chart", "read_chart"]
+__all__ = ["Chart", "chart_text", "parse_chart", "symbols_to_chart"]
 
 MOST_CHARACTERS = 50_000
 _LONGEST_NAMED = 80  # longer than any chord, and short enough for a message
@@ -55,17 +58,43 @@ class Chart:
         return " | ".join(" ".join(symbol.label for symbol in bar) for bar in self.by_bar)
 
 
-def read_chart(path: str | Path, meter: Meter | None = None, key: Key | None = None) -> Chart:
-    """The chart in a text file."""
+def symbols_to_chart(symbols: Sequence[ChordSymbol], bars: Bars) -> str:
+    """The chords as `parse_chart` reads them again: by the beat in a bar that is not shared evenly.
+
+    An upbeat is left out, whether it has a short bar or a bar of rests.
+    """
+    written = []
+    first = int(symbols[0].start > bars.lines[0] + EPSILON) if symbols else len(bars)
+    first = max(
+        first * (not bars.has_pickup and len(bars) > 1 and symbols[0].start <= bars.lines[1])
+        if symbols
+        else first,
+        bars.has_pickup,
+    )
+    for (line, end), meter in list(zip(pairwise(bars.lines), bars.meters, strict=True))[first:]:
+        rows = symbols_at(symbols, np.arange(line, end - EPSILON, meter.beat))
+        names = [symbols[row].label if row >= 0 else NO_CHORD for row in rows]
+        starts = [n for n, name in enumerate(names) if not n or name != names[n - 1]]
+        is_even = starts == list(range(0, len(names), max(len(names) // len(starts), 1)))
+        written.append(
+            " ".join(
+                name if n in starts else "/"
+                for n, name in enumerate(names)
+                if n in starts or not is_even
+            )
+        )
+    return " | ".join(written)
+
+
+def chart_text(path: str | Path) -> str:
+    """What a text file holds, but no more than it takes to see that it is past the limit."""
     try:
         with Path(path).open(encoding="utf-8-sig") as file:
-            return parse_chart(file.read(MOST_CHARACTERS + 1), meter, key)
+            return file.read(MOST_CHARACTERS + 1)
     except UnicodeError:
         raise RitornelloError(f"Cannot read {path}. Save it as plain text in UTF-8.") from None
     except OSError as error:
         raise RitornelloError(f"Cannot read {path}. {error.strerror}.") from None
-    except RitornelloError as error:
-        raise RitornelloError(f"Cannot use {path}. {error}") from None
 
 
 def parse_chart(text: str, meter: Meter | None = None, key: Key | None = None) -> Chart:

@@ -1,6 +1,7 @@
 """Directions and chord symbols."""
 
 import re
+from typing import cast
 from xml.etree.ElementTree import Element
 
 from ritornello.music.chords import Chord, ChordSymbol, classes_to_mask
@@ -38,7 +39,9 @@ _SUFFIXES = {
 
 def written_length(note: Element) -> float:
     """A note's length by its type and dots, for where it states no duration."""
-    return _QUARTERS.get(text_of(note, "type"), 0.0) * (2 - 0.5 ** len(note.findall("dot")))
+    return cast(
+        float, _QUARTERS.get(text_of(note, "type"), 0.0) * (2 - 0.5 ** len(note.findall("dot")))
+    )
 
 
 def direction_to_marks(element: Element, time: float) -> list[Mark]:

@@ -1,12 +1,25 @@
 """Between chord symbols and phrases, and their timelines. The tonic here is a pitch class."""
 
+from collections.abc import Sequence
 from itertools import groupby
+from typing import cast
+
+import numpy as np
+
+from ritornello.models.theme.encoding.grid import Table, quarters_to_slots, slots_to_quarters
+from ritornello.models.theme.encoding.tables import CHORD, PHRASE, filled, timeline
+from ritornello.music.cadences import CADENCES
+from ritornello.music.chords import Chord, ChordSymbol, classes_to_mask
+from ritornello.music.harmony import CHORD_SHAPES
+from ritornello.music.keys import Key
+from ritornello.music.phrases import Phrase
+
 _PLAIN = np.array([classes_to_mask(shape) for shape in CHORD_SHAPES])
 
 
 def chord_row(start: int, chord: Chord | None, tonic: int) -> list[int]:
     if chord is None:
-        return filled(CHORD, start=start).tolist()  # type: ignore[no-any-return]
+        return cast(list[int], filled(CHORD, start=start).tolist())
     above_tonic, above_root = chord.transposed(-tonic), chord.transposed(-chord.root).classes
     kind = int(np.bitwise_count(_PLAIN ^ above_root).argmin())
     return [start, above_tonic.root, above_tonic.classes, above_tonic.bass, kind]
@@ -34,7 +47,7 @@ def phrase_table(phrases: Sequence[Phrase], tonic: int, lead_in: float = 0) -> T
         [
             *quarters_to_slots([phrase.start + lead_in, phrase.arrival + lead_in]).tolist(),
             CADENCES.index(phrase.cadence),
-            (phrase.tonic - tonic) % 12,
+            (phrase.key.tonic - tonic) % 12,
         ]
         for phrase in phrases
     ]

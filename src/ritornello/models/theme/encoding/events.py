@@ -1,28 +1,34 @@
 """Between notes and bars, and their tables."""
 
-from typing import NamedTuple
-
 import numpy as np
 
-from ritornello.models.theme.encoding.tables import (
-    BAR,
-    EVENT,
-    HIDDEN,
+from ritornello.models.theme.encoding.grid import (
     LENGTH_CLASS,
     LENGTHS,
     LONGEST,
     LOUDNESS_STEP,
     REST,
     SIXTEENTH,
-    VOICE,
+    SLOTS_PER_QUARTER,
     WAIT,
     Table,
     quarters_to_slots,
     slots_to_quarters,
 )
-from ritornello.music.bars import Bars
+from ritornello.models.theme.encoding.tables import (
+    BAR,
+    EVENT,
+    HIDDEN,
+    NO_CHORDS,
+    NO_OTHERS,
+    NO_PHRASES,
+    SETTING,
+    Stream,
+    filled,
+)
+from ritornello.music.bars import Bars, Meter
 from ritornello.music.grid import on_keyboard, one_per_key
-from ritornello.music.notes import LOWEST_KEY, RIGHT, Bools, Notes
+from ritornello.music.notes import LOWEST_KEY, Notes
 from ritornello.music.piece import Piece
 
 EXPRESSIVE_VELOCITIES = 16
@@ -137,3 +143,11 @@ def bare_stream(piece: Piece) -> Stream:
     setting = filled(SETTING, sixteenths_only=1, is_line=0)
     bars = bar_table(piece.bars)
     return Stream(with_rests(events), bars, setting, NO_CHORDS, NO_PHRASES, NO_OTHERS)
+
+
+def meter_of(bar_slots: int, beat_slots: int) -> Meter:
+    unit = beat_slots // 3 if beat_slots % 9 == 0 else beat_slots
+    denominator = 4 * SLOTS_PER_QUARTER // unit
+    if denominator not in (2, 4, 8, 16) or not 9 <= bar_slots <= 192:
+        return Meter()
+    return Meter(0.0, max(bar_slots // unit, 1), denominator)

@@ -1,5 +1,33 @@
 """Rearranging streams: who listens to whom, in which key, and after what."""
 
+from collections.abc import Sequence
+
+import numpy as np
+
+from ritornello.models.fields import Fields
+from ritornello.models.theme.encoding.events import sounding_events
+from ritornello.models.theme.encoding.grid import LENGTHS, REST, Table
+from ritornello.models.theme.encoding.tables import (
+    BAR,
+    CHORD,
+    DRUMS,
+    ECHOES,
+    EVENT,
+    MOST_OTHERS,
+    NEAR,
+    NO_ECHO,
+    NO_OTHERS,
+    NO_PHRASES,
+    OTHER,
+    PHRASE,
+    REGISTER,
+    SETTING,
+    Stream,
+    cells,
+    timeline,
+)
+from ritornello.music.notes import Bools
+
 
 def listening(stream: Stream, others: Sequence[Stream]) -> Stream:
     """The stream, aware of the first few of these other parts."""
@@ -59,7 +87,7 @@ def excerpt(stream: Stream, first: int, stop: int) -> Stream:
 
     bars = stream.bars[first : stop + 2].copy()
     bars[:, [BAR.line, BAR.downbeat]] -= start
-    bars[np.ix_(bars[:, BAR.echo_lag] > np.arange(len(bars)), ECHOES)] = NO_ECHO
+    bars[cells(bars[:, BAR.echo_lag] > np.arange(len(bars)), ECHOES)] = NO_ECHO
     return Stream(
         sounding_events(notes(stream.events)),
         bars,
@@ -70,11 +98,9 @@ def excerpt(stream: Stream, first: int, stop: int) -> Stream:
     )
 
 
-def after_exemplar(exemplar: Stream, stream: Stream) -> Stream:
-    """The stream, after some bars that show its texture. Neither has rests, nor has the result."""
-    heard = exemplar.bars[:-2].copy()
-    heard[:, BAR.is_exemplar], heard[:, [BAR.from_start, BAR.to_end]] = 1, NEAR
-    events, bars, _, chords, phrases, others = (table.copy() for table in stream)
+def followed_by(first: Stream, second: Stream) -> Stream:
+    """One stream after another, in the second's setting. Neither has rests, nor has the result."""
+    events, bars, _, chords, phrases, others = (table.copy() for table in second)
     for times in (
         events[EVENT.time],
         others[OTHER.time],
@@ -82,12 +108,19 @@ def after_exemplar(exemplar: Stream, stream: Stream) -> Stream:
         chords[1:-1, CHORD.start],
         phrases[1:-1, PHRASE.start : PHRASE.arrival + 1],
     ):
-        times += exemplar.bars[-2, BAR.line]
+        times += first.bars[-2, BAR.line]
     return Stream(
-        np.hstack([exemplar.events, events]),
-        np.vstack([heard, bars]),
-        stream.setting,
-        np.vstack([exemplar.chords[:-1], chords[1:]]),
-        phrases,
-        np.hstack([exemplar.others, others]),
+        np.hstack([first.events, events]),
+        np.vstack([first.bars[:-2], bars]),
+        second.setting,
+        np.vstack([first.chords[:-1], chords[1:]]),
+        np.vstack([first.phrases[:-1], phrases[1:]]),
+        np.hstack([first.others, others]),
     )
+
+
+def after_exemplar(exemplar: Stream, stream: Stream) -> Stream:
+    """The stream, after some bars that show its texture."""
+    heard = exemplar.bars.copy()
+    heard[:, BAR.is_exemplar], heard[:, [BAR.from_start, BAR.to_end]] = 1, NEAR
+    return followed_by(exemplar._replace(bars=heard, phrases=NO_PHRASES), stream)

@@ -6,10 +6,12 @@ A `Stream` is one part of a piece. Its chords and keys are counted in semitones 
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ritornello.models.fields import Fields
 from ritornello.models.theme.encoding.grid import LOUDNESS_LEVELS, REST, Table
 from ritornello.music.instruments import ROLES
+from ritornello.music.notes import Ints
 
 HIDDEN = -1
 NEVER, FOREVER = -(10**6), 10**9  # before and after every piece
@@ -101,6 +103,11 @@ class Stream(NamedTuple):
     chords: Table
     phrases: Table
     others: Table
+
+
+def cells(*axes: ArrayLike) -> tuple[Ints, ...]:
+    """The index of where these rows and columns cross. Each is a list of numbers, or a mask."""
+    return np.ix_(*map(np.asarray, axes))
 
 
 def filled(fields: Fields, **values: int) -> Table:

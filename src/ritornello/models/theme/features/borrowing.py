@@ -4,6 +4,20 @@ Each note of the others' top lines has a running score of how well this part's l
 those that lead up to it, in rhythm and in steps of the scale.
 """
 
+from ritornello.models.kernels import kernel
+from ritornello.models.theme.encoding.grid import LENGTH_CLASS, REST, WAIT, Bytes
+from ritornello.models.theme.encoding.tables import DRUMS, EVENT, MOST_OTHERS, OTHER
+from ritornello.models.theme.features.inputs import PROPOSALS, byte
+from ritornello.models.theme.features.memory import (
+    LINKED,
+    MARK,
+    RING,
+    Memory,
+    first_at,
+    scale_steps,
+    wide,
+)
+
 _BEHIND, _AHEAD = RING // 2, RING // 4
 _FADE, _RHYTHM_ALONE = 0.75, 0.3
 
@@ -16,8 +30,8 @@ def match_others(memory: Memory, i: int) -> None:
     if not count or i != marks[MARK.onset] or events[EVENT.key, i] == REST:
         return
     gap = now - events[EVENT.time, last]
-    step = scale_steps(np.int64(events[EVENT.key, i] - events[EVENT.key, last]))
-    here = first_at(others, count, np.int64(now))
+    step = scale_steps(wide(events[EVENT.key, i] - events[EVENT.key, last]))
+    here = first_at(others, count, wide(now))
     first, stop = max(here - _BEHIND, 0), min(here + _AHEAD, count)
     for j in range(max(marks[MARK.others_reached], first), stop):
         scores[j % RING] = 0
@@ -34,7 +48,7 @@ def match_others(memory: Memory, i: int) -> None:
             memory.together[others[OTHER.part, j], 0 if time == now else 1] += 1
         score = _FADE * scores[before % RING]
         if time - others[OTHER.time, before] == gap:
-            move = scale_steps(np.int64(others[OTHER.key, j] - others[OTHER.key, before]))
+            move = scale_steps(wide(others[OTHER.key, j] - others[OTHER.key, before]))
             score += (1 - _FADE) * (1 if move == step else _RHYTHM_ALONE)
         scores[j % RING], kind = score, int(time != now)
         if byte(score) > marks[MARK.borrowed_strength + kind]:

@@ -1,5 +1,37 @@
 """Where a step stands: in its part, its bar, its plan, its chord and its phrase."""
 
+import numpy as np
+
+from ritornello.models.kernels import kernel
+from ritornello.models.theme.encoding.grid import LONGEST, SIXTEENTH, Bytes
+from ritornello.models.theme.encoding.tables import (
+    BAR,
+    CHORD,
+    COUNTS,
+    EVENT,
+    PHRASE,
+    SETTING,
+    SHIFT_REACH,
+)
+from ritornello.models.theme.features.harmony import middle_of
+from ritornello.models.theme.features.inputs import (
+    BAR_PLAN,
+    CHORD_NOW,
+    CONTEXT,
+    FULL,
+    GIVEN_AHEAD,
+    HARMONY,
+    NOTE_AHEAD,
+    PART,
+    PHRASE_NOW,
+    PROGRESS,
+    byte,
+    clear,
+    one_hot,
+)
+from ritornello.models.theme.features.memory import HEARD, MARK, Memory, row_at, wide
+from ritornello.music.notes import LEFT, RIGHT
+
 
 @kernel
 def describe_place(memory: Memory, i: int, out: Bytes) -> None:
@@ -23,7 +55,7 @@ def describe_place(memory: Memory, i: int, out: Bytes) -> None:
     one_hot(part, PART.span.ensemble, setting[SETTING.ensemble] - 1)
     one_hot(part, PART.span.mode, setting[SETTING.mode])
     part[PART.is_line] = FULL * setting[SETTING.is_line]
-    _plan(memory, np.int64(bar), out[CONTEXT.plan :])
+    _plan(memory, wide(bar), out[CONTEXT.plan :])
     _plan(memory, bar + 1, out[CONTEXT.next_plan :])
     progress_in_bar(memory, out[CONTEXT.progress :])
     _chord(memory, now, out[CONTEXT.chord :])
@@ -83,7 +115,11 @@ def _plan(memory: Memory, bar: int, out: Bytes) -> None:
     for field, root, kind in (
         (BAR_PLAN.chord, early[CHORD.root], early[CHORD.kind]),
         (BAR_PLAN.late_chord, late[CHORD.root], late[CHORD.kind]),
-        (BAR_PLAN.local_key, np.int32(plan[BAR.local_key] % 12), np.int32(plan[BAR.local_key] // 12)),
+        (
+            BAR_PLAN.local_key,
+            np.int32(plan[BAR.local_key] % 12),
+            np.int32(plan[BAR.local_key] // 12),
+        ),
     ):
         if kind >= 0:
             out[field + HARMONY.root + root] = out[field + HARMONY.kind + kind] = FULL

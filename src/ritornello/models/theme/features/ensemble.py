@@ -1,5 +1,35 @@
 """What the other parts strike, hold and do next, as each candidate key and time sees it."""
 
+import numpy as np
+
+from ritornello.models.kernels import kernel
+from ritornello.models.theme.encoding.grid import LONGEST, REST, SIXTEENTH, WAIT, Bytes, Table
+from ritornello.models.theme.encoding.tables import (
+    BASS,
+    CHORD,
+    CHORDS,
+    DRUMS,
+    EVENT,
+    INNER,
+    OTHER,
+    PHRASE,
+    SOLO,
+    TUNE,
+)
+from ritornello.models.theme.features.harmony import by_interval
+from ritornello.models.theme.features.inputs import (
+    CLASS_FACTS,
+    ENSEMBLE,
+    FULL,
+    KEY_FACTS,
+    STRIP,
+    byte,
+    clear,
+)
+from ritornello.models.theme.features.keys import NEARNESS, RECENCY
+from ritornello.models.theme.features.memory import LINKED, MARK, OUTLOOK, Memory, first_at
+from ritornello.music.notes import LOWEST_KEY
+
 _KICKS = (35 - LOWEST_KEY, 36 - LOWEST_KEY)
 _SNARES = (37 - LOWEST_KEY, 38 - LOWEST_KEY, 39 - LOWEST_KEY, 40 - LOWEST_KEY)
 

@@ -1,5 +1,17 @@
 """An earlier figure, moved onto the present chord: which is what an accompaniment is."""
 
+from ritornello.models.kernels import kernel
+from ritornello.models.theme.encoding.grid import REST, Bytes
+from ritornello.models.theme.encoding.tables import CHORD, EVENT, SETTING
+from ritornello.models.theme.features.inputs import FULL, KEY_FACTS
+from ritornello.models.theme.features.memory import HEARD, MARK, Memory, first_at, row_at, wide
+from ritornello.models.theme.features.recall import (
+    BY_CONTOUR,
+    STEADY_LAGS,
+    best_by_note,
+    steady_source,
+)
+
 _STEADY_SOURCES = (2, 3, STEADY_LAGS - 1)  # a bar ago, two bars ago, and the plan's echo
 
 
@@ -33,8 +45,10 @@ def _propose(memory: Memory, j: int, figure: int, strength: int, facts: Bytes) -
     moved = KEY_FACTS.moved + figure
     _nearest(key + shift, tones, tonic, moved, strength, facts)
     if shift:
-        _nearest(key + shift + (12 if shift < 0 else -12), tones, tonic, moved, strength // 2, facts)
-    _nearest(np.int64(key), np.int64(now[CHORD.tones]), tonic, KEY_FACTS.voiced + figure, strength, facts)
+        _nearest(
+            key + shift + (12 if shift < 0 else -12), tones, tonic, moved, strength // 2, facts
+        )
+    _nearest(wide(key), wide(now[CHORD.tones]), tonic, KEY_FACTS.voiced + figure, strength, facts)
 
 
 @kernel

@@ -1,5 +1,15 @@
 """What is known of each pitch class: what sounds, has sounded, will sound and is planned."""
 
+import numpy as np
+
+from ritornello.models.kernels import kernel
+from ritornello.models.theme.encoding.grid import REST, Bytes, Table
+from ritornello.models.theme.encoding.tables import BAR, CHORD, EVENT, PHRASE, SETTING
+from ritornello.models.theme.features.inputs import CLASS_FACTS, FULL, byte
+from ritornello.models.theme.features.keys import LOOK_AHEAD, RECENCY
+from ritornello.models.theme.features.memory import MARK, PER_KEY, Memory, row_at
+from ritornello.music.keys import MODES, Key
+
 _SCALES = np.array([np.isin(np.arange(12), Key.of(0, mode=mode).scale) for mode in MODES])
 
 

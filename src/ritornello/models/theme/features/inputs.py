@@ -7,28 +7,28 @@ import numpy as np
 from ritornello.models.fields import Fields
 from ritornello.models.jit import compiled
 from ritornello.models.kernels import kernel
-from ritornello.models.theme.encoding.tables import (
-    BAR,
-    COUNTS,
-    ECHO_LEVELS,
-    EVENT,
+from ritornello.models.theme.encoding.grid import (
     GAPS,
     KEYS,
     LENGTH_COUNT,
     LOUDNESS_LEVELS,
-    NEAR,
     PACES,
     REST,
-    SHIFT_REACH,
     Bytes,
-    Table,
 )
-from ritornello.models.theme.features.recall import (
-    MARK,
-    NEVER,
-    SEARCHES,
-    Memory,
+from ritornello.models.theme.encoding.tables import (
+    COUNTS,
+    ECHO_LEVELS,
+    FINENESS,
+    LEAPS,
+    NEAR,
+    OFFBEAT_LEVELS,
 )
+from ritornello.models.theme.features.memory import OUTLOOK, SEARCHES
+from ritornello.models.theme.features.recall import STEADY_LAGS
+from ritornello.music.cadences import CADENCES
+from ritornello.music.instruments import FAMILIES, ROLES
+from ritornello.music.keys import MODES
 
 FULL = 255
 GIVEN_AHEAD = 4  # notes
@@ -291,5 +291,3 @@ def strongest_proposals(out: Bytes, facts: Bytes, allowed: Bytes) -> None:
         if allowed[candidate]:
             for j in range(PROPOSALS.width):
                 out[j] = max(out[j], facts[candidate, j])
-
-

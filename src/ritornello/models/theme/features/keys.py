@@ -6,35 +6,16 @@ Every fact is stated from the candidate's own point of view, so one set of weigh
 import numpy as np
 
 from ritornello.models.kernels import kernel
-from ritornello.models.theme.encoding.tables import (
-    BAR,
-    CLOSED,
-    EVENT,
-    KEYS,
-    REST,
-    SETTING,
-    Bytes,
-)
-from ritornello.models.theme.features.inputs import (
-    CLASS_FACTS,
-    FULL,
-    KEY_FACTS,
-    STEADY_LAGS,
-    byte,
-    first_at,
-    steady_source,
-)
+from ritornello.models.theme.encoding.grid import KEYS, REST, Bytes
+from ritornello.models.theme.encoding.tables import BAR, CLOSED, EVENT, SETTING
+from ritornello.models.theme.features.inputs import FULL, KEY_FACTS, byte
+from ritornello.models.theme.features.memory import HEARD, MARK, PER_KEY, SEARCHES, Memory, first_at
 from ritornello.models.theme.features.recall import (
-    HEARD,
-    MARK,
-    PER_KEY,
-    SEARCHES,
-    Memory,
+    STEADY_LAGS,
     best_by_note,
     propose_keys,
+    steady_source,
 )
-from ritornello.music.harmony import CHORD_MEMBERS
-from ritornello.music.keys import MAJOR_SCALE
 
 _NEIGHBOURS = np.array([-12, -7, -5, -4, -3, -2, -1, 0, 1, 2, 3, 4, 5, 7, 12])
 _CLOSE_BY = np.array([-12, -2, -1, 1, 2, 12])
@@ -154,5 +135,3 @@ def surroundings(memory: Memory, i: int, facts: Bytes, anchors: Bytes) -> None:
         facts[ahead[EVENT.key, j], KEY_FACTS.given_ahead] = RECENCY[
             min(3 * (ahead[EVENT.time, j] - now), 511), 1
         ]
-
-

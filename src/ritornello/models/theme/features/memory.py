@@ -1,9 +1,37 @@
 """What the model holds of the part so far, and how it takes in each event."""
 
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple, cast
+
+import numpy as np
+
+from ritornello.models.fields import Fields
+from ritornello.models.kernels import Singles, kernel
+from ritornello.models.theme.encoding.grid import (
+    KEYS,
+    LONGEST,
+    REST,
+    SLOTS_PER_QUARTER,
+    Bytes,
+    Table,
+)
+from ritornello.models.theme.encoding.tables import (
+    BAR,
+    CHORD,
+    EVENT,
+    MOST_OTHERS,
+    NEVER,
+    OTHER,
+    Stream,
+)
+
 REACH = 4096
 SEARCHES = 10
 TIME_LAGS = 2048
 SHIFTS = 25  # an octave either way
+wide = cast(Callable[[Any], int], np.int64)
+"""A kernel is compiled again for each width of integer that it is given."""
 RING = 2048  # of the other parts' notes, about the present
 MEMORY_SLOTS = (16.0, 96.0)
 _CLASS_MEMORY_SLOTS = (10.0, 48.0, 400.0)
@@ -99,10 +127,14 @@ def fresh_memory(stream: Stream, ahead: Table | None = None, room: int = 0) -> M
     keys[[PER_KEY.struck, PER_KEY.released]] = NEVER
     lags = min(TIME_LAGS, int(bars[-1, BAR.line]) // int(marks[MARK.lag_unit]) + 1)
     ahead = events[:, events[EVENT.given] == 1] if ahead is None else ahead
-    known = (bars, ahead, stream.setting, stream.chords, stream.phrases, _linked(stream.others))
     return Memory(
         table,
-        *(np.ascontiguousarray(array, np.int32) for array in known),
+        np.ascontiguousarray(bars),
+        np.ascontiguousarray(ahead),
+        stream.setting,
+        np.ascontiguousarray(stream.chords),
+        np.ascontiguousarray(stream.phrases),
+        _linked(stream.others),
         marks,
         keys,
         np.zeros((3, 12), np.float32),

@@ -13,19 +13,20 @@ Both look back `REACH` notes, so a step costs the same however long the piece gr
 """
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
-from ritornello.models.fields import Fields
 from ritornello.models.kernels import Singles, kernel
-from ritornello.models.theme.encoding.tables import (
-    BAR,
-    EVENT,
-    KEYS,
-    REST,
-    SLOTS_PER_QUARTER,
-    Table,
+from ritornello.models.theme.encoding.grid import KEYS, REST
+from ritornello.models.theme.encoding.tables import BAR, EVENT, NEVER, SHIFT_REACH
+from ritornello.models.theme.features.memory import (
+    HEARD,
+    MARK,
+    MEMORY_SLOTS,
+    REACH,
+    SEARCHES,
+    SHIFTS,
+    Memory,
 )
 
 WARM_UP = 96  # notes after which a search has forgotten where it began

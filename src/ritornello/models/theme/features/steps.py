@@ -6,51 +6,40 @@ Training walks through known events and sampling through drawn ones, with these 
 import numpy as np
 
 from ritornello.models.kernels import Singles, kernel
-from ritornello.models.theme.encoding.tables import (
-    BAR,
-    COUNTS,
-    EVENT,
-    GAPS,
-    KEYS,
-    LENGTH_CLASS,
-    LONGEST,
-    SETTING,
-    SHIFT_REACH,
-    Bytes,
-    Table,
-)
+from ritornello.models.theme.encoding.grid import GAPS, KEYS, LENGTH_CLASS, LONGEST
+from ritornello.models.theme.encoding.tables import BAR, DRUMS, EVENT, SETTING
+from ritornello.models.theme.features.borrowing import borrowed_key, borrowed_time, match_others
+from ritornello.models.theme.features.context import describe_place, progress_in_bar
+from ritornello.models.theme.features.ensemble import against_others, ensemble_context, look_ahead
+from ritornello.models.theme.features.figures import figure_keys
+from ritornello.models.theme.features.harmony import own_classes, tonality
 from ritornello.models.theme.features.inputs import (
-    BAR_PLAN,
     CLASS_FACTS,
     CONTEXT,
     EARLIER_TOUCH,
-    FULL,
-    GIVEN_AHEAD,
-    HARMONY,
     HELD,
-    NOTE_AHEAD,
-    PROGRESS,
     STRUCK,
     TOUCH,
     Inputs,
     byte,
+    clear,
     copy,
     one_hot,
     strongest_proposals,
 )
-from ritornello.models.theme.features.keys import allow_keys, harmony, recalled_keys, surroundings
-from ritornello.models.theme.features.recall import (
+from ritornello.models.theme.features.keys import allow_keys, recalled_keys, surroundings
+from ritornello.models.theme.features.memory import (
     HEARD,
     MARK,
-    WARM_UP,
+    PER_KEY,
     Memory,
     arrive,
-    match_by_note,
-    match_by_time,
     settle,
     strike,
 )
+from ritornello.models.theme.features.recall import WARM_UP, match_by_note, match_by_time
 from ritornello.models.theme.features.times import gap_facts, length_facts
+from ritornello.music.notes import LEFT, RIGHT
 
 
 @kernel

@@ -1,40 +1,29 @@
 """What is known of each length that a note could have, and each gap that could follow it."""
 
 from ritornello.models.kernels import Singles, kernel
-from ritornello.models.theme.encoding.tables import (
-    BAR,
-    CLOSED,
-    EVENT,
+from ritornello.models.theme.encoding.grid import (
     GAPS,
     LENGTH_CLASS,
     LENGTH_COUNT,
     LENGTHS,
     LONGEST,
     REST,
-    SETTING,
     SIXTEENTH,
     WAIT,
     Bytes,
 )
+from ritornello.models.theme.encoding.tables import BAR, CLOSED, EVENT, SETTING
 from ritornello.models.theme.features.inputs import (
     FULL,
     GAP_FACTS,
     LENGTH_FACTS,
-    STEADY_LAGS,
     TIME_FACTS,
     byte,
-    first_at,
-    steady_source,
+    copy,
 )
 from ritornello.models.theme.features.keys import allow_keys
-from ritornello.models.theme.features.recall import (
-    HEARD,
-    MARK,
-    PER_KEY,
-    SEARCHES,
-    Memory,
-    best_by_note,
-)
+from ritornello.models.theme.features.memory import HEARD, MARK, PER_KEY, SEARCHES, Memory, first_at
+from ritornello.models.theme.features.recall import STEADY_LAGS, best_by_note, steady_source
 
 
 @kernel

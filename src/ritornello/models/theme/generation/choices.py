@@ -1,46 +1,59 @@
-"""Drawing each choice of a step from what is possible, and what two hands can play."""
+"""Drawing each choice of a step from what is possible, what can be played, and what is asked."""
 
 import math
 from typing import NamedTuple
 
 import numpy as np
 
+from ritornello.models.fields import Fields
 from ritornello.models.kernels import Singles, kernel
-from ritornello.models.theme.encoding.tables import (
-    BAR,
-    EVENT,
+from ritornello.models.theme.encoding.grid import (
     GAPS,
-    HIDDEN,
     KEYS,
+    LENGTH_COUNT,
     LENGTHS,
+    LOUDNESS_LEVELS,
     REST,
-    SETTING,
     SIXTEENTH,
-    VOICE,
     WAIT,
     Bytes,
+    Table,
 )
-from ritornello.models.theme.features.inputs import copy
+from ritornello.models.theme.encoding.tables import BAR, DRUMS, EVENT, HIDDEN, SETTING
+from ritornello.models.theme.features.inputs import CLASS_FACTS, KEY_FACTS, Inputs
 from ritornello.models.theme.features.keys import allow_keys
-from ritornello.models.theme.features.recall import (
-    MARK,
-    Memory,
-)
-from ritornello.music.harmony import CHORD_MEMBERS
+from ritornello.models.theme.features.memory import MARK, Memory, wide
 from ritornello.music.notes import LEFT, RIGHT, Floats
 
 RARE = 0.004
 """A choice less likely than this share of the likeliest is left out: one slip derails a phrase."""
+NEVER_STRIKE, MAY_STRIKE, MUST_STRIKE = range(3)
+ANY_TONE = 0xFFF
+# The columns of a guide [slot, column], which says what a part may do at each time.
+GUIDE = Fields(
+    onset=1,
+    tones=1,  # the pitch classes of the keys, as a mask over keys modulo 12
+    top_tones=1,  # and of the highest that is struck
+    floor=1,  # the lowest and highest key that keep clear of the other parts
+    ceiling=1,
+    reach=1,  # the lowest key that the right hand can add to the tune that it holds
+    hold=1,  # a note that starts here lasts at least this long, if it can
+    limit=1,  # and no longer than this
+)
 _RECENT_NOTES = 12
-_LOWEST_CEILING = 42  # the E flat above middle C: under a low melody there is too little room
+# What it costs, in nats, to break a rule. Where every key breaks one, the cheapest gives way.
+_OFF_TONE, _PARALLEL, _CROSSING, _THIN_CHORD, _FORBIDDEN = 24.0, 16.0, 10.0, 6.0, 100.0
 
 
 class Rules(NamedTuple):
     span: int = 12  # semitones in one hand's chord
     fingers: int = 5
-    grid: int = 1  # notes start on multiples of this many slots
+    has_hands: bool = True
+    grid: int = 1  # lengths are multiples of this many slots
+    scale: int = ANY_TONE  # no other keys, as a mask over keys modulo 12
+    leads_voices: bool = False  # no parallel fifths or octaves
+    fills_chords: bool = False  # it takes what the other parts leave of each chord
     first: int = 0  # no new note before this slot
-    last_chord: int = 2**31 - 1  # from this slot on, only the tonic triad
 
 
 @kernel
@@ -65,48 +78,49 @@ def draw(logits: Singles, allowed: Bytes, temperature: float, chance: float) -> 
 
 
 @kernel
-def free_hands(memory: Memory, i: int, now: int, key: int, rules: Rules) -> int:
+def free_hands(memory: Memory, i: int, now: int, key: int, guide: Table, rules: Rules) -> int:
     """A bit for each hand that could add `key` to what it strikes at `now`."""
-    events = memory.events
-    hands: int = 0b11 & ~memory.bars[memory.marks[MARK.bar], BAR.given_hands]
-    right = left = 0
+    events, reach = memory.events, guide[now, GUIDE.reach]
+    hands: int = (0b11 if rules.has_hands else 0b01) & ~memory.bars[
+        memory.marks[MARK.bar], BAR.given_hands
+    ]
+    right, left = int(reach > 0), 0
     for j in range(memory.marks[MARK.onset], i):
-        if events[EVENT.time, j] == now and events[EVENT.hand, j] in (RIGHT, LEFT):
-            right, left = (
-                right + (events[EVENT.hand, j] == RIGHT),
-                left + (events[EVENT.hand, j] == LEFT),
-            )
+        hand = events[EVENT.hand, j]
+        if events[EVENT.time, j] == now and hand >= 0:
+            right, left = right + (hand == RIGHT), left + (hand == LEFT)
             if events[EVENT.key, j] - key > rules.span:
-                hands &= ~(1 << events[EVENT.hand, j])
-    if (
-        left or right >= rules.fingers
-    ):  # a chord is chosen from the top, and hands do not cross in it
+                hands &= ~(1 << hand)
+    # A chord is chosen from the top, and hands do not cross in it.
+    if left or right >= rules.fingers or key < reach:
         hands &= ~(1 << RIGHT)
     return hands & ~(1 << LEFT) if left >= rules.fingers else hands
 
 
 @kernel
-def playable_keys(memory: Memory, i: int, now: int, rules: Rules) -> Bytes:
-    allowed = np.empty(KEYS, np.uint8)
+def key_prices(memory: Memory, i: int, now: int, guide: Table, rules: Rules) -> Singles:
+    """What the rules charge for each key as event `i` at time `now`."""
+    allowed, prices = np.empty(KEYS, np.uint8), np.zeros(KEYS, np.float32)
     allow_keys(memory, i, now, allowed)
-    ahead, given, sung = memory.ahead, memory.marks[MARK.next_given], memory.marks[MARK.last_voice]
-    due = (
-        ahead[EVENT.key, given]
-        if given < ahead.shape[1] and ahead[EVENT.time, given] == now
-        else -1
+    ahead, given, row = memory.ahead, memory.marks[MARK.next_given], guide[now]
+    is_due = given < ahead.shape[1] and ahead[EVENT.time, given] == now
+    is_top = memory.events[EVENT.time, i - 1] != now or memory.events[EVENT.key, i - 1] == REST
+    tones = (
+        row[GUIDE.top_tones] if is_top and row[GUIDE.top_tones] != ANY_TONE else row[GUIDE.tones]
     )
-    ceiling = REST
-    if due >= 0 and ahead[EVENT.hand, given] == VOICE:
-        ceiling = max(due, _LOWEST_CEILING)
-    elif sung and memory.events[EVENT.time, sung] + memory.events[EVENT.length, sung] > now:
-        ceiling = max(memory.events[EVENT.key, sung], _LOWEST_CEILING)
-    triad = CHORD_MEMBERS[12 * memory.setting[SETTING.minor]]
-    for key in range(REST):
-        if allowed[key] and key != due:
-            in_chord = now < rules.last_chord or triad[(key - memory.setting[SETTING.tonic]) % 12]
-            fits = in_chord and key < ceiling and now >= rules.first and now % rules.grid == 0
-            allowed[key] = fits and free_hands(memory, i, now, key, rules) != 0
-    return allowed
+    is_open = now >= rules.first and row[GUIDE.onset] != NEVER_STRIKE
+    for key in range(KEYS):
+        if is_due and key == ahead[EVENT.key, given]:
+            continue
+        is_in_range = memory.setting[SETTING.low] <= key <= memory.setting[SETTING.high]
+        is_playable = is_open and free_hands(memory, i, now, key, guide, rules) != 0
+        prices[key] = (
+            _FORBIDDEN * (4 * (not is_in_range) + 2 * (not allowed[key]))
+            + _FORBIDDEN * ((not is_playable) + (not rules.scale >> key % 12 & 1))
+            + _OFF_TONE * (not tones >> key % 12 & 1)
+            + _CROSSING * (not row[GUIDE.floor] <= key <= row[GUIDE.ceiling])
+        )
+    return prices
 
 
 @kernel
@@ -114,7 +128,8 @@ def choose_key(
     memory: Memory,
     i: int,
     logits: Singles,
-    allowed: Bytes,
+    inputs: Inputs,
+    guide: Table,
     rules: Rules,
     heat: float,
     chance: float,
@@ -123,12 +138,18 @@ def choose_key(
     events, ahead, given = memory.events, memory.ahead, memory.marks[MARK.next_given]
     if events[EVENT.length, i]:
         return False
-    copy(allowed, 0, playable_keys(memory, i, events[EVENT.time, i], rules))
-    events[EVENT.key, i] = draw(logits, allowed, heat, chance)
-    if given < ahead.shape[1] and (ahead[EVENT.time, given], ahead[EVENT.key, given]) == (
-        events[EVENT.time, i],
-        events[EVENT.key, i],
-    ):
+    now, allowed = wide(events[EVENT.time, i]), inputs.key_allowed[0]
+    odds = key_prices(memory, i, now, guide, rules)
+    for key in range(KEYS):
+        allowed[key] = key < REST
+        if rules.leads_voices and inputs.keys[0, key, KEY_FACTS.parallel_perfect]:
+            odds[key] += _PARALLEL
+        if rules.fills_chords and guide[now, GUIDE.tones] != ANY_TONE:
+            odds[key] += _THIN_CHORD * (not inputs.classes[0, key % 12, CLASS_FACTS.is_missing])
+        odds[key] = logits[key] - odds[key]
+    events[EVENT.key, i] = draw(odds, allowed, heat, chance)
+    is_due = given < ahead.shape[1] and ahead[EVENT.time, given] == now
+    if is_due and ahead[EVENT.key, given] == events[EVENT.key, i]:
         for row in range(EVENT.width):
             events[row, i] = ahead[row, given]
         return False
@@ -137,35 +158,63 @@ def choose_key(
 
 @kernel
 def choose_length(
-    memory: Memory, i: int, logits: Singles, allowed: Bytes, heat: float, chance: float
+    memory: Memory,
+    i: int,
+    logits: Singles,
+    inputs: Inputs,
+    guide: Table,
+    rules: Rules,
+    heat: float,
+    chance: float,
 ) -> None:
-    events, ahead = memory.events, memory.ahead
+    events, ahead, allowed = memory.events, memory.ahead, inputs.length_allowed[0]
     now, has_triplets = events[EVENT.time, i], False
+    if memory.setting[SETTING.role] == DRUMS:
+        events[EVENT.length, i] = 1
+        return
     for j in range(max(i - _RECENT_NOTES, 0), i + 1):
         has_triplets |= events[EVENT.time, j] % 6 in (2, 4)
-    for c in range(5, len(LENGTHS)):  # from an eighth up, an end just off the beat is only clutter
-        end = now + LENGTHS[c]
-        allowed[c] = end % SIXTEENTH == 0 or (has_triplets and end % 4 == 0)
-    length = LENGTHS[draw(logits, allowed, heat, chance)]
+    limit = guide[now, GUIDE.limit]
     for j in range(memory.marks[MARK.next_given], ahead.shape[1]):
         away = ahead[EVENT.time, j] - now
-        if away >= length:
+        if away >= limit:
             break
-        if ahead[EVENT.key, j] == events[EVENT.key, i]:  # the key must be free for the given note
-            length = away
-    events[EVENT.length, i] = length
+        if away and (
+            ahead[EVENT.key, j] == events[EVENT.key, i] or memory.setting[SETTING.is_line]
+        ):
+            limit = away  # the key must be free for the given note
+    longest = max(np.searchsorted(LENGTHS, limit + 1) - 1, 0)
+    hold = min(guide[now, GUIDE.hold], LENGTHS[longest])
+    for c in range(LENGTH_COUNT):
+        end = now + LENGTHS[c]
+        # From an eighth up, an end just off the beat is only clutter.
+        is_neat = LENGTHS[c] < 6 or end % SIXTEENTH == 0 or (has_triplets and end % 4 == 0)
+        fits = is_neat and LENGTHS[c] % rules.grid == 0 and LENGTHS[c] >= hold
+        allowed[c] = c == longest or (fits and c < longest)
+    events[EVENT.length, i] = LENGTHS[draw(logits, allowed, heat, chance)]
 
 
 @kernel
 def choose_touch(
-    memory: Memory, i: int, hands: Singles, loudness: Singles, rules: Rules, chances: Floats
+    memory: Memory,
+    i: int,
+    hands: Singles,
+    loudness: Singles,
+    guide: Table,
+    rules: Rules,
+    chances: Floats,
 ) -> None:
     events = memory.events
-    free = free_hands(memory, i, events[EVENT.time, i], events[EVENT.key, i], rules)
-    hand = draw(hands, np.array([free & 1, free >> 1], np.uint8), 0.7, chances[0])
+    now, key = wide(events[EVENT.time, i]), wide(events[EVENT.key, i])
+    free = free_hands(memory, i, now, key, guide, rules)
+    hand = (
+        draw(hands, np.array([free & 1, free >> 1], np.uint8), 0.7, chances[0])
+        if free
+        else int(rules.has_hands)
+    )
     events[EVENT.hand, i] = hand
     events[EVENT.loudness, i] = draw(
-        loudness[hand], np.ones(loudness.shape[1], np.uint8), 1.0, chances[1]
+        loudness[hand], np.ones(LOUDNESS_LEVELS, np.uint8), 0.8, chances[1]
     )
 
 
@@ -180,29 +229,33 @@ def choose_gap(
     memory: Memory,
     i: int,
     logits: Singles,
-    allowed: Bytes,
+    inputs: Inputs,
+    guide: Table,
     rules: Rules,
     heat: float,
     chance: float,
-) -> int:
-    """Begin event `i + 1`, and return its time."""
+) -> None:
+    """Begin event `i + 1`."""
     events, ahead, given = memory.events, memory.ahead, memory.marks[MARK.next_given]
-    now = events[EVENT.time, i]
+    now, allowed = wide(events[EVENT.time, i]), inputs.gap_allowed[0]
     due = ahead[EVENT.time, given] if given < ahead.shape[1] else -1
-    for gap in range(GAPS - 1):
+    is_silent, is_forced = events[EVENT.key, i] == REST, False
+    if allowed[0] and due != now:
+        allowed[0] = key_prices(memory, i + 1, now, guide, rules).min() < (
+            _FORBIDDEN if is_silent else _CROSSING
+        )
+    for gap in range(GAPS):
         then = now + gap
+        onset = guide[then, GUIDE.onset] if then >= rules.first else NEVER_STRIKE
         # One slip of a 32nd would otherwise carry on, with every later note just off the beat.
         strays = gap >= SIXTEENTH and is_between_sixteenths(now) and is_between_sixteenths(then)
-        if then != due and (then < rules.first or then % rules.grid or strays):
+        if is_forced or (gap < WAIT and then != due and (onset == NEVER_STRIKE or strays)):
             allowed[gap] = 0
-    allowed[0] = playable_keys(memory, i + 1, now, rules).max()
+        elif then == due or (onset == MUST_STRIKE and (gap or is_silent)):
+            allowed[gap], is_forced = 1, True
     gap = draw(logits, allowed, heat, chance)
-    events[EVENT.time, i + 1], events[EVENT.given, i + 1], events[EVENT.length, i + 1] = (
-        now + gap,
-        0,
-        0,
-    )
+    events[EVENT.time, i + 1] = now + gap
+    events[EVENT.given, i + 1] = events[EVENT.length, i + 1] = 0
     if gap == WAIT:
         events[EVENT.key, i + 1], events[EVENT.length, i + 1] = REST, SIXTEENTH
         events[EVENT.hand, i + 1] = events[EVENT.loudness, i + 1] = HIDDEN
-    return int(now + gap)

@@ -1,160 +1,264 @@
-"""A whole new piece: choose its character, plan it, write it, and give it expression."""
+"""A whole new piece: its character, then its form, phrases and chords, and then each part."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from itertools import accumulate
+from typing import NamedTuple
 
 import numpy as np
 
+from ritornello.errors import RitornelloError
+from ritornello.models.drafts import NewPart, new_pedals, seated
 from ritornello.models.options import Request
-from ritornello.models.theme.encoding import tables as at
-from ritornello.models.theme.encoding.events import Stream, bar_table, events_to_notes, with_rests
-from ritornello.models.theme.encoding.tables import (
-    BAR,
-    EVENT,
-    Bytes,
-    Table,
+from ritornello.models.theme.encoding.chords import chord_table, table_to_symbols
+from ritornello.models.theme.encoding.events import bar_table, meter_of
+from ritornello.models.theme.encoding.grid import slots_to_quarters
+from ritornello.models.theme.encoding.tables import BAR, NEAR
+from ritornello.models.theme.generation.brief import Brief, Knowledge
+from ritornello.models.theme.generation.difficulty import (
+    BEGINNERS_TEMPOS,
+    LEVELS,
+    grid_of,
+    primary_chords,
 )
-from ritornello.models.theme.features.inputs import FULL
-from ritornello.models.theme.generation.choices import Rules
-from ritornello.models.theme.generation.expression import easing, ended, let_go
-from ritornello.models.theme.generation.faults import Faults
-from ritornello.models.theme.generation.sampler import Job
+from ritornello.models.theme.generation.ensemble import closing_slot, written_parts
+from ritornello.models.theme.generation.expression import easing
+from ritornello.models.theme.generation.sampler import Writer
+from ritornello.models.theme.generation.textures import TEXTURES
+from ritornello.models.theme.generation.voices import divided, voice_for
 from ritornello.models.theme.plan.analysis import mark_edges
-from ritornello.models.theme.plan.forms import draw_form, parse_form
-from ritornello.models.theme.plan.library import (
-    TRAIT,
-    PlanLibrary,
+from ritornello.models.theme.plan.casting import draw_source, kinship, seating, seats_of, suiting
+from ritornello.models.theme.plan.forms import (
+    BLUES,
+    VERSE_CHORUS,
+    Strain,
+    draw_form,
+    form_name,
+    form_of,
+    parse_form,
 )
-from ritornello.models.theme.plan.planner import Borrower, close, draw_source, fill_form, suiting
-from ritornello.models.theme.styles import parse_blend
+from ritornello.models.theme.plan.harmony import HALFWAY, drawn_chords, under_chords
+from ritornello.models.theme.plan.lending import PERIOD, Lender
+from ritornello.models.theme.plan.library import FRAME, TRAIT, Source
+from ritornello.models.theme.plan.planner import fill_form, laid_out, looped
+from ritornello.models.theme.styles import GENRES, style_name
 from ritornello.music.bars import Bars, Meter
-from ritornello.music.copy_guard import CopyGuard
-from ritornello.music.harmony import pedalling
-from ritornello.music.keys import Key
-from ritornello.music.notes import LEFT, LOWEST_KEY, RIGHT, Floats
-from ritornello.music.piece import KeyChange, Piece, Section
+from ritornello.music.charts import Chart, parse_chart
+from ritornello.music.instruments import PIANO, Seat, parse_parts
+from ritornello.music.keys import MODES, Key
+from ritornello.music.notes import LOWEST_KEY, Floats
+from ritornello.music.piece import KeyChange, Piece, Section, Tempo
 
-TEMPERATURE = 1.0
-NO_EVENTS = np.zeros((len(EVENT), 0), np.int32)
-RULES = {
-    None: Rules(),
-    "easy": Rules(span=7, fingers=2, grid=6),
-    "medium": Rules(span=12, fingers=3),
-    "hard": Rules(span=14),
-}
+_PIANO = (Seat("Piano", PIANO, "solo"),)
+_BLUES = "I7 | IV7 | I7 | I7 | IV7 | IV7 | I7 | I7 | V7 | IV7 | I7 | I7"
+_FEWEST_FOR_PIANO = 8  # pieces: a style with so many for the piano is taken for a piano style
 
 
-@dataclass(frozen=True)
-class Knowledge:
-    """What a model brings to a job beside its network."""
+class Character(NamedTuple):
+    """What a new piece is to be, and the real one that it takes after."""
 
-    library: PlanLibrary
-    styles: Sequence[str]
-    passages: CopyGuard | None
-    usual_style: Bytes
-    """What is added to every style: the user's own, in an adapted model."""
+    source: Source
+    seats: Sequence[Seat]
+    key: Key
+    meter: Meter
+    bpm: float
+    weights: Floats  # of the pieces that may lend it more
 
-    def blend(self, style: str | None) -> Floats | None:
-        return None if style is None else parse_blend(style, self.styles)
 
-    def plan_weights(self, blend: Floats | None) -> Floats:
-        """Each style's pieces get its share; the others stand in where none has the meter."""
-        weights = self.library.traits[:, TRAIT.weight].astype(float)
-        if blend is None:
-            return weights
-        members = self.library.styles * weights[:, None]
-        blended: Floats = members / (members.sum(axis=0) + 1e-30) @ blend + 1e-6 / len(weights)
-        return blended
+def draw_character(knowledge: Knowledge, request: Request, rng: np.random.Generator) -> Character:
+    library, asked, meter = knowledge.library, request.asked, request.meter
+    blend = knowledge.blend(request.style)
+    weights = knowledge.plan_weights(blend)
+    seats = parse_parts(asked["parts"]) if "parts" in asked else None
+    if not seats and not knowledge.is_adapted:
+        on_piano = seating(library, _PIANO) > 0.5
+        in_style = on_piano & (
+            library.styles[:, blend > 0].any(axis=1) if blend is not None else True
+        )
+        seats = _PIANO if blend is None or in_style.sum() >= _FEWEST_FOR_PIANO else None
+    key = request.key
+    if "chords" in asked and not key:
+        key = parse_chart(asked["chords"], meter or Meter(), None).key
+    if (
+        not meter
+        and not request.style
+        and ("chords" in asked or form_name(request.form) in (BLUES, VERSE_CHORUS))
+    ):
+        meter = None if knowledge.is_adapted else Meter()
+    if "texture" in asked:
+        meter = meter if request.meter else Meter.parse(TEXTURES[asked["texture"]].meter)
+    weights = weights * (seating(library, seats) if seats else 1)
+    mode = key or (Key() if form_name(request.form) == BLUES else None)
+    wishes = {"meter": meter, "key": mode, "difficulty": request.difficulty}
+    chances = suiting(library, weights, bpm=request.tempo, **wishes)  # type: ignore[arg-type]
+    source = library[draw_source(library, chances, min(PERIOD, max(request.bars // 2, 2)), rng)]
+    traits = source.traits
+    meter = meter or meter_of(int(traits[TRAIT.bar_slots]), int(traits[TRAIT.beat_slots]))
+    key = key or Key.of(
+        int(traits[TRAIT.tonic]) + LOWEST_KEY,
+        mode=mode.mode if mode else MODES[int(traits[TRAIT.mode])],
+    )
+    if not request.key and "chords" not in asked and LEVELS[request.difficulty].fingers <= 2:
+        key = Key.signed(int(rng.choice([-1, 0, 0, 1])), MODES[key.minor])
+    slowest, fastest = BEGINNERS_TEMPOS if request.difficulty == "beginner" else (30, 300)
+    if "texture" in asked:
+        slowest, fastest = TEXTURES[asked["texture"]].tempos
+    bpm = request.tempo or float(np.clip(np.round(traits[TRAIT.bpm]), slowest, fastest))
+    weights = suiting(library, weights, meter=meter, key=key, difficulty=request.difficulty)
+    return Character(source, seats or seats_of(source), key, meter, bpm, weights)
 
-    def style_input(self, blend: Floats | None) -> Bytes:
-        return (
-            self.usual_style
-            if blend is None
-            else np.maximum(self.usual_style, np.round(FULL * blend).astype(np.uint8))
+
+def new_piece(knowledge: Knowledge, request: Request, seed: int) -> Writer[Piece]:
+    rng, asked = np.random.default_rng(seed), request.asked
+    source, seats, key, meter, bpm, weights = draw_character(knowledge, request, rng)
+    typed = asked.get("chords") or (_BLUES if form_name(request.form) == BLUES else None)
+    chart = parse_chart(typed, meter, key) if typed else None
+    bars, loops = _length(request, chart), bool(asked.get("loop"))
+    strains = _strains(request, source, bars, chart, rng)
+    casting = divided(seats, source, key, request.difficulty)
+    lender = Lender(
+        knowledge.library, weights, source, [seat for seat, _ in casting], key, meter, rng
+    )
+    outline = fill_form(strains, lender, rng, closes=not loops)
+    if loops:
+        outline = looped(outline, key)
+    grid = grid_of(
+        Brief.of(request, start=0, end=0, style=None, rng=rng, guard=None, bpm=bpm),
+        bar_table(Bars.covering([meter], 1))[0],
+    )
+    upbeats = outline.frames[:, FRAME.upbeat]
+    upbeats -= upbeats.clip(0) % grid
+    upbeat = int(upbeats[1])
+    frames, rows = outline.at(slice(not upbeat, None))
+    is_learners = LEVELS[request.difficulty].fingers <= 2
+    if is_learners:
+        frames[:, FRAME.local_key], frames[:, FRAME.goal] = (
+            12 * key.minor,
+            frames[:, FRAME.goal].clip(max=0),
+        )
+        frames[:, FRAME.changes] = np.where(
+            frames[:, FRAME.changes] > 1, HALFWAY, frames[:, FRAME.changes]
+        )
+    frame = laid_out(frames, meter, key, bpm, len(casting))
+    lines = frame.bars[:, BAR.line]
+    first, end = lines[np.array([0, bars]) + bool(upbeat)].tolist()
+    mark_edges(frame.bars[:-2], -NEAR * loops, len(frames) - 1 + NEAR * loops)
+    if chart:
+        symbols = chart.symbols(len(frames) - bool(upbeat))
+        frame = under_chords(
+            frame, chord_table(symbols, key.tonic, float(slots_to_quarters(first))), key
+        )
+    else:
+        progressions = knowledge.progressions(weights * kinship(knowledge.library, source))
+        shares_upbeat = bool(upbeat and rows[1:, 0, BAR.onsets].any())
+        frame = frame._replace(
+            chords=drawn_chords(
+                frame,
+                frames,
+                progressions,
+                rng,
+                shares_upbeat=shares_upbeat,
+                fit=primary_chords if is_learners else None,
+            )
         )
 
-
-def rules_for(difficulty: str | None, bars: Table) -> Rules:
-    rules = RULES[difficulty]
-    return rules._replace(grid=int(np.gcd.reduce(bars[:, BAR.line], initial=rules.grid)))
-
-
-def new_piece(
-    knowledge: Knowledge, request: Request, seed: int
-) -> tuple[Job, Callable[[Table], Piece]]:
-    """The job of writing one piece, and what makes the piece of its events."""
-    rng, library, blend = (
-        np.random.default_rng(seed),
-        knowledge.library,
-        knowledge.blend(request.style),
+    closing = None if loops else closing_slot(frame, grid)
+    style = knowledge.style_input(knowledge.blend(request.style), source)
+    brief = Brief.of(
+        request,
+        start=first - upbeat,
+        end=end,
+        style=style,
+        rng=rng,
+        guard=knowledge.guard,
+        bpm=bpm,
+        closing=closing,
+        keeps_chords=bool(chart),
     )
-    parts = (
-        draw_form(request.bars, rng)
-        if request.form is None
-        else parse_form(request.form, request.bars)
-    )
-    weights, asked = knowledge.plan_weights(blend), request.key.minor if request.key else None
-    first_weights = suiting(
-        library,
-        weights,
-        meter=request.meter,
-        minor=asked,
-        bpm=request.tempo,
-        difficulty=request.difficulty,
-    )
-    source = draw_source(library, first_weights, parts[0].bars, rng)
-    traits = library.traits[source]
-    meter = request.meter or _meter_of(int(traits[TRAIT.bar_slots]), int(traits[TRAIT.beat_slots]))
-    key = request.key or Key.of(int(traits[TRAIT.tonic]) + LOWEST_KEY, bool(traits[TRAIT.minor]))
-    bpm = request.tempo or float(np.clip(np.round(traits[TRAIT.bpm]), 30, 300))
-    tonic, end = (key.tonic - LOWEST_KEY) % 12, request.bars * meter.quarters
-
-    barring = Bars.covering([meter], end)
-    bars = bar_table(barring)
-    weights = suiting(library, weights, meter=meter, minor=key.minor, difficulty=request.difficulty)
-    borrower = Borrower(library, weights, source, tonic, key.minor, bars[0, BAR.length], rng)
-    plan = fill_form(parts, borrower, rng)
-    close(plan, key.minor)
-    mark_edges(plan, 0, len(plan) - 1)
-    bars[:-2, at.PLAN] = plan[:, at.PLAN]
-
-    setting = np.array([0, tonic, key.minor, at.bpm_to_pace(bpm)], np.int32)
-    # The plan's own composer and genre come with it, unless they would outweigh a blend.
-    is_pure = blend is None or (blend.max() == 1 and library.styles[source, blend.argmax()])
-    job = Job(
-        Stream(with_rests(NO_EVENTS), bars, setting),
-        NO_EVENTS,
-        0,
-        request.bars,
-        np.maximum(knowledge.style_input(blend), library.styles[source] * bool(is_pure)),
-        rules_for(request.difficulty, bars)._replace(last_chord=int(bars[-3, BAR.line])),
-        request.temperature or TEMPERATURE,
-        rng,
-        Faults(bars, knowledge.passages, home=key, cadence=key),
+    voices = [
+        voice_for(seat, hand, frame, rows[n], lender.ranges.get(n))
+        for n, (seat, hand) in enumerate(casting)
+    ]
+    lead_in = float(slots_to_quarters(first if loops else brief.start))
+    parts = yield from written_parts(
+        voices, seats, brief, frame, key, lead_in, asked.get("texture")
     )
 
-    def finish(events: Table) -> Piece:
-        starts = accumulate((part.bars * meter.quarters for part in parts), initial=0.0)
-        slowing = max(end - 2 * meter.quarters, end / 2)
-        notes = ended(let_go(events_to_notes(events)), key, end, job.rules.span)
-        return Piece(
-            notes,
-            (meter,),
-            easing(bpm, slowing, max(end - meter.quarters + 0.5, slowing + 1)),
-            (KeyChange(0, key),),
-            pedalling(notes, barring, float(traits[TRAIT.pedal]), (RIGHT, LEFT)),
-            sections=tuple(map(Section, starts, (part.label for part in parts))),
-            title=f"Piece in {key}",
-            origin={"form": " ".join(part.label for part in parts)},
+    length, pickup = (
+        float(slots_to_quarters(end)) - lead_in,
+        float(slots_to_quarters(first)) - lead_in,
+    )
+    if loops:
+        parts = [NewPart(notes[notes.start >= 0], seat) for notes, seat in parts]
+    starts = accumulate((strain.bars * meter.quarters for strain in strains), initial=pickup)
+    is_strict = loops or request.difficulty == "beginner" or any(s.role == "drums" for s in seats)
+    slowing = max(length - 2 * meter.quarters, length / 2)
+    symbols = table_to_symbols(frame.chords, key, lead_in)
+    if chart:
+        symbols = tuple(
+            symbol._replace(start=symbol.start + pickup) for symbol in chart.symbols(bars)
         )
+    texture = TEXTURES.get(asked.get("texture", ""))
+    piece = seated(parts).replace(
+        meters=(meter, meter._replace(start=pickup)) if pickup else (meter,),
+        tempos=(Tempo(0, bpm),)
+        if is_strict
+        else easing(bpm, slowing, max(length - meter.quarters + 0.5, slowing + 1)),
+        keys=(KeyChange(0, key),),
+        sections=tuple(map(Section, starts, (strain.label for strain in strains))),
+        chord_symbols=tuple({s.start: s for s in symbols if s.start < length}.values()),
+        swing=texture.swing
+        if texture
+        else round(float(source.traits[TRAIT.swing]), 3)
+        if meter.beat == 1
+        else 0.5,
+        title=asked.get("title") or f"{_kind(request)} in {key}",
+        origin={"form": " ".join(strain.label for strain in strains), "key": str(key)},
+        length=length * loops,
+    )
+    pedal = texture.pedal if texture else float(source.traits[TRAIT.pedal])
+    pedal *= not is_learners
+    return piece.replace(pedals=new_pedals(piece.notes, piece.tracks, piece.bars, pedal))
 
-    return job, finish
+
+def _length(request: Request, chart: Chart | None) -> int:
+    """The bars that were asked for; or else about the usual number, in whole rounds of
+    the chords."""
+    if not chart or request.has_bars:
+        if chart and "chords" in request.asked and chart.bars > request.bars:
+            raise RitornelloError(
+                f"The chords last {chart.bars} bars, but the piece only {request.bars}. "
+                "Ask for more bars, or give fewer chords."
+            )
+        return request.bars
+    return max(round(request.bars / chart.bars), 1) * chart.bars
 
 
-def _meter_of(bar_slots: int, beat_slots: int) -> Meter:
-    unit = beat_slots // 3 if beat_slots % 9 == 0 else beat_slots
-    denominator = 4 * at.SLOTS_PER_QUARTER // unit
-    if denominator not in (2, 4, 8, 16) or not 9 <= bar_slots <= 192:
-        return Meter()
-    return Meter(0.0, max(bar_slots // unit, 1), denominator)
+def _strains(
+    request: Request, source: Source, bars: int, chart: Chart | None, rng: np.random.Generator
+) -> list[Strain]:
+    if request.form is not None:
+        return parse_form(request.form, bars)
+    if (
+        chart
+        and PERIOD % chart.bars
+        and chart.bars % PERIOD
+        and not bars % chart.bars
+        and chart.bars > 2
+    ):
+        rounds = bars // chart.bars
+        return [
+            Strain("B" if n % 4 == 2 and n < rounds - 1 else "A", chart.bars, n % 4 == 1)
+            for n in range(rounds)
+        ]
+    if request.asked.get("loop") and bars >= 2 * PERIOD:
+        return parse_form("AB" if bars < 4 * PERIOD else "AABC", bars)
+    return form_of(source, bars) or draw_form(bars, rng)
+
+
+def _kind(request: Request) -> str:
+    if request.asked.get("loop"):
+        return "Loop"
+    if request.difficulty == "beginner":
+        return "Exercise"
+    name = style_name(request.style or "")
+    return name.capitalize() if name in GENRES else "Piece"

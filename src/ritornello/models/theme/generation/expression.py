@@ -1,15 +1,35 @@
-"""From drawn notes to a performance: hands that let go, and a tempo that eases."""
+"""From drawn events to a performance: balance, hands that let go, a last chord, a tempo
+that eases."""
+
+from collections.abc import Sequence
 
 import numpy as np
 
+from ritornello.models.drafts import NewPart
+from ritornello.models.theme.encoding.events import events_to_notes
+from ritornello.models.theme.encoding.grid import Table
+from ritornello.models.theme.generation.brief import Voice
 from ritornello.music.bars import EPSILON
+from ritornello.music.chords import Chord
 from ritornello.music.grid import one_per_key
-from ritornello.music.keys import Key
-from ritornello.music.notes import LEFT, LOWEST_KEY, RIGHT, Notes
+from ritornello.music.instruments import Instrument
+from ritornello.music.notes import LEFT, RIGHT, Notes
 from ritornello.music.piece import Tempo
 
 WIDEST_HOLD = 14
 SLOWEST_SHARE = 0.7
+_BALANCE = {"solo": 0, "tune": 6, "bass": 2, "inner": -6, "chords": -8, "drums": 8}
+_KICK, _CRASH = 36, 49
+_STROKE = 0.25  # quarters
+
+
+def performed(voice: Voice, events: Table, lead_in: float) -> Notes:
+    """A voice's events as notes, timed from the piece's first sound."""
+    notes = events_to_notes(events).shifted(-lead_in)
+    notes = notes.replace(velocity=np.clip(notes.velocity + _BALANCE[voice.seat.role], 20, 120))
+    if voice.seat.instrument.is_drum:
+        notes = notes.replace(end=notes.start + _STROKE)
+    return one_per_key(notes)
 
 
 def let_go(notes: Notes) -> Notes:
@@ -20,32 +40,72 @@ def let_go(notes: Notes) -> Notes:
         pitch, start = notes.pitch[index], notes.start[index]
         for later in range(1, 33):
             held = index[:-later]
-            far = (np.abs(pitch[later:] - pitch[:-later]) > WIDEST_HOLD) & (
-                start[later:] > start[:-later]
-            )
+            is_far = np.abs(pitch[later:] - pitch[:-later]) > WIDEST_HOLD
+            far = is_far & (start[later:] > start[:-later])
             end[held] = np.where(far, np.minimum(end[held], start[later:]), end[held])
     return notes.replace(end=end)
 
 
-def ended(notes: Notes, key: Key, end: float, span: int) -> Notes:
-    """Hold the last chord to `end`. If every try missed it, it is mended to the tonic chord."""
-    last = notes.start.max(initial=0)
-    chord = (notes.end > last + EPSILON) & np.isin(notes.pitch % 12, key.triad)
-    if not chord.any():
-        return notes.replace(end=np.minimum(notes.end, end))
-    pitch = notes.pitch.copy()
-    bass = np.flatnonzero(chord)[pitch[chord].argmin()]
-    pitch[bass] -= (pitch[bass] - key.tonic) % 12
-    pitch[bass] += 12 * (pitch[bass] < LOWEST_KEY)
-    stretched = (notes.hand == notes.hand[bass]) & (pitch > pitch[bass] + span)
-    kept = ~chord | ~(stretched | (pitch < pitch[bass]))
-    ends = np.where(chord, end, np.minimum(notes.end, last))
-    kept &= ends > notes.start
-    return one_per_key(
-        Notes(
-            *(c[kept] for c in (pitch, notes.start, ends, notes.velocity, notes.hand, notes.track))
+def ended(
+    parts: Sequence[NewPart], chord: Chord, last: float, end: float, span: int, *, mends_bass: bool
+) -> list[NewPart]:
+    """Hold the chord that is struck at `last` until `end`, over its own bass."""
+    held = []
+    for notes, seat in parts:
+        if seat.instrument.is_drum:
+            if (strokes := notes[notes.start >= last - EPSILON]).pitch.size:
+                loudest = strokes.velocity.max()
+                crash = Notes([_KICK, _CRASH], last, min(last + _STROKE, end), loudest)
+                notes = notes[notes.start < last - EPSILON] + crash
+            held.append(NewPart(notes.replace(end=np.minimum(notes.end, end)), seat))
+            continue
+        rings = (notes.end > last + EPSILON) & np.isin(
+            notes.pitch % 12, (*chord.pitch_classes, chord.bass)
         )
+        notes = notes.replace(end=np.where(rings, end, np.minimum(notes.end, last)))
+        held.append(NewPart(notes[notes.end > notes.start], seat))
+    lowest = [
+        np.inf
+        if seat.instrument.is_drum
+        else notes.pitch[notes.end > last + EPSILON].min(initial=128)
+        for notes, seat in held
+    ]
+    n = int(np.argmin(lowest))
+    notes, seat = held[n]
+    if mends_bass and lowest[n] < 128 and seat.role != "tune" and lowest[n] % 12 != chord.bass:
+        held[n] = NewPart(_over_bass(notes, seat.instrument, chord.bass, last, span), seat)
+    return held
+
+
+def _over_bass(notes: Notes, instrument: Instrument, bass: int, last: float, span: int) -> Notes:
+    rings = np.flatnonzero(notes.end > last + EPSILON)
+    lowest, pitch, start = (
+        rings[notes.pitch[rings].argmin()],
+        notes.pitch.copy(),
+        notes.start.copy(),
     )
+    pitch[lowest] -= (pitch[lowest] - bass) % 12
+    pitch[lowest] += 12 * (pitch[lowest] < instrument.low)
+    start[lowest], kept = last, np.ones(len(notes), bool)
+    is_stretch = (
+        instrument.has_hands & (notes.hand == notes.hand[lowest]) & (pitch > pitch[lowest] + span)
+    )
+    kept[rings] = ~(is_stretch | (pitch < pitch[lowest]))[rings]
+    moved = Notes(
+        *(c[kept] for c in (pitch, start, notes.end, notes.velocity, notes.hand, notes.track))
+    )
+    return one_per_key(moved) if pitch[lowest] <= instrument.high else notes
+
+
+def by_player(voices: Sequence[Voice], events: Sequence[Table], lead_in: float) -> dict[str, Notes]:
+    """The notes of each seat, by its name."""
+    players: dict[str, Notes] = {}
+    for voice, own in zip(voices, events, strict=True):
+        notes = players.get(voice.seat.name, Notes()) + performed(voice, own, lead_in)
+        players[voice.seat.name] = one_per_key(
+            let_go(notes) if voice.seat.instrument.has_hands else notes
+        )
+    return players
 
 
 def easing(bpm: float, start: float, end: float) -> tuple[Tempo, ...]:

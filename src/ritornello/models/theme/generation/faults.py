@@ -1,66 +1,92 @@
-"""What makes the sampler write a phrase again: a copy, a loop, silence, or losing the key."""
+"""What makes the sampler draft a passage again: silence, a loop, a copy, or bad part-writing."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from ritornello.models.theme.encoding import tables as at
-from ritornello.models.theme.encoding.events import events_to_notes
+from ritornello.models.theme.encoding.events import events_to_notes, sounding_events
+from ritornello.models.theme.encoding.grid import (
+    LONGEST,
+    SLOTS_PER_QUARTER,
+    Table,
+    slots_to_quarters,
+)
 from ritornello.models.theme.encoding.tables import (
     BAR,
+    DRUMS,
     EVENT,
-    Table,
+    OTHER,
+    SETTING,
+    SOLO,
+    TUNE,
+    Stream,
 )
+from ritornello.models.theme.generation.sampler import Passage
 from ritornello.music.bars import Meter
 from ritornello.music.copy_guard import CopyGuard
-from ritornello.music.keys import Key, estimate_key
-from ritornello.music.measures import KEY_BARS, LONGEST_LOOP, ends_on_tonic, last_chord, stuck_run
+from ritornello.music.measures import LONGEST_LOOP, stuck_run
 from ritornello.music.piece import Piece
 
 MOST_STUCK_BARS = 3
+_CONTEXT_BARS = 2 * LONGEST_LOOP + MOST_STUCK_BARS
+_SILENCE, _COPY, _LOOP, _PARALLEL = 4.0, 3.0, 2.0, 1.0
 
 
 @dataclass(frozen=True)
 class Faults:
-    bars: Table
-    passages: CopyGuard | None
-    """The music not to copy."""
-    home: Key | None = None
-    """The key that a new piece must establish. Such a piece also ends on a full chord."""
-    cadence: Key | None = None
-    """The key on whose tonic the last bar must end."""
+    stream: Stream
+    guard: CopyGuard | None
+    """What tells the music that is not to be copied."""
+    in_choir: bool = False
 
-    def __call__(self, events: Table, first: int, stop: int) -> bool:
-        lines = self.bars[:, BAR.line]
-        context = max(first - 2 * LONGEST_LOOP - MOST_STUCK_BARS, 0)
-        events = events[:, np.searchsorted(events[EVENT.time], lines[context]) :]
-        events = events[:, (events[EVENT.key] != at.REST) & (events[EVENT.time] < lines[stop])]
-        is_new = (events[EVENT.time] >= lines[first]) & (events[EVENT.given] == 0)
-        if not is_new.any():
-            return True
-        # From the first bar with a note: the empty ones before it would count as a loop.
-        opening = np.searchsorted(lines, events[EVENT.time, 0], side="right") - 1
-        start = float(at.slots_to_quarters(lines[opening]))
-        meter = Meter(0, int(self.bars[first, BAR.length]), 4 * at.SLOTS_PER_QUARTER)
-        piece = Piece(events_to_notes(events).shifted(-start), (meter,))
-        if (
-            self.home
-            and first == 0
-            and stop >= KEY_BARS
-            and estimate_key(piece.notes).triad != self.home.triad
-        ):
-            return True
-        is_last = self.cadence is not None and stop == len(self.bars) - 2
-        if is_last and (
-            events[EVENT.time, -1] < lines[stop - 1]
-            or not ends_on_tonic(piece, self.cadence)
-            or (self.home and len(last_chord(piece)) < 3)
-        ):
-            return True
-        # Given notes may go round in circles as they please.
-        if not events[EVENT.given].any() and stuck_run(piece) > MOST_STUCK_BARS:
-            return True
-        if self.passages is None:
-            return False
-        own = events_to_notes(events[:, events[EVENT.given] == 0])
-        return self.passages.is_copied_in(own, float(at.slots_to_quarters(lines[first])))
+    def __call__(self, events: Table, passage: Passage) -> float:
+        bars, role = self.stream.bars, self.stream.setting[SETTING.role]
+        first, stop = np.searchsorted(bars[:, BAR.line], passage[:2])
+        since = bars[max(first - _CONTEXT_BARS, 0), BAR.line]
+        events = sounding_events(
+            events[:, slice(*np.searchsorted(events[EVENT.time], [since, passage.end]))]
+        )
+        events = events[:, events[EVENT.given] == 0]
+        if not (events[EVENT.time] >= passage.start).any():
+            planned = bars[first:stop, BAR.onsets]
+            return _SILENCE * bool(
+                planned.any() and passage.end - passage.start >= bars[first, BAR.length]
+            )
+        if role == DRUMS:
+            return 0
+        notes, wrong = events_to_notes(events), 0.0
+        if self.guard and self.guard.is_copied_in(notes, float(slots_to_quarters(passage.start))):
+            wrong += _COPY
+        if role in (SOLO, TUNE):
+            # From the first bar with a note: the empty ones before it would count as a loop.
+            opening = bars[np.searchsorted(bars[:, BAR.line], events[EVENT.time, 0], "right") - 1]
+            meter = Meter(0, int(opening[BAR.length]), 4 * SLOTS_PER_QUARTER)
+            piece = Piece(notes.shifted(-float(slots_to_quarters(opening[BAR.line]))), (meter,))
+            wrong += _LOOP * (
+                stuck_run(piece) > MOST_STUCK_BARS and bars[first:stop, BAR.onsets].all()
+            )
+        elif self.in_choir:
+            wrong += self._part_writing(events, passage)
+        return wrong
+
+    def _part_writing(self, events: Table, passage: Passage) -> float:
+        """Parallel fifths and octaves are faults.
+
+        Leaps and crossings only make a draft less good.
+        """
+        events = events[:, max(np.searchsorted(events[EVENT.time], passage.start) - 1, 0) :]
+        others, (times, keys) = self.stream.others, events[[EVENT.time, EVENT.key]]
+        others = others[
+            :, slice(*np.searchsorted(others[OTHER.time], [times[0] - LONGEST, passage.end]))
+        ]
+        moves, parallels = np.diff(keys), 0
+        for part in np.unique(others[OTHER.part]):
+            when, theirs = others[:, others[OTHER.part] == part][[OTHER.time, OTHER.key]]
+            before, after = (
+                theirs[(np.searchsorted(when, times[1:], side) - 1).clip(0)]
+                for side in ("left", "right")
+            )
+            is_perfect = np.isin(np.abs(keys[1:] - after) % 12, (0, 7))
+            parallels += int(np.sum(is_perfect & (moves != 0) & (after - before == moves)))
+        is_awkward = np.isin(np.abs(moves), (6, 10, 11)) | (np.abs(moves) > 12)
+        return _PARALLEL * parallels + 0.9 * float(np.tanh(is_awkward.sum() / 3))

@@ -1,6 +1,14 @@
 """The choices that a stream makes, which the network is asked to foresee."""
 
+import numpy as np
+
+from ritornello.models.fields import Fields
+from ritornello.models.theme.encoding.events import bar_of
+from ritornello.models.theme.encoding.grid import LENGTH_CLASS, REST, WAIT, Table
+from ritornello.models.theme.encoding.tables import BAR, DRUMS, EVENT, SETTING, Stream, cells
 from ritornello.music.instruments import FAMILIES
+from ritornello.music.notes import Ints
+
 CHOICE = Fields(key=1, length=1, gap=1, hand=1, loudness=1)
 _WITH_HANDS = [FAMILIES.index(name) for name in ("keyboard", "organ", "harp")]
 
@@ -16,8 +24,8 @@ def answers_of(stream: Stream) -> Ints:
     gaps = np.append(np.diff(events[EVENT.time]), last_gap)
     key, length, hand, loudness = events[[EVENT.key, EVENT.length, EVENT.hand, EVENT.loudness]]
     answers = np.column_stack([key, LENGTH_CLASS[length], gaps, hand, loudness])
-    answers[np.ix_(events[EVENT.given] == 1, [CHOICE.length, CHOICE.hand, CHOICE.loudness])] = -1
-    answers[np.ix_(key == REST, np.arange(len(CHOICE)) != CHOICE.gap)] = -1
+    answers[cells(events[EVENT.given] == 1, [CHOICE.length, CHOICE.hand, CHOICE.loudness])] = -1
+    answers[cells(key == REST, np.arange(len(CHOICE)) != CHOICE.gap)] = -1
     if stream.setting[SETTING.role] == DRUMS:
         answers[:, CHOICE.length] = -1
     if not has_hands(stream.setting):

@@ -14,19 +14,19 @@ what to look for. Past loudness reaches only the MLP, so that music which was ty
 dynamics teaches the same notes as music that was played.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Annotated, Any, Protocol
 
-from ritornello.models.theme.encoding.tables import (
-    GAPS,
-    KEYS,
-    LENGTH_COUNT,
-    LOUDNESS_LEVELS,
-)
+from ritornello.models.settings import between
+from ritornello.models.theme.encoding.grid import GAPS, KEYS, LENGTH_COUNT, LOUDNESS_LEVELS
 from ritornello.models.theme.features.inputs import READ_BY, SHAPES, Inputs
+from ritornello.models.theme.network.answers import CHOICE
+from ritornello.music.notes import LEFT, RIGHT
 
 Array = Any
 """A tensor or an array whose first two axes are [piece, step]."""
+IMPOSSIBLE = -1e4
 ANCHORS = SHAPES["anchors"][0]
 
 
@@ -92,6 +92,8 @@ class Operations(Protocol):
 
     def drop(self, x: Array) -> Array: ...
 
+    def where(self, condition: Array, x: Array, other: Array) -> Array: ...
+
     def from_anchors(self, x: Array, anchors: Array) -> Array:
         """For each key, the sum over anchors `a` of `x[..., a, KEYS + key - anchors[a]]`."""
 
@@ -134,6 +136,26 @@ def touch_logits(ops: Operations, x: Array, inputs: Inputs) -> tuple[Array, Arra
     hidden = ops.relu(ops.linear("touch_in", ops.norm(x)) + ops.linear("touch_facts", inputs.touch))
     out = ops.linear("touch_out", ops.relu(ops.linear("touch_deep", hidden)))
     return out[..., :2], out[..., 2:].reshape(*x.shape[:2], 2, LOUDNESS_LEVELS)
+
+
+def all_logits(ops: Operations, batch: Mapping[str, Array], states: list[Any]) -> list[Array]:
+    """Those of each choice of known steps, in the order of `CHOICE`.
+
+    The impossible are far down.
+    """
+    inputs = Inputs(*(batch[name] for name in Inputs._fields))
+    x = listen(ops, inputs, batch["style"], states)
+    keys = key_logits(ops, x, inputs)
+    lengths, x = length_logits(ops, x, inputs)
+    hands, loudness = touch_logits(ops, x, inputs)
+    is_left = batch["answers"][..., CHOICE["hand"]] == LEFT
+    return [
+        ops.where(inputs.key_allowed > 0, keys, IMPOSSIBLE),
+        ops.where(inputs.length_allowed > 0, lengths, IMPOSSIBLE),
+        ops.where(inputs.gap_allowed > 0, gap_logits(ops, x, inputs), IMPOSSIBLE),
+        hands,
+        ops.where(is_left, loudness[..., LEFT, :], loudness[..., RIGHT, :]),
+    ]
 
 
 def _mix(ops: Operations, name: str, x: Array) -> Array:

@@ -4,6 +4,7 @@ One note at a time, a layer's cost is the reading of its weights. They are there
 byte each, and the rows of inputs that are zero are never read.
 """
 
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -11,27 +12,35 @@ from numpy.typing import NDArray
 
 from ritornello.models.base import Arrays
 from ritornello.models.kernels import Singles, kernel, lstm_cell, product
-from ritornello.models.theme.encoding.tables import (
-    KEYS,
-    Bytes,
-)
+from ritornello.models.theme.encoding.grid import KEYS, Bytes
 from ritornello.models.theme.features.inputs import FULL, READ_BY
+from ritornello.models.theme.network import layers
 from ritornello.models.theme.network.layers import Sizes
+from ritornello.music.notes import Floats
 
 FEW_ROWS = 6  # more than these, and a library's matrix product wins
 
 
 class _Layer:
-    def __init__(self, weight: NDArray[Any], bias: NDArray[Any], divisor: float = 1) -> None:
-        weight = weight.astype(np.float32)
-        steps = np.abs(weight).max(axis=1) / 127 + np.float32(1e-12)
-        self.rounded = np.ascontiguousarray(np.rint(weight / steps[:, None]).astype(np.int8).T)
-        self.steps, self.bias = steps / np.float32(divisor), bias.astype(np.float32)
-        self.whole = self.rounded * self.steps
+    def __init__(
+        self, weight: NDArray[Any], bias: NDArray[Any], divisor: float, is_rounded: bool
+    ) -> None:
+        self.bias, self.is_rounded = bias.astype(np.float32), is_rounded
+        if is_rounded:
+            self.rounded, self.steps = _round(
+                np.ascontiguousarray(weight, np.float16).view(np.uint16), _halves()
+            )
+            self.steps /= divisor
+        else:
+            self.whole = np.ascontiguousarray(weight.T, np.float32) / np.float32(divisor)
+
+    @cached_property
+    def whole(self) -> Singles:
+        return self.rounded * self.steps
 
     def __call__(self, x: NDArray[Any]) -> Singles:
         rows = x.reshape(-1, x.shape[-1]).astype(np.float32, copy=False)
-        if len(rows) <= FEW_ROWS:
+        if self.is_rounded and len(rows) <= FEW_ROWS:
             out = product(rows, self.rounded, self.steps, self.bias)
         else:
             out = rows @ self.whole
@@ -40,19 +49,25 @@ class _Layer:
 
 
 class NumpyNetwork:
-    def __init__(self, sizes: Sizes, weights: Arrays) -> None:
-        self.sizes = sizes
+    def __init__(self, sizes: Sizes, weights: Arrays, *, is_rounded: bool = True) -> None:
+        self.sizes, self.styles = sizes, weights["style.weight"].shape[1]
         self.layers = {
             name: _Layer(
                 weights[f"{name}.weight"],
                 weights[f"{name}.bias"],
                 FULL if name in (*READ_BY, "style") else 1,
+                is_rounded,
             )
             for name in sizes.linear_layers(0)
         }
         self.cells = [
             [
-                _Layer(weights[f"lstm{n}.weight_{part}_l0"], weights[f"lstm{n}.bias_{part}_l0"])
+                _Layer(
+                    weights[f"lstm{n}.weight_{part}_l0"],
+                    weights[f"lstm{n}.bias_{part}_l0"],
+                    1,
+                    is_rounded,
+                )
                 for part in ("ih", "hh")
             ]
             for n in range(sizes.layers)
@@ -82,7 +97,40 @@ class NumpyNetwork:
         return x
 
     def from_anchors(self, x: Singles, anchors: Bytes) -> Singles:
-        return _from_anchors(np.ascontiguousarray(x), anchors)
+        return _from_anchors(np.ascontiguousarray(x), np.ascontiguousarray(anchors))
+
+    def where(self, condition: NDArray[Any], x: Singles, other: Any) -> Singles:
+        return np.where(condition, x, other)
+
+    def nats(self, batch: Arrays, states: list[Any]) -> Floats:
+        answers, nats = batch["answers"], []
+        for n, logits in enumerate(layers.all_logits(self, batch, states)):
+            logits = logits - logits.max(axis=-1, keepdims=True)
+            chosen = np.take_along_axis(logits, answers[..., n, None].clip(0), -1)[..., 0]
+            nats.append(np.log(np.exp(logits.clip(-60)).sum(axis=-1)) - chosen)
+        return np.where(answers >= 0, np.stack(nats, -1), 0)
+
+
+@cache
+def _halves() -> Singles:
+    """The value of every 16-bit number."""
+    with np.errstate(invalid="ignore"):
+        return np.arange(2**16, dtype=np.uint16).view(np.float16).astype(np.float32)
+
+
+@kernel
+def _round(halves: NDArray[np.uint16], values: Singles) -> tuple[NDArray[np.int8], Singles]:
+    """16-bit weights [output, input] as bytes [input, output], and each output's step."""
+    outputs, inputs = halves.shape
+    rounded, steps = np.empty((inputs, outputs), np.int8), np.empty(outputs, np.float32)
+    for k in range(outputs):
+        largest = 0
+        for j in range(inputs):
+            largest = max(largest, halves[k, j] & 0x7FFF)  # without its sign, it sorts as a number
+        steps[k] = values[largest] / 127 + 1e-12
+        for j in range(inputs):
+            rounded[j, k] = np.rint(values[halves[k, j]] / steps[k])
+    return rounded, steps
 
 
 @kernel

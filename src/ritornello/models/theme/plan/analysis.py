@@ -1,8 +1,46 @@
 """Reading the plan out of real music."""
 
-from numpy.lib.stride_tricks import sliding_window_view
-from ritornello.music.parts import Part, top_line
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ritornello.models.kernels import kernel
+from ritornello.models.theme.encoding.chords import chord_table, phrase_table
+from ritornello.models.theme.encoding.events import (
+    bar_of,
+    bar_table,
+    notes_to_events,
+    steadied,
+    with_rests,
+)
+from ritornello.models.theme.encoding.grid import KEYS, REST, Table, bpm_to_pace
+from ritornello.models.theme.encoding.tables import (
+    BAR,
+    COUNTED,
+    COUNTS,
+    DRUMS,
+    EVENT,
+    FINENESS,
+    HIDDEN,
+    LEAPS,
+    NEAR,
+    NO_CHORDS,
+    NO_EVENTS,
+    NO_OTHERS,
+    NO_PHRASES,
+    OFFBEAT_LEVELS,
+    SETTING,
+    SHIFT_REACH,
+    Stream,
+    filled,
+)
+from ritornello.models.theme.features.memory import REACH
+from ritornello.music.bars import Bars
 from ritornello.music.instruments import FAMILIES, ROLES, Instrument
+from ritornello.music.keys import MODES, Key
+from ritornello.music.notes import LEFT, LOWEST_KEY, RIGHT, Bools, Floats, Ints
+from ritornello.music.parts import Part, top_line
+from ritornello.music.piece import Piece
+from ritornello.music.tonality import local_keys
 
 _ECHO_EDGES = (0.3, 0.45, 0.6, 0.8, 0.97)  # the share of notes in common
 
@@ -24,7 +62,10 @@ def frame_of(piece: Piece) -> Stream:
     if not len(piece.notes):
         return Stream(NO_EVENTS, bars, setting, NO_CHORDS, NO_PHRASES, NO_OTHERS)
     key = piece.key
-    bars[:-2, BAR.local_key] = _local_keys(piece)
+    bars[:-2, BAR.local_key] = [
+        12 * local.minor + (local.tonic - key.tonic) % 12
+        for local in local_keys(piece.notes, piece.bars, key)
+    ]
     chords = chord_table(piece.chords, key.tonic, lead_in)
     phrases = phrase_table(piece.phrases, key.tonic, lead_in)
     return Stream(NO_EVENTS, bars, in_key(setting, key), chords, phrases, NO_OTHERS)
@@ -78,8 +119,8 @@ def tune_and_accompaniment(part: Part) -> list[Part]:
     if top.all() or not top.any():
         return []
     return [
-        replace(part, role="tune", notes=part.notes[top], is_line=True),
-        replace(part, role="chords", notes=part.notes[~top]),
+        part._replace(role="tune", notes=part.notes[top], is_line=True),
+        part._replace(role="chords", notes=part.notes[~top]),
     ]
 
 
@@ -109,7 +150,10 @@ def _texture(events: Table, bar: Table, plan: Table) -> None:
         plan[:, column] = count_class(count(which))
     if not len(left):
         lowest = right[np.diff(time[right], append=-1) != 0]
-    for line, height, leap in ((highest, BAR.top, BAR.right_leap), (lowest, BAR.bottom, BAR.left_leap)):
+    for line, height, leap in (
+        (highest, BAR.top, BAR.right_leap),
+        (lowest, BAR.bottom, BAR.left_leap),
+    ):
         plan[:, height] = mean(key[line], line).round()
         leaps = mean(np.abs(np.diff(key[line])), line[1:])
         plan[:, leap] = np.where(leaps < 0, HIDDEN, np.searchsorted(LEAPS, leaps))
@@ -156,13 +200,3 @@ def _closest_bars(keys: Table, bar: Table, before: Table, sizes: Ints, plan: Tab
                     plan[here, BAR.echo_lag], plan[here, BAR.echo_shift] = here - there, shift
             j = before[j]
     return shares
-
-
-def _local_keys(piece: Piece) -> Ints:
-    by_bar = sounding(piece.notes, piece.bars.lines).sum(axis=1)
-    padded = np.pad(np.sqrt(np.maximum(by_bar, 0)), ((2, 2), (0, 0)))
-    fits = key_fits(sliding_window_view(padded, 5, axis=0) @ np.array([1, 2, 3, 2, 1]))
-    fits[:, piece.key.tonic + 12 * piece.key.minor] += 0.15
-    minor, tonic = np.divmod(fits.argmax(axis=1), 12)
-    local: Ints = 12 * minor + (tonic - piece.key.tonic) % 12
-    return local

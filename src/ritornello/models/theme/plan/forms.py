@@ -2,18 +2,23 @@
 
 import re
 from collections import Counter
+from string import ascii_uppercase
 from typing import NamedTuple
 
 import numpy as np
 
 from ritornello.errors import RitornelloError
+from ritornello.models.theme.plan.library import ROW, TRAIT, Source
 
 SHORTEST_SECTION = 2
 CODA = "Coda"
+NAMED = {"binary": "AABB", "ternary": "ABA", "rondo": "ABACA"}
+VERSE_CHORUS, BLUES, BLUES_BARS = "verse-chorus", "blues", 12
+_PERIOD = 8
 
 
-class SectionPlan(NamedTuple):
-    """A section. Parts of one `theme` share their music; a varied one (A') shares less of it."""
+class Strain(NamedTuple):
+    """A section. Those of one `theme` share their music; a varied one (A') shares less of it."""
 
     theme: str
     bars: int
@@ -24,37 +29,88 @@ class SectionPlan(NamedTuple):
         return self.theme + "'" * self.is_varied
 
 
-def parse_form(text: str, bars: int) -> list[SectionPlan]:
-    letters = re.sub(r"[\s,-]", "", text.upper()).replace("\u2019", "'").replace("\u2032", "'")
-    if not re.fullmatch(r"([A-Z]'*)+", letters):
-        raise RitornelloError(
-            f'"{text}" is not a form. Write a letter for each section, like AABA, ABACA or ABA\'.'
-        )
-    parts = [SectionPlan(name[0], 0, len(name) > 1) for name in re.findall(r"[A-Z]'*", letters)]
-    if bars < SHORTEST_SECTION * len(parts):
-        raise RitornelloError(
-            f"The form {letters} does not fit in {bars} bars. "
-            f"Ask for at least {SHORTEST_SECTION * len(parts)} bars, or fewer sections."
-        )
-    return _sized(parts, bars)
+def form_name(text: str | None) -> str:
+    return re.sub(r"[\s_/-]+", "-", (text or "").strip().lower())
 
 
-def draw_form(bars: int, rng: np.random.Generator) -> list[SectionPlan]:
-    """A form that opens with its theme, leaves it, and ends with it."""
-    if bars < 8:
-        return [SectionPlan("A", bars)]
+def parse_form(text: str, bars: int) -> list[Strain]:
+    name = form_name(text)
+    if name == BLUES:
+        choruses, spare = divmod(bars, BLUES_BARS)
+        if spare:
+            raise RitornelloError(
+                f"A blues goes in choruses of {BLUES_BARS} bars, so it cannot have {bars}. "
+                f"Ask for {BLUES_BARS * (choruses + 1)} bars."
+            )
+        return [Strain("A", BLUES_BARS, 0 < n < max(choruses - 1, 2)) for n in range(choruses)]
+    if name == VERSE_CHORUS:
+        themes = ["Verse", "Chorus"] * (1 + (bars >= 16)) + ["Bridge", "Chorus"] * (bars >= 48)
+        strains = [Strain(theme, 0) for theme in themes]
+    else:
+        strains = _lettered(NAMED.get(name, text))
+    if bars < SHORTEST_SECTION * len(strains):
+        raise RitornelloError(
+            f"The form {text.strip()} does not fit in {bars} bars. "
+            f"Ask for at least {SHORTEST_SECTION * len(strains)} bars, or fewer sections."
+        )
+    return _sized(strains, bars)
+
+
+def _lettered(text: str) -> list[Strain]:
+    typed = re.sub(r"[\s,-]", "", text).replace("\u2019", "'").replace("\u2032", "'")
+    names = re.findall(r"[A-Z]'*", typed.upper())
+    themes = "".join(dict.fromkeys(name[0] for name in names))
+    is_in_order = ascii_uppercase.startswith("".join(sorted(themes)))
+    # Capitals such as VCVC name sections too. "Sonata" and "RAG" do not.
+    are_initials = typed.isupper() and 2 * len(themes) <= len(names) + 1 + (len(names) > 3)
+    if not names or "".join(names) != typed.upper() or not (is_in_order or are_initials):
+        raise RitornelloError(
+            f'"{text}" is not a form. Write a letter for each section, like AABA, ABACA or ABA\', '
+            f"or choose from {', '.join([*NAMED, VERSE_CHORUS, BLUES])}."
+        )
+    return [Strain(name[0], 0, len(name) > 1) for name in names]
+
+
+def form_of(source: Source, bars: int) -> list[Strain] | None:
+    """The source's own form, if it is a short piece of whole periods that adds up to `bars`."""
+    echoes = source.rows[0, 1:, [ROW.echo, ROW.echo_lag]].T
+    length = int(source.traits[TRAIT.length])
+    size = _PERIOD if length >= 3 * _PERIOD else _PERIOD // 2
+    if length > len(echoes) + 1 or length % size > 1 or length < 2 * size:
+        return None
+    strains: list[Strain] = []
+    for first in range(0, length - size + 1, size):
+        echo, lag = echoes[first : first + size].T
+        lags = np.bincount(lag[(echo >= 3) & (lag % size == 0) & (lag > 0)] // size, minlength=1)
+        if 2 * lags.max() > size and lags.argmax() <= len(strains):
+            strains.append(
+                Strain(strains[-lags.argmax()].theme, size, bool(np.mean(echo >= 4) < 0.7))
+            )
+        else:
+            strains.append(Strain(ascii_uppercase[len({s.theme for s in strains})], size))
+    if len(strains) * size * 2 == bars:  # printed once, and played twice
+        strains = [strain for once in strains for strain in (once, once)]
+        strains = strains if size == _PERIOD else strains[::2] * 2
+    is_usable = len(strains) * size == bars and len({s.theme for s in strains}) < len(strains)
+    return strains if is_usable else None
+
+
+def draw_form(bars: int, rng: np.random.Generator) -> list[Strain]:
+    """A form that opens with its theme, leaves it, and ends with it; or else a single period."""
+    if bars < 12:
+        return [Strain("A", bars)]
     if bars < 48:
-        short = ["AABA"] if bars < 12 else ["ABA"] if bars < 16 else ["AABA", "ABCA", "AA'BA"]
+        short = ["ABA"] if bars < 16 else ["AABA", "ABCA", "AA'BA"]
         return parse_form(str(rng.choice(short)), bars)
     count = bars // (8 if bars < 96 else 16)
-    parts = [SectionPlan("A", 0), SectionPlan("A", 0, True)][: rng.integers(1, 3)]
+    strains = [Strain("A", 0), Strain("A", 0, True)][: rng.integers(1, 3)]
     themes = 1
-    while (left := count - len(parts)) > 0:
+    while (left := count - len(strains)) > 0:
         away = left - 1 if left < 7 else int(rng.integers(2, 5))
-        parts += [SectionPlan(_theme_name(themes + n), 0) for n in range(away)]
-        parts.append(SectionPlan("A", 0, left > away + 1 and rng.random() < 0.5))
+        strains += [Strain(_theme_name(themes + n), 0) for n in range(away)]
+        strains.append(Strain("A", 0, left > away + 1 and rng.random() < 0.5))
         themes += away
-    return _sized(parts, bars)
+    return _sized(strains, bars)
 
 
 def _theme_name(number: int) -> str:
@@ -62,18 +118,18 @@ def _theme_name(number: int) -> str:
     return chr(ord("B") + letter) + (str(rounds + 1) if rounds else "")
 
 
-def _sized(parts: list[SectionPlan], bars: int) -> list[SectionPlan]:
+def _sized(strains: list[Strain], bars: int) -> list[Strain]:
     """Equal sections of whole phrases. Spare bars go to themes heard once, or else to a coda."""
-    each = bars // len(parts)
+    each = bars // len(strains)
     unit = 4 if each >= 4 else 2
-    sizes = [each // unit * unit] * len(parts)
-    times = Counter(part.theme for part in parts)
-    once = [n for n, part in enumerate(parts) if times[part.theme] == 1]
+    sizes = [each // unit * unit] * len(strains)
+    times = Counter(strain.theme for strain in strains)
+    once = [n for n, strain in enumerate(strains) if times[strain.theme] == 1]
     spare = bars - sum(sizes)
     if not once and spare >= SHORTEST_SECTION:
-        parts, sizes = [*parts, SectionPlan(CODA, 0)], [*sizes, spare]
+        strains, sizes = [*strains, Strain(CODA, 0)], [*sizes, spare]
     else:
         for n in range(spare // unit):
             sizes[once[-1 - n % len(once)]] += unit
         sizes[-1] += spare % unit
-    return [part._replace(bars=size) for part, size in zip(parts, sizes, strict=True)]
+    return [strain._replace(bars=size) for strain, size in zip(strains, sizes, strict=True)]

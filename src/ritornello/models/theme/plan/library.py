@@ -1,138 +1,174 @@
-"""The plans of real pieces, from which new plans are drawn. They hold no notes."""
+"""The plans of real pieces, from which new plans are drawn.
+
+They hold no notes, and no chords in their order: only where phrases and chords begin, how busy
+and how high each part is in each bar, which bars come back, and how often one chord follows
+another.
+"""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from ritornello.models.base import Arrays
 from ritornello.models.fields import Fields
-from ritornello.models.theme.encoding import tables as at
-from ritornello.models.theme.encoding.events import Stream, bar_of
-from ritornello.models.theme.encoding.tables import (
-    BAR,
-    EVENT,
-    HIDDEN,
-    SETTING,
-    Bytes,
-    Table,
-)
-from ritornello.music.harmony import pedalled_share
+from ritornello.models.storage import Arrays
+from ritornello.models.theme.encoding.grid import REST, Bytes
+from ritornello.models.theme.encoding.tables import BAR, HIDDEN, PLAN_VALUES
+from ritornello.models.theme.plan.progressions import MOVE_VALUES
+from ritornello.music.cadences import CADENCES
+from ritornello.music.instruments import INSTRUMENTS, ROLES
+from ritornello.music.keys import MODES
 from ritornello.music.notes import Floats, Ints
-from ritornello.music.piece import Piece
 
-MOST_BARS = 120  # of one piece
-TYPED_PEDAL = 0.2  # for music that was typed in, and so says nothing of the pedal
-PLAN_ROW = Fields(**dict.fromkeys(at.PLAN_VALUES, 1))
-KEPT_COLUMNS = slice(BAR.echo, BAR.from_start)
-
+MOST_BARS = 48  # of one piece
 TRAIT = Fields(
-    size=1,  # in bars
+    rows=1,  # its bars, after one for the upbeat
+    parts=1,
+    moves=1,
     weight=1,
     bar_slots=1,
     beat_slots=1,
     tonic=1,
-    minor=1,
+    mode=1,
     bpm=1,
+    swing=1,
     pedal=1,
     notes_per_second=1,
     chord_size=1,
+    length=1,  # of the whole piece, in bars
+    ends_home=1,
 )
+PART_VALUES = {
+    "instrument": len(INSTRUMENTS),
+    "role": len(ROLES),
+    "is_line": 2,
+    "is_split": 2,  # the tune of a solo, or what goes under it
+    "low": REST,
+    "high": REST,
+}
+FRAME_VALUES = {
+    "upbeat": 128,  # of the phrase that leads to this bar, in slots; HIDDEN if none does
+    "arrival": 128,  # the sixteenth in this bar on which a phrase arrives, or HIDDEN
+    "cadence": len(CADENCES),
+    "goal": 12,
+    "local_key": 24,
+    "changes": 128,  # a bit for each beat on which the chord changes
+    "chords_lag": 128,  # how many bars earlier the same chords stood; 0 if they are new
+}
+ROW_VALUES = {name: count for name, count in PLAN_VALUES.items() if name != "local_key"}
+PART_TRAIT, FRAME, ROW, MOVE = (
+    Fields(**dict.fromkeys(values, 1))
+    for values in (PART_VALUES, FRAME_VALUES, ROW_VALUES, MOVE_VALUES)
+)
+ROW_COLUMNS = [getattr(BAR, name) for name in ROW]
+LIBRARY_TABLES = {"traits": TRAIT, "parts": PART_TRAIT, "frames": FRAME, "rows": ROW, "moves": MOVE}
+_SIZES = [TRAIT.rows, TRAIT.parts, TRAIT.moves]
+
+
+class Source(NamedTuple):
+    """One piece's plan."""
+
+    traits: Floats
+    styles: Bytes
+    parts: Ints  # [part, PART_TRAIT]
+    frames: Ints  # [row, FRAME]
+    rows: Ints  # [part, row, ROW]
+    moves: Bytes  # [move, MOVE]
 
 
 @dataclass(frozen=True, eq=False)
 class PlanLibrary:
-    """Per piece: `traits`, its `styles`, and `size` rows of `plans`."""
+    """The fields of every `Source`, end to end."""
 
     traits: Floats
     styles: Bytes
-    plans: Ints
+    parts: Ints
+    frames: Ints
+    rows: Ints
+    moves: Bytes
 
     @classmethod
-    def of(
-        cls, pieces: Sequence[Piece], streams: Sequence[Stream], styles: Bytes, weights: Floats
-    ) -> "PlanLibrary":
-        plans, traits = zip(*map(_entry, pieces, streams, weights), strict=True)
-        return cls(np.array(traits, np.float32), styles, np.concatenate(plans))
+    def of(cls, sources: Sequence[Source]) -> "PlanLibrary":
+        traits, styles, parts, frames, rows, moves = zip(*sources, strict=True)
+        flat = [table.reshape(-1, len(ROW)) for table in rows]
+        return cls(
+            np.array(traits, np.float32),
+            np.array(styles, np.uint8),
+            np.concatenate(parts).astype(np.uint8),
+            np.concatenate(frames).astype(np.int8),
+            np.concatenate(flat).astype(np.int8),
+            np.concatenate(moves).astype(np.uint8),
+        )
+
+    def __len__(self) -> int:
+        return len(self.traits)
+
+    def __getitem__(self, piece: int) -> Source:
+        rows, parts, moves, cells = map(slice, *self._starts[piece : piece + 2])
+        return Source(
+            self.traits[piece],
+            self.styles[piece],
+            self.parts[parts].astype(np.int32),
+            self.frames[rows].astype(np.int32),
+            self.rows[cells].reshape(parts.stop - parts.start, -1, len(ROW)).astype(np.int32),
+            self.moves[moves],
+        )
 
     def with_own(self, own: "PlanLibrary") -> "PlanLibrary":
-        """Add a user's plans, which are then drawn most; a few songs borrow from their like."""
-        alike = self.traits[:, TRAIT.weight] * np.mean(
-            [self.likeness(t) for t in own.traits[:50]], axis=0
-        )
-        traits = np.vstack([self.traits, own.traits])
-        traits[: len(alike), TRAIT.weight] = alike / alike.sum() / len(own.traits) + 1e-12
+        """Add a user's plans. The others then only stand in where those have nothing that fits."""
         grown = np.pad(self.styles, ((0, 0), (0, own.styles.shape[1] - self.styles.shape[1])))
-        return PlanLibrary(
-            traits, np.vstack([grown, own.styles]), np.vstack([self.plans, own.plans])
-        )
+        traits = self.traits.copy()
+        traits[:, TRAIT.weight] *= 1e-4 * own.traits[:, TRAIT.weight].sum() / self.weights.sum()
+        traits[:, TRAIT.weight] = np.maximum(traits[:, TRAIT.weight], 1e-20)
+        before = replace(self, traits=traits, styles=grown).to_arrays()
+        return PlanLibrary(**{n: np.vstack([before[n], a]) for n, a in own.to_arrays().items()})
 
-    def likeness(self, traits: Floats) -> Floats:
-        """How near each piece comes to these traits in pace and thickness, from 0 to 1."""
-        columns = [TRAIT.bpm, TRAIT.notes_per_second, TRAIT.chord_size]
-        distance = np.log(self.traits[:, columns] / traits[columns]) / [0.4, 0.3, 0.25]
-        likeness: Floats = np.exp(-np.minimum((distance**2).sum(axis=1) / 2, 20))
-        return likeness
+    @property
+    def weights(self) -> Floats:
+        return self.traits[:, TRAIT.weight].astype(float)
 
-    def plan(self, piece: int) -> Table:
-        """One piece's rows of a bar table; the lines are left at zero."""
-        rows = self.plans[self._starts[piece] : self._starts[piece + 1]]
-        table = np.zeros((len(rows), len(BAR)), np.int32)
-        table[:, KEPT_COLUMNS] = rows
-        return table
+    def owners(self, size: int) -> Ints:
+        """The piece of each part or move, given the trait that counts those."""
+        return np.repeat(np.arange(len(self)), self.traits[:, size].astype(int))
 
     @cached_property
     def _starts(self) -> Ints:
-        return np.append(0, self.traits[:, TRAIT.size].astype(int).cumsum())
+        sizes = self.traits[:, _SIZES].astype(np.int64)
+        sizes = np.column_stack([sizes, sizes[:, 0] * sizes[:, 1]])
+        return np.vstack([np.zeros(4, np.int64), sizes.cumsum(axis=0)])
 
     def to_arrays(self) -> Arrays:
-        return {"traits": self.traits, "styles": self.styles, "plans": self.plans}
+        return {name: getattr(self, name) for name in Source._fields}
 
     def check(self, styles: int) -> None:
         """Compiled code indexes with these numbers, so a file's must be in range."""
-        ends = list(at.PLAN_VALUES.values())
         traits = self.traits
-        if not (
-            traits.shape == (len(self.styles), len(TRAIT))
+        positive = [TRAIT.weight, TRAIT.bpm, TRAIT.notes_per_second, TRAIT.chord_size]
+        is_sound = (
+            traits.ndim == 2
+            and len(traits)
             and self.styles.dtype == np.uint8
-            and self.plans.dtype == np.int8
             and self.styles.shape == (len(traits), styles)
-            and self.plans.shape == (self._starts[-1], len(ends))
-            and ((self.plans >= HIDDEN) & (self.plans < ends)).all()
             and ((traits >= 0) & (traits < 1e6)).all()
-            and (
-                traits[:, [TRAIT.weight, TRAIT.bpm, TRAIT.notes_per_second, TRAIT.chord_size]] > 0
-            ).all()
-            and traits[:, [TRAIT.size, TRAIT.bar_slots, TRAIT.beat_slots]].min() >= 1
+            and (traits[:, positive] > 0).all()
+            and traits[:, [TRAIT.parts, TRAIT.bar_slots, TRAIT.beat_slots]].min() >= 1
+            and traits[:, TRAIT.rows].min() >= 2
+            and (traits[:, [TRAIT.mode, TRAIT.swing]] < [len(MODES), 1]).all()
+        )
+        for table, dtype, values, least, count in zip(
+            (self.frames, self.parts, self.moves, self.rows),
+            (np.int8, np.uint8, np.uint8, np.int8),
+            (FRAME_VALUES, PART_VALUES, MOVE_VALUES, ROW_VALUES),
+            (HIDDEN, 0, 0, HIDDEN),
+            self._starts[-1] if is_sound else [-1] * 4,
+            strict=True,
         ):
-            raise ValueError("the plans are out of range")
-
-
-def _entry(piece: Piece, stream: Stream, weight: float) -> tuple[Ints, list[float]]:
-    """The plan of a piece's longest stretch in one meter, past any upbeat, and its traits."""
-    bars, events = stream.bars[:-2], stream.events[:, stream.events[EVENT.key] != at.REST]
-    bar = bar_of(events, stream.bars)
-    changes = np.flatnonzero(np.diff(bars[:, BAR.length], prepend=0, append=0))
-    longest = np.diff(changes).argmax()
-    is_upbeat = events[EVENT.time, 0] - bars[bar[0], BAR.downbeat] >= bars[bar[0], BAR.length] / 2
-    first = min(max(changes[longest], bar[0] + is_upbeat), bar[-1])
-    stop = min(changes[longest + 1], bar[-1], first + MOST_BARS)
-    plan = bars[first : max(stop, first + 1)].copy()
-    plan[plan[:, BAR.echo_lag] > np.arange(len(plan)), BAR.echo : BAR.echo_shift + 1] = (
-        0,
-        0,
-        at.SHIFT_REACH,
-    )
-
-    bpm, notes = (
-        piece.usual_bpm(piece.notes),
-        np.count_nonzero((bar >= first) & (bar < first + 32)) + 1,
-    )
-    seconds = min(bar[-1] + 1 - first, 32) * plan[0, BAR.length] / at.SLOTS_PER_QUARTER * 60 / bpm
-    is_played = piece.pedals or (events[EVENT.loudness] >= 0).any()
-    pedal = pedalled_share(piece.pedals, piece.end) if is_played else TYPED_PEDAL
-    chord_size = events.shape[1] / len(np.unique(events[EVENT.time]))
-    meter, key = plan[0, BAR.length : BAR.beat + 1], stream.setting[[SETTING.tonic, SETTING.minor]]
-    traits = [len(plan), weight, *meter, *key, bpm, pedal, notes / seconds, chord_size]
-    return plan[:, KEPT_COLUMNS].astype(np.int8), traits
+            if (
+                table.dtype != dtype
+                or table.shape != (count, len(values))
+                or table.min(initial=0) < least
+                or (table >= np.array(list(values.values()), np.int16)).any()
+            ):
+                raise ValueError("the plans are out of range")

@@ -1,209 +1,223 @@
-"""Drawing a plan for a new piece: a form, filled with the plans of real phrases."""
+"""The outline of a new piece: a form, filled with real phrases that lead on and close."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from ritornello.models.theme.encoding import tables as at
+from ritornello.models.theme.encoding.events import bar_table
+from ritornello.models.theme.encoding.grid import SIXTEENTH, Table, bpm_to_pace
 from ritornello.models.theme.encoding.tables import (
     BAR,
+    COUNTED,
+    COUNTS,
+    ECHOES,
+    FIGURATION,
+    FINENESS,
     HIDDEN,
-    Table,
+    NO_CHORDS,
+    NO_EVENTS,
+    NO_OTHERS,
+    PHRASE,
+    PLAN,
+    REGISTER,
+    SETTING,
+    SHIFT_REACH,
+    Stream,
+    cells,
+    filled,
+    timeline,
 )
-from ritornello.models.theme.plan.analysis import count_class
-from ritornello.models.theme.plan.forms import SectionPlan
-from ritornello.models.theme.plan.library import (
-    TRAIT,
-    PlanLibrary,
+from ritornello.models.theme.plan.analysis import in_key
+from ritornello.models.theme.plan.forms import Strain
+from ritornello.models.theme.plan.harmony import HALFWAY
+from ritornello.models.theme.plan.lending import (
+    CLOSE,
+    FAINT,
+    LITERAL,
+    VARIED,
+    Lender,
+    Outline,
+    local_key_on,
 )
-from ritornello.music.bars import Meter
-from ritornello.music.notes import Floats
+from ritornello.models.theme.plan.library import FRAME
+from ritornello.music.bars import Bars, Meter
+from ritornello.music.cadences import CADENCES
+from ritornello.music.instruments import Seat
+from ritornello.music.keys import Key
 
-CANDIDATES = 12
-DOMINANT_SEVENTH = 7 + 12 * 2
-HARMONY = [BAR.chord, BAR.late_chord, BAR.bass]
-ECHOES = [BAR.echo, BAR.echo_lag, BAR.echo_shift]
-COUNT_COLUMNS = [BAR.right_notes, BAR.left_notes, BAR.onsets]
-NO_ECHO = (0, 0, at.SHIFT_REACH)
-LITERAL, CLOSE, VARIED = 5, 4, 3  # levels of echo
-
-# The notes a second, and notes a chord, of the pieces whose plans suit each difficulty.
-_DEMANDS = {"easy": (2.5, 1.4), "medium": (6.0, 1.7), "hard": (14.0, 2.1)}
+NO_CADENCE, HALF, IMPERFECT, PERFECT = map(CADENCES.index, ("none", "half", "imperfect", "perfect"))
+_CLOSING = [FRAME.arrival, FRAME.cadence, FRAME.goal]
 
 
-def suiting(
-    library: PlanLibrary,
-    weights: Floats,
-    *,
-    meter: Meter | None = None,
-    minor: bool | None = None,
-    bpm: float | None = None,
-    difficulty: str | None = None,
-) -> Floats:
-    """Weights, lowered for the pieces that are less like what is asked for. None falls to zero."""
-    traits = library.traits.astype(float)
-    slots, beat = traits[:, TRAIT.bar_slots], traits[:, TRAIT.beat_slots]
-
-    def near(values: Floats, wanted: float, width: float) -> Floats:
-        nearness: Floats = 1 / (1 + (np.log(values / wanted) / width) ** 4)
-        return nearness
-
-    if meter is None:
-        weights = weights * np.where((slots >= 18) & (slots <= 72) & (slots // beat <= 4), 1, 1e-4)
-    else:
-        wanted = at.SLOTS_PER_QUARTER * np.array([meter.quarters, meter.beat])
-        weights = weights * near(slots, wanted[0], 0.4) * np.where(slots == wanted[0], 1, 0.005)
-        weights = weights * np.where(beat == wanted[1], 1, 0.01)
-    if minor is not None:
-        weights = weights * np.where(traits[:, TRAIT.minor] == minor, 1, 1e-4)
-    if bpm is not None:
-        weights = weights * near(traits[:, TRAIT.bpm], bpm, 0.2)
-    if difficulty is not None:
-        speed, chords = _DEMANDS[difficulty]
-        weights = weights * near(traits[:, TRAIT.notes_per_second], speed, 0.25)
-        weights = weights * near(traits[:, TRAIT.chord_size], chords, 0.35)
-    return weights / float(weights.sum())
-
-
-def draw_source(library: PlanLibrary, weights: Floats, bars: int, rng: np.random.Generator) -> int:
-    """A piece whose first `bars` make a theme: it sets out from home and comes to rest."""
-
-    def fitness(piece: int) -> float:
-        plan, home = library.plan(piece), 12 * int(library.traits[piece, TRAIT.minor])
-        theme = plan[:bars]
-        rests = (
-            theme[-1, BAR.late_chord] % 12 in (0, 7)
-            and theme[-1, BAR.onsets] < theme[:, BAR.onsets].max()
-        )
-        return float(
-            4 * np.mean(plan[: at.NEAR, BAR.local_key] == home)
-            + (theme[0, BAR.chord] == home)
-            + rests
-            + (plan[bars % len(plan), BAR.echo_lag] == bars)
-            + 3 * np.mean(theme[:, COUNT_COLUMNS].all(axis=1))
-            + 3 * (len(plan) > 2 * bars)
-        )
-
-    # The mode is drawn first, since minor pieces leave home sooner and would seldom win.
-    modes = library.traits[:, TRAIT.minor]
-    weights = weights * (modes == rng.choice(modes, p=weights))
-    pieces = rng.choice(len(weights), CANDIDATES, p=weights / weights.sum())
-    return int(pieces[np.argmax([fitness(piece) + rng.gumbel(0, 0.8) for piece in pieces])])
-
-
-class Borrower:
-    """Hands out the phrases of one real plan in order, and then those of others like it."""
-
-    def __init__(
-        self,
-        library: PlanLibrary,
-        weights: Floats,
-        source: int,
-        tonic: int,
-        minor: bool,
-        bar_slots: int,
-        rng: np.random.Generator,
-    ) -> None:
-        self.library, self.rng = library, rng
-        self.tonic, self.minor, self.bar_slots = tonic, minor, bar_slots
-        alike = weights * library.likeness(library.traits[source])
-        self.weights = alike / alike.sum()
-        self._open(source, 0)
-
-    def _open(self, source: int, cursor: int) -> None:
-        traits, plan = self.library.traits[source], self.library.plan(source)
-        register = plan[:, BAR.top : BAR.bottom + 1]
-        shift = (self.tonic - int(traits[TRAIT.tonic]) + 6) % 12 - 6
-        register[register >= 0] = np.clip(register[register >= 0] + shift, 0, at.REST - 1)
-        stretch = self.bar_slots / traits[TRAIT.bar_slots]
-        plan[:, COUNT_COLUMNS] = count_class(at.COUNTS[plan[:, COUNT_COLUMNS]] * stretch)
-        if traits[TRAIT.minor] != self.minor:
-            plan[:, [*HARMONY, BAR.local_key]] = HIDDEN, HIDDEN, HIDDEN, 12 * self.minor
-        self.plan = plan
-        self.cursor = cursor if cursor < len(self.plan) else 0
-        self.placed: dict[int, int] = {}  # where its bars stand in the new piece
-
-    def take(self, first: int, count: int) -> Table:
-        """Rows for `count` bars of new music, which will stand from bar `first` on."""
-        rows: list[Table] = []
-        while len(rows) < count:
-            size = min(count - len(rows), at.NEAR)
-            if self.placed and self.cursor + size > len(self.plan):
-                self._open(int(self.rng.choice(len(self.weights), p=self.weights)), at.NEAR)
-            phrase = self.plan[self.cursor : self.cursor + size].copy()
-            bars = self.cursor + np.arange(len(phrase))
-            echoed = np.array(
-                [self.placed.get(bar, HIDDEN) for bar in bars - phrase[:, BAR.echo_lag]]
-            )
-            self.cursor += len(phrase)
-            repeats = (phrase[:, BAR.echo] >= CLOSE) & (phrase[:, BAR.echo_shift] == at.SHIFT_REACH)
-            if (
-                np.mean(repeats & (echoed >= 0) & (echoed < first)) > 0.3
-            ):  # the form decides on returns
-                continue
-            for bar, row in zip(bars, phrase, strict=True):
-                here = self.placed[int(bar)] = first + len(rows)
-                there = self.placed.get(bar - row[BAR.echo_lag], here)
-                row[ECHOES] = (
-                    NO_ECHO if there == here else (row[BAR.echo], here - there, row[BAR.echo_shift])
-                )
-                rows.append(row)
-        return np.array(rows)
-
-
-def fill_form(parts: Sequence[SectionPlan], borrower: Borrower, rng: np.random.Generator) -> Table:
-    """A plan for these sections. Its edges are not marked yet."""
-    plan = np.zeros((sum(part.bars for part in parts), len(BAR)), np.int32)
-    stated: dict[str, tuple[int, Table]] = {}
-    first, in_a_row, joins = 0, 0, []
-    for n, part in enumerate(parts):
-        in_a_row = in_a_row + 1 if n and part.theme == parts[n - 1].theme else 0
-        if part.theme in stated:
-            there, rows = stated[part.theme]
-            level = VARIED if in_a_row > 1 else CLOSE if part.is_varied else LITERAL
-            plan[first : first + part.bars] = echo_of(
-                rows[np.arange(part.bars) % len(rows)], first - there, level
-            )
-            joins.append((first, rows[0, BAR.chord], in_a_row))
+def fill_form(
+    strains: Sequence[Strain], lender: Lender, rng: np.random.Generator, *, closes: bool
+) -> Outline:
+    """The outline of these sections, after a bar for the upbeat."""
+    sections, key = [lender.upbeat], lender.key
+    stated: dict[str, tuple[int, Outline]] = {}
+    first, in_a_row = 1, 0
+    for n, strain in enumerate(strains):
+        in_a_row = in_a_row + 1 if n and strain.theme == strains[n - 1].theme else 0
+        if strain.theme in stated:
+            there, theme = stated[strain.theme]
+            level = VARIED if in_a_row > 1 else CLOSE if strain.is_varied else LITERAL
+            section = return_of(theme, strain.bars, first - there, level)
+            if not in_a_row and sections[-1].rows.shape[1] > 2:
+                lead_home(sections[-1], key)
         else:
-            plan[first : first + part.bars] = rows = shaped(borrower.take(first, part.bars), rng)
-            stated[part.theme] = first, rows
-        first += part.bars
-    for bar, chord, repeated in joins:
-        if not repeated:
-            lead_home(plan[max(bar - 2, 0) : bar], borrower.minor, to_tonic=chord % 12 == 0)
-    return plan
+            section = lender.take(first, strain.bars, is_fresh=n > 0)
+            if not n:
+                section.frames[: max(strain.bars - 4, 2), FRAME.local_key] = 12 * key.minor
+            _shape_dynamics(section.rows, rng)
+            add_fill(section.rows, lender.seats)
+            stated[strain.theme] = first, section.at(slice(None))
+        sections.append(section)
+        first += strain.bars
+    _stagger_entries(sections[1:], strains, lender.seats, rng)
+    upbeat = int(sections[1].frames[0, FRAME.upbeat])
+    for section in sections[1:]:
+        section.frames[0, FRAME.upbeat] = upbeat
+    _trim_upbeat(sections[0], upbeat, lender.seats)
+    outline = Outline.joined(sections)
+    outline.frames[0] = filled(FRAME, local_key=12 * key.minor, changes=0, chords_lag=0)
+    if closes:
+        close(outline, key)
+    return outline
 
 
-def echo_of(rows: Table, lag: ArrayLike, level: int) -> Table:
-    """The plan of a return, which follows the notes that were written, not their own plan."""
-    rows = rows.copy()
-    rows[:, BAR.echo], rows[:, BAR.echo_lag], rows[:, BAR.echo_shift] = level, lag, at.SHIFT_REACH
-    rows[:, HARMONY + COUNT_COLUMNS * (level == LITERAL)] = HIDDEN
-    return rows
+def return_of(theme: Outline, bars: int, lag: int, level: int) -> Outline:
+    """A theme again.
+
+    If it is longer this time, its close is put off by repeating the last phrase.
+    """
+    size = len(theme.frames)
+    extra = np.arange(size - (bars - size), size).clip(0) if bars > size else np.arange(0)
+    order = np.append(np.arange(size), extra)[:bars]
+    section, lags = theme.at(order), lag + np.arange(bars) - order
+    section.frames[:, FRAME.chords_lag] = lags
+    section.rows[..., BAR.echo], section.rows[..., BAR.echo_lag] = level, lags
+    section.rows[..., BAR.echo_shift] = SHIFT_REACH
+    return section
 
 
-def shaped(rows: Table, rng: np.random.Generator) -> Table:
+def lead_home(section: Outline, key: Key) -> None:
+    """Unless a section closes at home, make it pause on the home key's dominant."""
+    frames, rows = section
+    if frames[-1, FRAME.cadence] <= NO_CADENCE or frames[-1, FRAME.goal] != 0:
+        _recadence(frames, rows, key)
+        frames[-1, _CLOSING] = max(frames[-1, FRAME.arrival], 0), HALF, 0
+
+
+def close(outline: Outline, key: Key) -> None:
+    """End on a perfect cadence, with the last chord held by everyone."""
+    frames, rows = outline
+    if frames[-1, FRAME.cadence] != PERFECT or frames[-1, FRAME.goal] != 0:
+        _recadence(frames, rows, key)
+        frames[-1, [*_CLOSING, FRAME.changes]] = 0, PERFECT, 0, 1
+        if len(frames) > 3 and frames[-2, FRAME.changes] == 1:
+            frames[-2, FRAME.changes] = HALFWAY
+        rows[:, -1, REGISTER] = HIDDEN
+    frames[-1, FRAME.upbeat] = HIDDEN if len(frames) > 2 else frames[-1, FRAME.upbeat]
+    frames[-1, FRAME.chords_lag] = 0
+    rows[:, -2:, BAR.echo] = np.minimum(rows[:, -2:, BAR.echo], [CLOSE, VARIED])
+    was_playing = (rows[:, -4:, BAR.onsets] != 0).any(axis=1)
+    rows[cells(was_playing, [-1], [*COUNTED, *FIGURATION])] = HIDDEN
+
+
+def looped(outline: Outline, key: Key) -> Outline:
+    """The outline with its first bars once more after its last, which leads on to them."""
+    bars = len(outline.frames) - 1
+    _recadence(*outline, key)
+    outline.frames[-1, _CLOSING] = max(outline.frames[-1, FRAME.arrival], 0), HALF, 0
+    return Outline.joined(
+        [outline, return_of(outline.at(slice(1, None)), min(bars, 2), bars, LITERAL)]
+    )
+
+
+def _recadence(frames: Table, rows: Table, key: Key) -> None:
+    frames[-3:, FRAME.local_key], frames[-2:, FRAME.chords_lag] = 12 * key.minor, 0
+    frames[-2:, FRAME.changes] |= 1
+    frames[-2:-1, _CLOSING] = HIDDEN
+    rows[:, -2:, BAR.echo] = np.minimum(rows[:, -2:, BAR.echo], FAINT)
+
+
+def _shape_dynamics(rows: Table, rng: np.random.Generator) -> None:
     """Give dynamics to a section that has none: a level of its own, arches, more when higher."""
-    height = np.where(rows[:, BAR.top] >= 0, rows[:, BAR.top] - rows[:, BAR.top].mean(), 0)
-    arch = 2.5 * np.sin(np.pi * (np.arange(len(rows)) % 4 + 0.5) / 4)
-    level = rng.uniform(10, 16) + arch + np.clip(0.25 * height, -2, 2)
-    rows[:, BAR.level] = np.where(rows[:, BAR.level] < 0, np.round(level), rows[:, BAR.level])
-    return rows
+    top = rows[0, :, BAR.top]
+    height = np.where(top >= 0, top - top[top >= 0].sum() / max((top >= 0).sum(), 1), 0)
+    arch = 2 * np.sin(np.pi * (np.arange(len(top)) % 4 + 0.5) / 4)
+    level = rng.uniform(14, 19) + arch + np.clip(0.25 * height, -2, 2)
+    rows[..., BAR.level] = np.where(rows[..., BAR.level] < 0, np.round(level), rows[..., BAR.level])
 
 
-def lead_home(rows: Table, minor: bool, *, to_tonic: bool = True) -> None:
-    """Turn these last bars of a passage back to the home key, and end them on its dominant."""
-    rows[:, BAR.local_key], rows[:, HARMONY] = 12 * minor, HIDDEN
-    if to_tonic:
-        rows[-1:, ECHOES], rows[-1:, BAR.late_chord] = HIDDEN, DOMINANT_SEVENTH
+def add_fill(rows: Table, seats: Sequence[Seat]) -> None:
+    """A drummer marks the end of a section."""
+    for part, seat in zip(rows, seats, strict=True):
+        last = part[-1]
+        if seat.role == "drums" and len(part) >= 4 and last[BAR.echo] >= CLOSE:
+            last[[BAR.echo, BAR.fineness]] = FAINT, FINENESS.index(SIXTEENTH)
+            last[[BAR.onsets, BAR.right_onsets]] = min(last[BAR.onsets] + 1, len(COUNTS) - 1)
+            last[[BAR.right_notes, BAR.right_leap, BAR.left_leap, BAR.offbeat, *REGISTER]] = HIDDEN
 
 
-def close(plan: Table, minor: bool, hands: ArrayLike = (True, True)) -> None:
-    """Make the last two bars a perfect cadence, with a last chord in the `hands` that play."""
-    lead_home(plan[-2:-1], minor)
-    last = plan[-1]
-    last[COUNT_COLUMNS] = *np.multiply((3, 2) if np.all(hands) else 1, hands), 1
-    last[[*ECHOES, BAR.top, BAR.bottom]] = HIDDEN
-    last[[BAR.local_key, *HARMONY]] = 12 * minor, 12 * minor, 12 * minor, 0
+def _stagger_entries(
+    sections: Sequence[Outline],
+    strains: Sequence[Strain],
+    seats: Sequence[Seat],
+    rng: np.random.Generator,
+) -> None:
+    """Every part gets to play; and in a band, one waits until the theme comes round again."""
+    for n in range(len(seats)):
+        if not any((section.rows[n, :, BAR.onsets] != 0).any() for section in sections):
+            for section in sections[len(sections) > 2 :]:
+                section.rows[n, :, [*COUNTED, *ECHOES]] = HIDDEN
+    extras = [n for n, seat in enumerate(seats) if seat.role in ("inner", "chords")]
+    is_band = any(seat.role == "drums" for seat in seats) and len(extras) > 1
+    if is_band and len(strains) > 2 and (sections[0].rows[extras, :, BAR.onsets] != 0).all():
+        late, size = rng.choice(extras), strains[0].bars
+        returns = [n for n, strain in enumerate(strains) if n and strain.theme == strains[0].theme]
+        if not returns or strains[returns[0]].bars != size:
+            return
+        entry = sum(strain.bars for strain in strains[: returns[0]])
+        sections[returns[0]].rows[late] = sections[0].rows[late]
+        sections[0].rows[late, :, COUNTED] = 0
+        for n in returns[1:]:
+            sections[n].rows[late, :, BAR.echo_lag] -= entry
+
+
+def _trim_upbeat(bar: Outline, upbeat: int, seats: Sequence[Seat]) -> None:
+    """Beside the tune, only parts that had no more than an upbeat there begin with it."""
+    rows = bar.rows[:, 0]
+    joins = (rows[:, BAR.onsets] > 0) & (rows[:, BAR.onsets] <= min(rows[0, BAR.onsets], 3))
+    joins &= [seat.role != "drums" for seat in seats]
+    joins[0] = True
+    rows[:, PLAN] = HIDDEN
+    rows[:, COUNTED] *= (joins & (upbeat > 0))[:, None]
+
+
+def laid_out(frames: Table, meter: Meter, key: Key, bpm: float, parts: int) -> Stream:
+    """The bars, key and phrases of an outline."""
+    bars = bar_table(Bars.covering([meter], len(frames) * meter.quarters))
+    lines, local = bars[:-1, BAR.line], frames[:, FRAME.local_key].copy()
+    openings, rows = np.flatnonzero(frames[:, FRAME.upbeat] >= 0), []
+    upbeats = np.append(np.minimum(frames[:, FRAME.upbeat], bars[0, BAR.length] - 1), 0)
+    for first, stop in pairwise([*openings.tolist(), len(frames)]):
+        start, end = lines[[first, stop]] - upbeats[[first, stop]]
+        times = lines[first:stop] + SIXTEENTH * frames[first:stop, FRAME.arrival]
+        closing = np.flatnonzero((frames[first:stop, FRAME.arrival] >= 0) & (times < end))
+        if not len(closing):
+            rows.append([start, lines[stop - 1], NO_CADENCE, local[stop - 1] % 12])
+            continue
+        bar = first + closing[-1]
+        _, cadence, goal = frames[bar, _CLOSING]
+        near = local_key_on(goal, key)
+        if goal and cadence >= IMPERFECT and (goal + 7) % 12 in key.transposed(-key.tonic).scale:
+            local[max(bar - 1, first + 1) : stop] = near
+        elif not goal and cadence:
+            local[max(bar - 1, first) : stop] = near
+        rows.append([start, times[closing[-1]], cadence, local[bar] % 12])
+    bars[:-2, BAR.local_key] = local
+    setting = filled(SETTING, sixteenths_only=0, is_line=0, pace=bpm_to_pace(bpm), ensemble=parts)
+    phrases = timeline(PHRASE, rows)
+    return Stream(NO_EVENTS, bars, in_key(setting, key), NO_CHORDS, phrases, NO_OTHERS)

@@ -1,12 +1,28 @@
 """A real piece as the model studies it: each of its parts with the plan that it follows."""
 
+from typing import NamedTuple
+
+from ritornello.models.theme.encoding.events import is_expressive
+from ritornello.models.theme.encoding.tables import Stream
+from ritornello.models.theme.plan.analysis import (
+    frame_of,
+    has_tune_on_top,
+    lead_in_of,
+    planned_stream,
+    tune_and_accompaniment,
+)
+from ritornello.music.harmony import pedalled_share
 from ritornello.music.instruments import Instrument
+from ritornello.music.piece import Piece
 
 TYPED_PEDAL = 0.2  # for music that was typed in, and so says nothing of the pedal
 
 
 class Study(NamedTuple):
-    """`parts` are in the order of the piece's. `split` is its solo as a tune and what is under it."""
+    """`parts` are in the order of the piece's.
+
+    `split` is its solo as a tune and what is under it.
+    """
 
     parts: list[Stream]
     instruments: list[Instrument]

@@ -1,5 +1,44 @@
 """Training examples: stretches of real parts, each set as one of the jobs that the model does."""
 
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from ritornello.models.storage import Arrays
+from ritornello.models.theme.encoding.events import bar_of, bare_stream, with_rests
+from ritornello.models.theme.encoding.grid import Bytes, Table
+from ritornello.models.theme.encoding.streams import (
+    after_exemplar,
+    excerpt,
+    listening,
+    room_to_transpose,
+    transposed,
+)
+from ritornello.models.theme.encoding.tables import (
+    BAR,
+    CLOSED,
+    DRUMS,
+    EVENT,
+    OTHER,
+    PHRASE,
+    SETTING,
+    SOLO,
+    TUNE,
+    WRITING_ORDER,
+    Stream,
+)
+from ritornello.models.theme.features.inputs import empty_inputs, inputs_of
+from ritornello.models.theme.features.memory import REACH, RING, fresh_memory
+from ritornello.models.theme.features.steps import skim, walk
+from ritornello.models.theme.network.answers import CHOICE, answers_of, has_hands, with_given
+from ritornello.models.theme.plan.study import Study
+from ritornello.models.theme.training.masking import with_hidden
+from ritornello.music.grid import for_scoring
+from ritornello.music.notes import Floats, Ints
+from ritornello.music.piece import Piece
+
 BARE_SHARES = (0.06, 0.35)  # shown as bits per note sees it: any piece, and a solo
 WHOLE_SOLO_SHARE = 0.4  # a solo is one part, not a tune and what goes under it
 IN_ORDER_SHARE = 0.7  # the part hears those that are written before it, not any at all
@@ -42,7 +81,7 @@ class Examples:
         for n in range(windows):
             used = 0
             while not used or steps - used >= _SHORTEST_FILLER:
-                example = self.examples[np.searchsorted(self.ends[:-1], rng.random())]
+                example = self.examples[int(self.ends[:-1].searchsorted(rng.random()))]
                 stream, first, style = self._task(example, steps - used, bool(used), rng)
                 stop = min(first + steps - used, stream.events.shape[1])
                 rows, memory = slice(used, used + stop - first), fresh_memory(stream)
@@ -134,7 +173,8 @@ def _opening(stream: Stream, event: int, rng: np.random.Generator) -> int:
 def _is_quoted(exemplar: Stream, rest: Stream) -> bool:
     def triples(events: Table) -> Ints:
         codes = events[EVENT.key, 1:].astype(np.int64) * 64 + np.diff(events[EVENT.time]) % 64
-        return (codes[:-2] << 32) + (codes[1:-1] << 16) + codes[2:]
+        packed: Ints = (codes[:-2] << 32) + (codes[1:-1] << 16) + codes[2:]
+        return packed
 
     return bool(np.isin(triples(exemplar.events), triples(rest.events[:, :160])).mean() > 0.5)
 
@@ -157,12 +197,17 @@ def _randomly_transposed(stream: Stream, rng: np.random.Generator) -> Stream:
     """Only a keyboard goes far: what suits any other instrument depends on the register."""
     far = stream.setting[SETTING.family] <= 0
     shift = rng.integers(-5, 7) if far else rng.integers(-3, 4)
-    return transposed(stream, int(np.clip(shift * (rng.random() > 0.1), *room_to_transpose(stream))))
+    return transposed(
+        stream, int(np.clip(shift * (rng.random() > 0.1), *room_to_transpose(stream)))
+    )
 
 
 def _with_gaps(stream: Stream, first: int, rng: np.random.Generator) -> Stream:
     """Set the task of `infill`: for the whole part, or for one hand."""
-    given, bar = stream.bars[:-2, BAR.given_hands], bar_of(stream.events[:, [first]], stream.bars)[0]
+    given, bar = (
+        stream.bars[:-2, BAR.given_hands],
+        bar_of(stream.events[:, [first]], stream.bars)[0],
+    )
     given[:] = rng.choice([0, 0, 1, 2]) * has_hands(stream.setting)
     for start in range(bar + int(rng.integers(2, 6)), len(given), int(rng.integers(5, 10))):
         given[start : start + int(rng.integers(1, 3))] = CLOSED

@@ -1,6 +1,28 @@
 """Hiding parts of a plan, so that the network can do without any of them."""
 
+import numpy as np
+
+from ritornello.models.theme.encoding.grid import REST
+from ritornello.models.theme.encoding.tables import (
+    BAR,
+    COUNTED,
+    ECHOES,
+    FIGURATION,
+    HIDDEN,
+    NO_CHORDS,
+    NO_PHRASES,
+    PLAN,
+    REGISTER,
+    SETTING,
+    SOLO,
+    TUNE,
+    Stream,
+    cells,
+)
+from ritornello.music.instruments import FAMILIES
+
 NOTHING_KNOWN_SHARE, NO_PLAN_SHARE = 0.05, 0.05
+OTHER_INSTRUMENT_SHARE = 0.06  # of lines: users ask for a jig on the flute
 _TEXTURE = [*COUNTED, *FIGURATION, *REGISTER]
 # Columns of the plan, and how often they are hidden; as often again, in some bars only.
 _COLUMNS = (
@@ -23,12 +45,14 @@ def with_hidden(stream: Stream, rng: np.random.Generator, *, has_exemplar: bool)
     _, bars, setting, chords, phrases, _ = stream
     for (columns, share), draw in zip(_COLUMNS, rng.random(len(_COLUMNS)), strict=True):
         if draw < 2 * share:
-            bars[np.ix_(rng.random(len(bars)) < (1 if draw < share else 0.4), columns)] = HIDDEN
+            bars[cells(rng.random(len(bars)) < (1 if draw < share else 0.4), columns)] = HIDDEN
     if has_exemplar and rng.random() < 0.5:
-        bars[np.ix_(bars[:, BAR.is_exemplar] == 0, _TEXTURE)] = HIDDEN
+        bars[cells(bars[:, BAR.is_exemplar] == 0, _TEXTURE)] = HIDDEN
     for entry, share in _SETTINGS.items():
         if rng.random() < share:
             setting[entry] = HIDDEN
+    if setting[SETTING.is_line] and rng.random() < OTHER_INSTRUMENT_SHARE:
+        setting[SETTING.family] = rng.integers(FAMILIES.index("effect"))
     margins = rng.integers(0, rng.choice([3, 8, 16, 2 * REST]), 2) * [-1, 1]
     limits = [SETTING.low, SETTING.high]
     setting[limits] = np.clip(setting[limits] + margins, 0, REST - 1)

@@ -1,0 +1,94 @@
+"""Make the bundled theme model of the pre-trained weights, a plan library and a copy guard.
+
+python -m recipes.bundle --out src/ritornello/bundled/theme.safetensors
+"""
+
+import argparse
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.common import WORK
+from recipes.collection import Entry, training_entries, with_styles
+from ritornello.models.storage import read_model
+from ritornello.models.theme.model import ThemeModel
+from ritornello.models.theme.plan.entries import source_of
+from ritornello.models.theme.plan.library import PlanLibrary
+from ritornello.music.copy_guard import CopyGuard
+
+# How many pieces of each source lend their plans, and how likely each is to be drawn.
+LENDERS = {
+    "piano-midi-de": (260, 3),
+    "mutopia": (380, 1.2),
+    "chopin": (60, 0.7),
+    "polish-keyboard": (90, 0.3),
+    "openscore-lieder": (220, 1),
+    "tunebooks": (560, 1),
+    "old-time": (50, 1),
+    "standards": (100, 1),
+    "hymns": (150, 2),
+    "part-songs": (70, 0.7),
+    "fake-chorales": (70, 0.7),
+    "quartets": (120, 3),
+    "orchestra": (15, 0.3),
+    "mutopia-ensemble": (90, 0.5),
+    "freedoom": (80, 1),
+    "blasphemer": (11, 1),
+    "helland": (41, 2),
+    "easyrpg": (21, 2),
+    "groove": (40, 0.05),
+}
+PER_STYLE = 10
+CREDIT = {
+    "licence": "CC BY-SA 4.0",
+    "credit": "The makers of 22 collections, whom the model card and bundled/NOTICE name",
+}
+
+
+def lenders(entries: list[Entry], styles: list[str]) -> list[Entry]:
+    """An even sample of each source, and enough of every style. Named dances go first."""
+    rng = np.random.default_rng(0)
+    usable = [entries[n] for n in rng.permutation(len(entries))]
+    usable = [
+        e for e in usable if _source(e) in LENDERS and len(e.example.study.parts[0].bars) >= 10
+    ]
+    usable.sort(key=lambda entry: not entry.styles & {"jig", "reel", "hornpipe", "waltz"})
+    chosen = {}
+    for name, (count, _) in LENDERS.items():
+        own = [entry for entry in usable if _source(entry) == name]
+        chosen |= {entry.file: entry for entry in own[: count * 3 // 4] + own[-(count // 4) :]}
+    for style in styles:
+        own = sorted((e for e in usable if style in e.styles), key=lambda e: e.file not in chosen)
+        chosen |= {entry.file: entry for entry in own[:PER_STYLE]}
+    return [chosen[file] for file in sorted(chosen)]
+
+
+def _source(entry: Entry) -> str:
+    return entry.file.split("/")[0]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--weights", type=Path, default=WORK / "pretrain" / "best.safetensors")
+    parser.add_argument("--out", type=Path, required=True)
+    options = parser.parse_args()
+    card, weights = read_model(options.weights)
+    entries, styles = training_entries(), card.trained_on["styles"]
+    with_styles(entries, styles)
+    library = PlanLibrary.of(
+        [
+            source_of(entry.example.study, entry.example.styles, LENDERS[_source(entry)][1])
+            for entry in lenders(entries, styles)
+        ]
+    )
+    sizes = {"pieces": len(entries), "notes": sum(entry.notes for entry in entries)}
+    card = replace(card, family="theme", trained_on={**sizes, "styles": styles, **CREDIT})
+    guard = CopyGuard.of_fingerprints(entry.fingerprints for entry in entries)
+    model = ThemeModel(card, {}, library, guard).with_weights(weights, card.training)
+    model.save(options.out, force=True)
+    print(f"{len(library):,} plans, {options.out.stat().st_size / 1e6:.1f} MB")
+
+
+if __name__ == "__main__":
+    main()

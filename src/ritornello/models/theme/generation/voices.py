@@ -1,0 +1,71 @@
+"""From the seats that were asked for to the voices that are written."""
+
+from collections.abc import Sequence
+from typing import cast
+
+import numpy as np
+
+from ritornello.models.theme.encoding.grid import Table
+from ritornello.models.theme.encoding.tables import BAR, HIDDEN, SETTING, SOLO, Stream
+from ritornello.models.theme.generation.brief import Voice
+from ritornello.models.theme.generation.difficulty import five_finger_position
+from ritornello.models.theme.plan.analysis import cast_as
+from ritornello.models.theme.plan.library import PART_TRAIT, ROW_COLUMNS, Source
+from ritornello.music.instruments import Role, Seat
+from ritornello.music.keys import Key
+from ritornello.music.notes import LEFT, RIGHT
+
+_RANGE_MARGIN, _NARROWEST_RANGE = 4, 16
+
+
+def divided(
+    seats: Sequence[Seat], source: Source, key: Key, difficulty: str | None
+) -> list[tuple[Seat, int | None]]:
+    """Each voice's seat and hand. A solo is a tune and then what goes under it, if plans allow."""
+    can_split = source.parts[:, PART_TRAIT.role].tolist() != [SOLO]
+    voices: list[tuple[Seat, int | None]] = []
+    for seat in seats:
+        instrument = seat.instrument
+        is_beginners = difficulty == "beginner" and instrument.has_hands
+        if is_beginners and seat.role in ("solo", "chords"):
+            for hand, role in enumerate(("tune" if seat.role == "solo" else "inner", "bass")):
+                low, high = five_finger_position(key, hand)
+                fingers = instrument._replace(low=low, high=high, is_line=True)
+                voices.append((Seat(seat.name, fingers, cast(Role, role)), hand))
+        elif seat.role == "solo" and can_split and not instrument.is_line:
+            tune = instrument._replace(
+                is_line=True, low=max(instrument.low, min(55, instrument.high - 12))
+            )
+            under = LEFT if difficulty == "easy" and instrument.has_hands else None
+            voices += [
+                (Seat(seat.name, tune, "tune"), RIGHT),
+                (seat._replace(role="chords"), under),
+            ]
+        else:
+            voices.append((seat, None))
+    return voices
+
+
+def voice_for(
+    seat: Seat, hand: int | None, frame: Stream, rows: Table, used: tuple[int, int] | None = None
+) -> Voice:
+    """A voice that follows these rows, near the keys that their own part `used`."""
+    stream = cast_as(frame, seat.instrument, seat.role, seat.instrument.is_line)
+    stream.bars[: len(rows), ROW_COLUMNS] = rows[:, ROW_COLUMNS]
+    low, high = stream.setting[[SETTING.low, SETTING.high]]
+    if used:
+        spare = max(_RANGE_MARGIN, (_NARROWEST_RANGE - used[1] + used[0]) // 2)
+        narrowed = max(low, used[0] - spare), min(high, used[1] + spare)
+        if narrowed[1] - narrowed[0] >= _NARROWEST_RANGE:
+            stream.setting[[SETTING.low, SETTING.high]] = narrowed
+    if hand == LEFT and not seat.instrument.is_line:
+        plan = stream.bars[: len(rows)]
+        had_none = plan[:, BAR.left_onsets] == 0
+        plan[had_none, BAR.left_onsets] = np.minimum(plan[had_none, BAR.onsets], 2)
+        plan[had_none, BAR.left_notes] = plan[had_none, BAR.left_onsets]
+        plan[:, BAR.onsets], plan[:, [BAR.right_notes, BAR.right_onsets]] = (
+            plan[:, BAR.left_onsets],
+            0,
+        )
+        plan[:, [BAR.top, BAR.right_leap]] = HIDDEN
+    return Voice(seat, stream, hand)

@@ -1,0 +1,188 @@
+"""Choosing the real piece that a new one takes after, and whose plan each part follows."""
+
+from collections.abc import Sequence
+from typing import cast
+
+import numpy as np
+
+from ritornello.models.theme.encoding.grid import SLOTS_PER_QUARTER, Bytes
+from ritornello.models.theme.encoding.tables import BASS, CHORDS, DRUMS, INNER, SOLO, TUNE
+from ritornello.models.theme.features.inputs import FULL
+from ritornello.models.theme.plan.entries import MOST_PARTS
+from ritornello.models.theme.plan.library import FRAME, PART_TRAIT, ROW, TRAIT, PlanLibrary, Source
+from ritornello.music.bars import Meter
+from ritornello.music.instruments import FAMILIES, INSTRUMENTS, ROLES, Seat
+from ritornello.music.instruments.ensembles import numbered, seat_name
+from ritornello.music.keys import MODES, Key
+from ritornello.music.notes import LOWEST_KEY, Floats, Ints
+
+CANDIDATES = 12
+_FAMILY_OF = np.array([FAMILIES.index(instrument.family) for instrument in INSTRUMENTS])
+_STAND_INS = {SOLO: (TUNE,), TUNE: (SOLO,), INNER: (TUNE,), BASS: (), CHORDS: (), DRUMS: ()}
+# The notes a second, and notes a chord, of the pieces whose plans suit each difficulty.
+_DEMANDS = {"beginner": (2, 1.3), "easy": (3, 1.4), "medium": (6.0, 1.7), "hard": (14.0, 2.1)}
+
+
+def suiting(
+    library: PlanLibrary,
+    weights: Floats,
+    *,
+    meter: Meter | None = None,
+    key: Key | None = None,
+    bpm: float | None = None,
+    difficulty: str | None = None,
+) -> Floats:
+    """Weights, lowered for the pieces that are less like what is asked for. None falls to zero."""
+    traits = library.traits.astype(float)
+    slots, beat = traits[:, TRAIT.bar_slots], traits[:, TRAIT.beat_slots]
+    if meter is None:
+        weights = weights * np.where((slots >= 18) & (slots <= 72) & (slots // beat <= 4), 1, 0.01)
+    else:
+        wanted = SLOTS_PER_QUARTER * np.array([meter.quarters, meter.beat])
+        weights = weights * _near(slots, wanted[0], 0.4) * np.where(slots == wanted[0], 1, 0.002)
+        weights = weights * np.where(beat == wanted[1], 1, 0.02)
+    if key is not None:
+        modes = traits[:, TRAIT.mode].astype(int)
+        is_minor = np.array([Key.of(0, mode=mode).minor for mode in MODES])[modes]
+        weights = weights * np.where(is_minor == key.minor, 1, 0.02)
+        weights = weights * np.where(modes == MODES.index(key.mode), 1, 0.3)
+    if bpm is not None:
+        weights = weights * _near(traits[:, TRAIT.bpm], bpm, 0.25)
+    if difficulty is not None:
+        speed, chords = _DEMANDS[difficulty]
+        weights = weights * _near(traits[:, TRAIT.notes_per_second], speed, 0.25)
+        weights = weights * _near(traits[:, TRAIT.chord_size], chords, 0.35)
+    return weights / float(weights.sum())
+
+
+def _near(values: Floats, wanted: float, width: float) -> Floats:
+    nearness: Floats = 1 / (1 + (np.log(values / wanted) / width) ** 4)
+    return nearness
+
+
+def like(library: PlanLibrary, source: Source) -> Floats:
+    """How near each piece comes to the source in styles, pace and thickness, from 0 to 1."""
+    return _nearness(library, source) * kinship(library, source)
+
+
+def _nearness(library: PlanLibrary, source: Source) -> Floats:
+    columns = [TRAIT.bpm, TRAIT.notes_per_second, TRAIT.chord_size]
+    distance = np.log(library.traits[:, columns] / source.traits[columns]) / [0.4, 0.4, 0.3]
+    nearness: Floats = np.exp(-np.minimum((distance**2).sum(axis=1) / 2, 6))
+    return nearness
+
+
+def kinship(library: PlanLibrary, source: Source) -> Floats:
+    own = source.styles > 0
+    shared = np.count_nonzero(library.styles[:, own], axis=1)
+    either = np.count_nonzero(library.styles, axis=1) + own.sum() - shared
+    shares: Floats = ((shared + 0.1) / (either + 0.1)) ** 4
+    return shares
+
+
+def _fits(parts: Ints, seat: Seat) -> Floats:
+    """How well each of these real parts would serve as the model for a seat."""
+    role, family = ROLES.index(seat.role), FAMILIES.index(seat.instrument.family)
+    roles = parts[:, PART_TRAIT.role]
+    fits = (roles == role) + 0.01 * np.isin(roles, _STAND_INS[role])
+    fits *= np.where(_FAMILY_OF[parts[:, PART_TRAIT.instrument]] == family, 1, 0.25)
+    if seat.instrument.is_line:
+        fits *= np.where(parts[:, PART_TRAIT.is_line], 1, 0.3)
+    return cast(Floats, fits * np.where(parts[:, PART_TRAIT.is_split], 0.5, 1))
+
+
+def seating(library: PlanLibrary, seats: Sequence[Seat]) -> Floats:
+    """How well each piece's parts match these."""
+    owners, weights = library.owners(TRAIT.parts), np.ones(len(library))
+    firsts = np.flatnonzero(np.diff(owners, prepend=-1))
+    for seat in seats[:MOST_PARTS]:
+        weights *= np.maximum.reduceat(_fits(library.parts, seat), firsts) + 0.002
+    size = np.bincount(owners, 1 - library.parts[:, PART_TRAIT.is_split].astype(int))
+    spare = np.abs(size - min(len(seats), MOST_PARTS))
+    return cast(Floats, weights / (1 + 12 * spare / len(seats)) ** 2)
+
+
+def seats_of(source: Source) -> tuple[Seat, ...]:
+    """The source's own instruments, each in the range that it used, or its usual one if wider."""
+    parts = source.parts[source.parts[:, PART_TRAIT.is_split] == 0].tolist()
+    names = numbered([seat_name(INSTRUMENTS[part[PART_TRAIT.instrument]]) for part in parts])
+    seats = []
+    for name, (number, role, is_line, _, low, high) in zip(names, parts, strict=True):
+        usual = INSTRUMENTS[number]
+        if (
+            usual.family in ("lead", "pad", "effect")
+            or not usual.low <= (low + high) / 2 + LOWEST_KEY <= usual.high
+        ):
+            usual = usual._replace(
+                low=min(usual.low, low + LOWEST_KEY), high=max(usual.high, high + LOWEST_KEY)
+            )
+        seats.append(
+            Seat(name, usual._replace(is_line=usual.is_line or bool(is_line)), ROLES[role])
+        )
+    return tuple(seats)
+
+
+def draw_source(library: PlanLibrary, weights: Floats, bars: int, rng: np.random.Generator) -> int:
+    """A piece whose first `bars` make a theme: it sets out from home and comes to rest."""
+    # The mode is drawn first, since minor pieces leave home sooner and would seldom win.
+    modes = library.traits[:, TRAIT.mode]
+    weights = weights * (modes == rng.choice(modes, p=weights / weights.sum()))
+    pieces = rng.choice(len(weights), CANDIDATES, p=weights / weights.sum())
+    fitness = [_as_theme(library[piece], bars) + rng.gumbel(0, 0.7) for piece in pieces]
+    return int(pieces[np.argmax(fitness)])
+
+
+def _as_theme(source: Source, bars: int) -> float:
+    frames, rows = source.frames[1 : bars + 1], source.rows[:, 1 : bars + 1]
+    openings = np.flatnonzero(source.frames[1 : bars + 2, FRAME.upbeat] >= 0)
+    is_whole = bars in openings or len(source.frames) == bars + 1
+    closes = (frames[-1, FRAME.cadence] > 0) * (1 + (frames[-1, FRAME.goal] == 0))
+    return float(
+        3 * np.mean(frames[:, FRAME.local_key] % 12 == 0)
+        + 2 * is_whole
+        + np.mean(openings % 2 == 0)
+        + 0.7 * closes
+        + 3 * np.mean(rows[0, :, ROW.onsets] > 0)
+        + 2 * np.mean(rows[..., ROW.onsets] > 0)
+        + 2 * (len(source.frames) > 2 * bars)
+    )
+
+
+def models_for(source: Source, seats: Sequence[Seat]) -> list[int | None]:
+    """For each seat, which of the source's parts it takes after, if any has its role."""
+    used = np.zeros(len(source.parts))
+    busy = np.mean(source.rows[..., ROW.onsets] > 0, axis=1) + 0.05
+    middles = source.parts[:, [PART_TRAIT.low, PART_TRAIT.high]].mean(axis=1) + LOWEST_KEY
+    models: list[int | None] = []
+    for seat in seats:
+        near = 1 / (1 + np.abs(middles - seat.instrument.middle) / 48)
+        fits = _fits(source.parts, seat) * busy * near
+        best = int((fits * 0.1**used).argmax())
+        is_apt = source.parts[best, PART_TRAIT.role] == ROLES.index(seat.role)
+        models.append(best if is_apt or (fits[best] and seat.role in ("solo", "tune")) else None)
+        used[best] += 1
+    return models
+
+
+def draw_donor(
+    library: PlanLibrary, weights: Floats, seat: Seat, rng: np.random.Generator
+) -> tuple[Source, int] | None:
+    """A piece that has a part for this seat, and which part that is."""
+    fits = _fits(library.parts, seat)
+    is_apt = library.parts[:, PART_TRAIT.role] == ROLES.index(seat.role)
+    chances = fits**2 * is_apt * (weights[library.owners(TRAIT.parts)] + 1e-30)
+    if not chances.any():
+        return None
+    source = library[
+        int(library.owners(TRAIT.parts)[rng.choice(len(fits), p=chances / chances.sum())])
+    ]
+    model = models_for(source, [seat])[0]
+    return None if model is None else (source, model)
+
+
+def styles_of_kin(library: PlanLibrary, source: Source) -> Bytes:
+    """The styles that most of the library's pieces like this one have."""
+    slots = [TRAIT.bar_slots, TRAIT.beat_slots]
+    in_meter = (library.traits[:, slots] == source.traits[slots]).all(axis=1)
+    weights = seating(library, seats_of(source)) * _nearness(library, source) * (in_meter + 0.1)
+    return cast(Bytes, np.uint8(FULL) * (weights @ (library.styles > 0) > 0.6 * weights.sum()))

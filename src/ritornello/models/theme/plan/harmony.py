@@ -1,0 +1,146 @@
+"""Giving a plan its chords, and bringing its echoes into line with them."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from ritornello.models.theme.encoding.chords import chord_row
+from ritornello.models.theme.encoding.grid import Table
+from ritornello.models.theme.encoding.tables import (
+    BAR,
+    CHORD,
+    DRUMS,
+    ECHOES,
+    HIDDEN,
+    NO_ECHO,
+    PHRASE,
+    SETTING,
+    SHIFT_REACH,
+    SOLO,
+    TUNE,
+    Stream,
+    cells,
+    timeline,
+)
+from ritornello.models.theme.plan.lending import CLOSE, FAINT, LITERAL
+from ritornello.models.theme.plan.library import FRAME
+from ritornello.models.theme.plan.progressions import Progressions, Span, places_of
+from ritornello.music.cadences import CADENCES, name_cadence
+from ritornello.music.chords import Chord
+from ritornello.music.keys import Key
+from ritornello.music.notes import Floats, Ints
+
+HALFWAY = HIDDEN
+"""In place of a bar's changes: one chord for each half."""
+
+
+def drawn_chords(
+    frame: Stream,
+    frames: Table,
+    progressions: Progressions,
+    rng: np.random.Generator,
+    *,
+    shares_upbeat: bool = False,
+    fit: Callable[[Sequence[Chord]], Floats] | None = None,
+) -> Table:
+    """Chords that change and come back where the outline's do.
+
+    If the parts share the upbeat, its chord comes back with its section. `fit` weighs any chord.
+    """
+    bars, phrases = frame.bars[:-2], frame.phrases
+    length, beat = bars[-1, [BAR.length, BAR.beat]]
+    beats = -(-length // beat)
+    times = (bars[:, [BAR.line]] + beat * np.arange(beats)).ravel()
+    bits = np.where(
+        frames[:, FRAME.changes] == HALFWAY, 1 | 1 << (beats + 1) // 2, frames[:, FRAME.changes]
+    )
+    changes = bits[:, None] >> np.arange(beats) & 1
+    changes[
+        (frames[:, FRAME.upbeat] >= 0) | (np.diff(bars[:, BAR.local_key], prepend=-1) != 0), 0
+    ] = 1
+    changes, lags = changes.ravel(), beats * np.repeat(frames[:, FRAME.chords_lag], beats)
+    for _, arrival, cadence, _ in phrases[1:-1]:
+        at = np.searchsorted(times, arrival, side="right") - 1
+        if cadence and not changes[max(at - beats + 1, 0) : at + 1].any():
+            changes[at - at % beats] = 1
+    for bar in np.flatnonzero(frames[:, FRAME.upbeat] > 0) if shares_upbeat else ():
+        lag = frames[bar, FRAME.chords_lag]
+        if lag and frames[bar - lag, FRAME.upbeat] == frames[bar, FRAME.upbeat]:
+            lags[beats * bar + frames[bar, FRAME.upbeat] // -beat : beats * bar] = beats * lag
+
+    opening = beats * int((frames[:, FRAME.upbeat] >= 0).argmax())
+    span_of = np.zeros(len(times), int)
+    starts, sources = [int(times[opening])], [HIDDEN]
+    for at in range(opening + 1, len(times)):
+        source = span_of[at - lags[at]] if lags[at] else HIDDEN
+        if source != sources[-1] or (source < 0 and changes[at]):
+            starts.append(int(times[at]))
+            sources.append(source)
+        span_of[at] = len(starts) - 1
+    spans = spans_at(np.array(starts), frame)
+    chords = progressions.draw(
+        [s._replace(same_as=n, fit=fit) for s, n in zip(spans, sources, strict=True)], rng
+    )
+    if shares_upbeat:
+        starts[0] = int(phrases[1, PHRASE.start])
+    return as_timeline(starts, chords)
+
+
+def spans_at(starts: Ints, frame: Stream) -> list[Span]:
+    """The key and the place in its phrase of a chord at each of these times."""
+    bars, setting = frame.bars[:-2], frame.setting
+    local = bars[np.searchsorted(bars[:, BAR.line], starts, side="right") - 1, BAR.local_key]
+    modes = np.where(local == 12 * setting[SETTING.minor], setting[SETTING.mode], local // 12)
+    places = places_of(starts, bars, frame.phrases)
+    return list(map(Span, (local % 12).tolist(), modes.tolist(), places.tolist()))
+
+
+def as_timeline(starts: Sequence[int], chords: Sequence[Chord]) -> Table:
+    changes = (n for n, chord in enumerate(chords) if not n or chord != chords[n - 1])
+    return timeline(CHORD, [chord_row(starts[n], chords[n], 0) for n in changes])
+
+
+def under_chords(frame: Stream, chords: Table, key: Key) -> Stream:
+    """The frame with chords that are given, and the cadences that those make."""
+    bars, phrases, home = frame.bars.copy(), frame.phrases.copy(), key.transposed(-key.tonic)
+    bars[:-2, BAR.local_key] = 12 * key.minor
+    for phrase in phrases[1:-1]:
+        row = np.searchsorted(chords[:, CHORD.start], phrase[PHRASE.arrival], side="right") - 1
+        before, last = (
+            Chord(root, tones, bass) if root >= 0 else None
+            for _, root, tones, bass, _ in chords[[max(row - 1, 0), row]].tolist()
+        )
+        cadence, goal = name_cadence(before, last, last.root if last else 0, home)
+        phrase[[PHRASE.cadence, PHRASE.goal]] = CADENCES.index(cadence), goal.tonic
+    return frame._replace(bars=bars, chords=chords, phrases=phrases)
+
+
+def reconcile(part: Stream, first: int = 0) -> None:
+    """A bar that echoes one under other chords can only take its figure along with the root."""
+    bars, role = part.bars[:-2], part.setting[SETTING.role]
+    echoing = np.flatnonzero((bars[:, BAR.echo] > 0) & (np.arange(len(bars)) >= first))
+    sources = echoing - bars[echoing, BAR.echo_lag]
+    is_lost = (sources < 0) | (bars[sources, BAR.length] != bars[echoing, BAR.length])
+    is_lost |= (bars[sources, BAR.onsets] == 0) != (bars[echoing, BAR.onsets] == 0)
+    bars[cells(echoing[is_lost], ECHOES)] = NO_ECHO
+    echoing, sources = echoing[~is_lost], sources[~is_lost]
+    if role == DRUMS:
+        return
+    times = bars[:, [BAR.line]] + bars[:, [BAR.length]] * np.arange(6) // 6
+    chords = part.chords[np.searchsorted(part.chords[:, CHORD.start], times, side="right") - 1]
+    now, then = chords[echoing], chords[sources]
+    agrees = (now[..., CHORD.tones] == then[..., CHORD.tones]) | (now[..., CHORD.root] < 0)
+    # The last sixth of a bar may belong to the next phrase's upbeat.
+    is_same = agrees[:, :-1].all(axis=1) if role in (SOLO, TUNE) else agrees.all(axis=1)
+    moves = (now[..., CHORD.root] - then[..., CHORD.root] + 6) % 12 - 6
+    is_sequence = ((moves == moves[:, :1]) & (now[..., CHORD.kind] == then[..., CHORD.kind])).all(
+        axis=1
+    )
+    level, shift = bars[echoing, BAR.echo], bars[echoing, BAR.echo_shift] - SHIFT_REACH
+    stays = (shift % 12 == 0) & (role in (SOLO, TUNE))  # a tune may return under new chords
+    most = np.where(
+        is_same, np.where(shift % 12, FAINT, LITERAL), np.where(is_sequence & ~stays, CLOSE, FAINT)
+    )
+    bars[echoing, BAR.echo] = np.minimum(level, most)
+    kept = np.where(shift % 12, 0, shift)
+    bars[echoing, BAR.echo_shift] = SHIFT_REACH + np.where(is_same | stays, kept, moves[:, 0])
