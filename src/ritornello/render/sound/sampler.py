@@ -45,9 +45,10 @@ _CUBIC = np.column_stack(
 def joined(sounding: Records, new: Records) -> Records:
     """The voices that still sound, and after them some that begin."""
     old = sounding[sounding["is_over"] == 0]
-    rows = np.zeros((len(old) + len(new), len(SOUNDING)), np.int64)  # every field has 8 bytes
-    rows[: len(old)] = old.view(np.int64).reshape(-1, len(SOUNDING))
-    rows[len(old) :, : len(VOICE)] = new.view(np.int64).reshape(-1, len(VOICE))
+    fields, given = SOUNDING.itemsize // 8, VOICE.itemsize // 8  # every field has 8 bytes
+    rows = np.zeros((len(old) + len(new), fields), np.int64)
+    rows[: len(old)] = old.view(np.int64).reshape(-1, fields)
+    rows[len(old) :, :given] = new.view(np.int64).reshape(-1, given)
     return rows.ravel().view(SOUNDING)
 
 
