@@ -26,7 +26,7 @@ _LOOK_AHEAD = 2 * QUARTER
 
 
 def place_ends(
-    starts: Starts, played: Floats, end: Floats, timeline: Timeline, is_typed: bool
+    starts: Starts, played: Floats, end: Floats, timeline: Timeline, is_typed: bool, is_line: bool
 ) -> Ints:
     """The written end of each of a staff's notes, given how long it sounds and when it ends.
 
@@ -37,6 +37,7 @@ def place_ends(
     lengths = _alike_in_chords(starts.tick, played, is_typed)
     lengths = np.maximum(lengths, np.minimum(followers - starts.tick, _SHORTEST_DETACHED))
     over_a_note = _OVER_A_NOTE if is_typed else _FINGER_OVER_A_NOTE
+    over_a_note += math.inf if is_line else 0
     written = []
     for tick, following, length, release in zip(
         *(column.tolist() for column in (starts.tick, followers, lengths, end)), strict=True
@@ -54,7 +55,7 @@ def place_ends(
                 is_exact = abs(place - release) < 5 and (
                     place > following or place - tick >= QUARTER / 2
                 )
-                cost += price + over_a_note * (place > following) - _EXACT * is_exact
+                cost += price + (over_a_note if place > following else 0) - _EXACT * is_exact
                 cost += _FIDDLY_REST * (place < following and price == _ELSEWHERE)
             if cost < least:
                 best, least = place, cost

@@ -1,5 +1,6 @@
 """From played notes to written ones."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -8,11 +9,11 @@ from ritornello.music.grid import one_per_key
 from ritornello.music.notes import Bools, Floats, Notes
 from ritornello.music.piece import Piece
 from ritornello.render.score.ends import next_onsets, place_ends
-from ritornello.render.score.starts import place_starts
+from ritornello.render.score.starts import Starts, place_starts
 from ritornello.render.score.timeline import QUARTER, Timeline
 
 _WRITTEN_STEP = QUARTER // 24
-_STACCATO_SHARE, _STACCATO_SECONDS = 0.56, 0.25
+_STACCATO_SHARE, _STACCATO_SECONDS = 0.56, 0.35
 
 
 @dataclass(eq=False)
@@ -27,6 +28,7 @@ class Head:
     is_rolled: bool = False
     graces: list["Head"] = field(default_factory=list)
     fifths: int = 0  # its name, on the line of fifths: F is -1, C is 0, F sharp is 6
+    finger: int = 0
 
 
 def _on_step(ticks: Floats, step: int) -> Bools:
@@ -49,32 +51,46 @@ def exact_heads(notes: Notes, timeline: Timeline) -> list[Head]:
     return list(map(Head, notes.pitch.tolist(), start, end, notes.velocity.tolist()))
 
 
-def tidied_heads(notes: Notes, piece: Piece, pedals: Floats, timeline: Timeline) -> list[Head]:
+def find_starts(notes: Notes, piece: Piece, timeline: Timeline) -> tuple[Starts, bool]:
+    """Where the notes are written to begin, and whether they were typed in rather than played."""
+    start, end = timeline.ticks([notes.start, notes.end])
+    is_typed = bool(np.mean(_on_step(start, QUARTER // 48) | _on_step(start, QUARTER // 5)) > 0.75)
+    seconds = piece.quarters_to_seconds(notes.start)
+    return place_starts(
+        start, end, seconds, timeline, QUARTER * (0.02 if is_typed else 0.05)
+    ), is_typed
+
+
+def tidied_heads(
+    notes: Notes, piece: Piece, pedals: Floats, timeline: Timeline, is_line: bool
+) -> list[Head]:
     """A staff's notes as their player would have read them. `pedals` is [presses, 2] in ticks."""
     if not len(notes):
         return []
     notes = one_per_key(notes)
     start, end = timeline.ticks([notes.start, notes.end])
     seconds = piece.quarters_to_seconds([notes.start, notes.end])
-    is_typed = bool(np.mean(_on_step(start, QUARTER // 48) | _on_step(start, QUARTER // 5)) > 0.75)
-    starts = place_starts(start, end, seconds[0], timeline, QUARTER * (0.02 if is_typed else 0.05))
+    starts, is_typed = find_starts(notes, piece, timeline)
 
     # Under the pedal a short note sounds on, and so is written up to the next one.
     lifted = np.append(0, pedals[:, 1])[np.searchsorted(pedals[:, 0], end)]
     sounded = np.maximum(end, np.minimum(lifted, next_onsets(starts, timeline)))
     played = np.maximum(sounded - np.where(starts.is_rolled, starts.tick, start), QUARTER / 32)
-    ends = place_ends(starts, played, sounded, timeline, is_typed)
+    ends = place_ends(starts, played, sounded, timeline, is_typed, is_line)
     length = ends - starts.tick
     is_staccato = (played < _STACCATO_SHARE * length) & (length <= QUARTER)
     is_staccato &= (seconds[1] - seconds[0] < _STACCATO_SECONDS) & (length >= QUARTER // 3)
 
     columns = (notes.pitch, starts.tick, ends, notes.velocity, is_staccato, starts.is_rolled)
+    return with_graces(map(Head, *(column.tolist() for column in columns)), starts.is_grace)
+
+
+def with_graces(struck_heads: Iterable[Head], are_graces: Bools) -> list[Head]:
+    """The heads in order, with each grace note hung on the note that it leads to."""
     heads: list[Head] = []
     graces: list[Head] = []
     struck: set[tuple[int, int]] = set()
-    for head, is_grace in zip(
-        map(Head, *(column.tolist() for column in columns)), starts.is_grace, strict=True
-    ):
+    for head, is_grace in zip(struck_heads, are_graces, strict=True):
         if is_grace:
             head.end = head.start
             graces.append(head)

@@ -22,6 +22,7 @@ class Symbol:
     stem: str = ""
     beams: list[str] = field(default_factory=list)
     has_bracket: bool = False
+    slur: str = ""  # start or stop
 
 
 Lines = dict[int, list[Symbol]]

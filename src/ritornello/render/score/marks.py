@@ -1,58 +1,29 @@
-"""What stands around the notes: tempo, section labels, dynamics, hairpins and pedal."""
+"""What stands around the notes: section labels, chord symbols, dynamics, hairpins and pedal."""
 
+from bisect import bisect
 from typing import NamedTuple
 
 import numpy as np
 
+from ritornello.music.chords import NO_CHORD, Chord
 from ritornello.music.notes import Floats
 from ritornello.music.paths import cheapest_path
 from ritornello.music.piece import Pedal, Piece
-from ritornello.music.swing import STRAIGHT
 from ritornello.render.score.heads import Head
 from ritornello.render.score.timeline import QUARTER, Timeline
 
 DYNAMICS = {"pp": 26, "p": 39, "mp": 53, "mf": 69, "f": 85, "ff": 101}
 _NEW_DYNAMIC = 14.0  # velocity, summed over bars, that a new mark must account for
 _HAIRPIN = 10.0  # velocity gained or lost over the two bars before a mark
-_NEW_TEMPO = 1.2  # the same for the log of the tempo
 _SHORTEST_PEDAL = QUARTER // 4
 
 
 class Mark(NamedTuple):
     tick: int
-    kind: str  # tempo, words, section, dynamic, wedge, pedal or octave
+    kind: str  # tempo, words, section, chord, dynamic, wedge, pedal or octave
     text: str
     beat: float = 1.0  # of a tempo, in quarter notes
-
-
-def tempo_marks(piece: Piece, timeline: Timeline) -> list[Mark]:
-    """A metronome mark for each lasting tempo. Rubato is left to the player."""
-    edges = timeline.quarters([*(bar.start for bar in timeline.bars), timeline.end])
-    bpm = 60 * np.diff(edges) / np.diff(piece.quarters_to_seconds(edges))
-    if timeline.bars[0].number == 0 and len(bpm) > 1:
-        bpm[0] = bpm[1]  # a pickup may hold the silence before a recording
-    levels = np.linspace(np.log(bpm.min()), np.log(bpm.max()), 24)
-    path = cheapest_path(np.minimum(np.abs(np.log(bpm)[:, None] - levels), 0.4), _NEW_TEMPO)
-    firsts = np.flatnonzero(np.diff(path, prepend=-1))
-    marks = []
-    for first, tempos in zip(firsts, np.split(bpm, firsts[1:]), strict=True):
-        bar = timeline.bars[first]
-        beat = bar.meter.beat if bar.meter.beat in (0.5, 0.75, 1.5, 2, 3) else 1.0
-        marks.append(Mark(bar.start, "tempo", str(max(round(np.median(tempos) / beat), 1)), beat))
-    return marks
-
-
-def swing_marks(piece: Piece) -> list[Mark]:
-    return [Mark(0, "words", "Swing")] if piece.swing != STRAIGHT else []
-
-
-def in_plain_text(mark: Mark) -> Mark:
-    """A metronome mark in signs that every font has; many SVG viewers ignore embedded fonts."""
-    if mark.kind != "tempo":
-        return mark
-    beat = mark.beat / 2 if mark.beat >= 2 else mark.beat
-    sign = {0.5: "♪", 0.75: "♪.", 1: "♩", 1.5: "♩."}[beat]
-    return Mark(mark.tick, "words", f"{sign} = {round(int(mark.text) * mark.beat / beat)}")
+    count: int = 0  # of a tempo: beats a minute
 
 
 def section_marks(piece: Piece, timeline: Timeline) -> list[Mark]:
@@ -65,6 +36,41 @@ def section_marks(piece: Piece, timeline: Timeline) -> list[Mark]:
     return [Mark(tick, "section", label) for tick, label in labels.items() if label]
 
 
+def chord_marks(piece: Piece, timeline: Timeline) -> list[Mark]:
+    """Each change of chord, on the nearest sixteenth."""
+    step = QUARTER // 4
+    labels = {
+        step * round(float(timeline.ticks(symbol.start)) / step): symbol.label
+        for symbol in piece.chord_symbols
+    }
+    before = [NO_CHORD, *labels.values()]
+    return [
+        Mark(tick, "chord", label)
+        for (tick, label), last in zip(labels.items(), before, strict=False)
+        if label != last and tick < timeline.end
+    ]
+
+
+def restated(chords: list[Mark], arrivals: list[int], timeline: Timeline) -> list[Mark]:
+    """With the chord in force named again at the first bar line from each of these ticks."""
+    ticks, again = [mark.tick for mark in chords], []
+    for line in timeline.lines[np.searchsorted(timeline.lines, arrivals)].tolist():
+        if ticks and ticks[0] < line and line not in ticks:
+            again.append(chords[bisect(ticks, line) - 1]._replace(tick=line))
+    return sorted({*chords, *again})
+
+
+def transposed_chord(mark: Mark, fifths: int) -> Mark:
+    """The symbol moved so far along the line of fifths, with no double sharp or flat."""
+    chord = Chord.match(mark.text)
+    if not (fifths and chord and chord.spelling):
+        return mark
+    root, bass = (place + fifths for place in chord.spelling)
+    plain = 12 * (min(root, bass) < -7) - 12 * (max(root, bass) > 10)
+    moved = chord.transposed(7 * fifths)._replace(spelling=(root + plain, bass + plain))
+    return mark._replace(text=str(moved))
+
+
 def dynamic_marks(heads: list[Head], timeline: Timeline) -> list[Mark]:
     """A mark where the loudness settles at a new level, after a hairpin if it grew towards it."""
     loudest: dict[int, int] = {}
@@ -74,7 +80,7 @@ def dynamic_marks(heads: list[Head], timeline: Timeline) -> list[Mark]:
         return []
     ticks, velocity = np.array(sorted(loudest.items())).T
     if velocity.min() == velocity.max():  # typed in, at whatever the program chose
-        return [Mark(int(ticks[0]), "dynamic", "mf")]
+        return []
     bar = timeline.bar_of(ticks)
     opens_bar = np.diff(bar, prepend=-1) > 0
     costs = np.abs(velocity[:, None] - list(DYNAMICS.values())) / np.bincount(bar)[bar, None]

@@ -1,59 +1,133 @@
-"""Which notes go on which staff."""
+"""Which notes go on which staff: a tune, a keyboard, a hymn's two staves, or a full score."""
 
+import re
 from typing import NamedTuple
 
 import numpy as np
 
+from ritornello.music.grid import on_keyboard
+from ritornello.music.instruments import CHOIR, PIANO, Instrument
+from ritornello.music.instruments.ensembles import numbered
 from ritornello.music.notes import LEFT, RIGHT, Notes
-from ritornello.music.piece import PIANO_TRACKS, Pedal, Piece
+from ritornello.music.parts import Part
+from ritornello.music.piece import Pedal, Piece
+from ritornello.render.score import clefs
+from ritornello.render.score.clefs import ALTO, BASS, LOW_TREBLE, OTTAVA, TENOR, TREBLE, Clef
 
-_KEYBOARDS = {*range(8), *range(16, 21)}  # General MIDI's pianos and organs
-_ONE_STAFF_SEMITONES = 36
+_HANDS = (TREBLE, BASS, OTTAVA, clefs.OTTAVA_BASSA), (BASS, TREBLE, OTTAVA, clefs.OTTAVA_BASSA)
+_CLEFS = {"treble": (TREBLE, OTTAVA), "treble-8": (LOW_TREBLE,), "alto": (ALTO, TREBLE)}
+_TENOR_CLEF_READERS = ("Cello", "Bassoon", "Trombone")
+_ONE_STAFF_SEMITONES = 31
+_PITCHED_IN = {2: " in B♭", 7: " in F"}
+_SHORT_NAMES = {"Violin": "Vn.", "Viola": "Va.", "Cello": "Vc.", "Contrabass": "Cb."}
+_SHORT_NAMES |= {"Piano": "Pno.", "Guitar": "Gtr.", "Trumpet": "Tpt.", "Trombone": "Tbn."}
+_SHORT_NAMES |= {"Flute": "Fl.", "Oboe": "Ob.", "Clarinet": "Cl.", "Bassoon": "Bsn."}
+_SHORT_NAMES |= {"Horn": "Hn.", "Drums": "Dr.", "Electric": "E.", "Acoustic": "Ac."}
+_SHORT_NAMES |= {"Soprano": "S.", "Alto": "A.", "Tenor": "T.", "French": "", "Ensemble": ""}
 
 
-class Part(NamedTuple):
+class StaffPlan(NamedTuple):
+    voices: tuple[Notes, ...]  # two only where singers share it
+    clefs: tuple[Clef, ...]  # those that its player reads, the usual one first
+
+
+class Player(NamedTuple):
     name: str
-    program: int
-    staves: tuple[Notes, ...]
+    part: Part
+    staves: tuple[StaffPlan, ...]
     pedals: tuple[Pedal, ...] = ()
 
+    @property
+    def instrument(self) -> Instrument:
+        return self.part.instrument
 
-def split_parts(piece: Piece) -> list[Part]:
-    """A part for each instrument or melody, then all the keyboard tracks on one grand staff."""
-    notes = piece.notes
-    sounding = np.unique(notes.track).tolist()
-    keyboard = [track for track in sounding if not _stands_alone(piece, track, sounding)]
-    parts = []
-    for index in sounding:
-        if index not in keyboard:
-            track, own = piece.tracks[index], notes[notes.track == index]
-            low, high = np.quantile(own.pitch, [0.02, 0.98])
-            staves = (own,) if high - low <= _ONE_STAFF_SEMITONES else _by_hand(own)
-            parts.append(Part(track.name.strip() or f"Part {index + 1}", track.program, staves))
-    if keyboard or not parts:
-        parts.append(
-            Part(
-                "Piano",
-                piece.tracks[keyboard[0]].program if keyboard else 0,
-                _by_hand(notes[np.isin(notes.track, keyboard)]),
-                tuple(p for p in piece.pedals if p.track in keyboard or p.track not in sounding),
-            )
-        )
-    return parts
+    @property
+    def is_shared(self) -> bool:
+        return len(self.staves[0].voices) > 1
+
+    @property
+    def short_name(self) -> str:
+        """For every system after the first. A hymn needs none."""
+        words = re.sub(r"\(.*?\)| in [A-G]♭?\b", "", self.name).split()
+        short = (_SHORT_NAMES.get(w, w if len(w) < 6 else f"{w[:3]}.") for w in words[:3])
+        return "" if self.is_shared else " ".join(filter(None, short))
 
 
-def _by_hand(notes: Notes) -> tuple[Notes, Notes]:
-    return notes[notes.hand == RIGHT], notes[notes.hand == LEFT]
+def seat_players(piece: Piece, *, closed: bool = True) -> list[Player]:
+    """The players in the file's order, drums last. Four singers share two staves if `closed`."""
+    parts = sorted(
+        piece.parts, key=lambda p: (p.instrument.is_drum, p.tracks[0], -p.notes.pitch.mean())
+    ) or [Part("Piano", PIANO, "tune", Notes(), True)]
+    if closed and len(parts) == len(CHOIR) and all(_sings(part) for part in parts):
+        soprano, alto, tenor, bass = sorted(parts, key=_voice_order)
+        return [
+            Player("Soprano Alto", soprano, (StaffPlan((soprano.notes, alto.notes), (TREBLE,)),)),
+            Player("Tenor Bass", bass, (StaffPlan((tenor.notes, bass.notes), (BASS,)),)),
+        ]
+    names = numbered([_name(part, piece) for part in parts])
+    return [_player(name, part, piece) for name, part in zip(names, parts, strict=True)]
 
 
-def _stands_alone(piece: Piece, index: int, sounding: list[int]) -> bool:
-    """Another instrument, or a tune on a piano sound above an accompaniment of its own."""
-    if piece.tracks[index].program not in _KEYBOARDS:
-        return True
-    hands = {track.name for track in PIANO_TRACKS}
-    later = [track for track in sounding if track > index and piece.tracks[track].name in hands]
-    if not later or (piece.tracks[index].name in hands and len(later) < 2):
-        return False
-    own = piece.notes[piece.notes.track == index]
-    accompanied = piece.notes.start[np.isin(piece.notes.track, later)].min() < own.end.max()
-    return bool(accompanied and np.mean(np.diff(own.start, append=np.inf) < 0.05) < 0.2)
+def is_exercise(piece: Piece) -> bool:
+    return piece.origin.get("difficulty") in ("beginner", "easy")
+
+
+def _sings(part: Part) -> bool:
+    return part.instrument in CHOIR or (part.is_line and part.instrument.family == "voice")
+
+
+def _voice_order(part: Part) -> tuple[int, float]:
+    rank = CHOIR.index(part.instrument) if part.instrument in CHOIR else 0
+    return rank, -float(part.notes.pitch.mean())
+
+
+def _name(part: Part, piece: Piece) -> str:
+    """A line that only has a piano's sound goes by its track's name."""
+    if part.instrument == PIANO and part.is_line and len(piece.parts) > 1:
+        name = piece.tracks[part.tracks[0]].name.strip()
+        is_own = name and not name.startswith("Piano")
+        return name if is_own else "Melody" if part.role == "tune" else part.name
+    if (
+        part.instrument == PIANO
+        and sum(p.instrument == PIANO and not p.is_line for p in piece.parts) == 1
+    ):
+        return PIANO.name
+    key = "" if "Sax" in part.name else _PITCHED_IN.get(part.instrument.transposition, "")
+    return part.name + key
+
+
+def _player(name: str, part: Part, piece: Piece) -> Player:
+    instrument = part.instrument
+    if instrument.is_drum:
+        return Player(name, part, (StaffPlan((part.notes,), (clefs.PERCUSSION,)),))
+    notes = on_keyboard(part.notes)
+    low, middle, high = np.quantile(notes.pitch if len(notes) else [71], [0.02, 0.5, 0.98])
+    is_wide = high - low > _ONE_STAFF_SEMITONES
+    if instrument.has_hands and (len(piece.parts) == 1 or len(part.tracks) > 1):
+        is_taught = is_exercise(piece) and len(np.unique(notes.hand)) > 1
+        is_wide = is_wide or is_taught or not part.is_line
+    elif instrument.has_hands and not part.is_line:
+        is_wide = is_wide or (low < 55 and high > 64)
+    if not (is_wide and instrument.clef == "grand"):
+        written = (low + instrument.transposition, middle + instrument.transposition)
+        return Player(name, part, (StaffPlan((notes,), _clefs(instrument, *written)),))
+    sounding = set(piece.notes.track.tolist())
+    pedals = tuple(
+        pedal
+        for pedal in piece.pedals
+        if instrument.family == "keyboard"
+        and (pedal.track in part.tracks or pedal.track not in sounding)
+    )
+    hand = notes.hand if instrument.has_hands else np.where(notes.pitch < 60, LEFT, RIGHT)
+    staves = tuple(StaffPlan((notes[hand == side],), _HANDS[side]) for side in (RIGHT, LEFT))
+    return Player(name, part, staves, pedals)
+
+
+def _clefs(instrument: Instrument, low: float, middle: float) -> tuple[Clef, ...]:
+    """The instrument's own, unless it has none or the notes lie far below it."""
+    if instrument.clef == "bass":
+        return (BASS, TENOR, TREBLE) if instrument.name in _TENOR_CLEF_READERS else (BASS, TREBLE)
+    own = _CLEFS.get(instrument.clef)
+    if own and low >= own[0].middle - 19:
+        return own
+    return _HANDS[LEFT if middle < 60 else RIGHT]

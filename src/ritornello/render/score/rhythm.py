@@ -22,6 +22,11 @@ class Tuplet(NamedTuple):
     actual: int
     normal: int
 
+    @property
+    def unit(self) -> str:
+        """The value that it has `actual` of."""
+        return _NAMES[_LENGTHS[(self.end - self.start) / self.normal]]
+
 
 class Value(NamedTuple):
     """One symbol, timed from the downbeat."""

@@ -5,11 +5,11 @@ to those around it, leaning towards a sharp when it rises by a semitone and a fl
 """
 
 from bisect import bisect_left, bisect_right
+from dataclasses import replace
 
 import numpy as np
 
 from ritornello.music.keys import MAJOR_SCALE, Key
-from ritornello.music.measures import piece_key
 from ritornello.music.notes import Floats, Ints
 from ritornello.music.paths import cheapest_path
 from ritornello.music.piece import Piece
@@ -36,13 +36,14 @@ def bar_keys(piece: Piece, timeline: Timeline) -> list[Key]:
     counts = np.zeros((len(timeline.bars), 12))
     np.add.at(counts, (timeline.bar_of(timeline.ticks(notes.start)), notes.pitch % 12), 1)
     foreign = counts @ ~_SCALES.T / np.maximum(counts.sum(axis=1, keepdims=True), 1)
-    home = piece_key(piece)
+    home = piece.key
     overall = foreign.mean(axis=0)
     is_default = not piece.origin and all(change.key == Key() for change in piece.keys)
     if piece.keys and not (is_default and overall[6] - overall.min() > _DEFAULT_MISFIT):
         changes = timeline.ticks([change.start for change in piece.keys])
         middles = [(bar.start + bar.end) / 2 for bar in timeline.bars]
-        return [piece.keys[max(i - 1, 0)].key for i in np.searchsorted(changes, middles)]
+        stated = [piece.keys[max(i - 1, 0)].key for i in np.searchsorted(changes, middles)]
+        return [home if key.sharps == home.sharps else key for key in stated]
     costs = foreign - _HOME_BONUS * (home.sharps == _SIGNATURES) + 1e-4 * np.abs(_SIGNATURES)
     found = _SIGNATURES[cheapest_path(costs, _NEW_SIGNATURE)].tolist()
     return [home if sharps == home.sharps else Key(sharps) for sharps in found]
@@ -109,21 +110,37 @@ def name_of(head: Head) -> tuple[str, int, int]:
     return "FCGDAEB"[letter], alter, (head.pitch - alter) // 12 - 1
 
 
-def accidentals(bars: list[list[Head]], keys: list[Key]) -> set[Head]:
+def step_of(head: Head) -> int:
+    """Its place on the staff, counted in letters from the C of octave 0."""
+    letter, _, octave = name_of(head)
+    return 7 * octave + "CDEFGAB".index(letter)
+
+
+def alter_in(key: Key, letter: str) -> int:
+    return (key.sharps + 6 - "FCGDAEB".index(letter)) // 7
+
+
+def transposed(key: Key, semitones: int) -> Key:
+    """The signature that a transposing instrument reads, with at most six sharps or flats."""
+    sharps = key.sharps + 7 * semitones
+    return replace(key, sharps=(sharps + 5) % 12 - 5) if semitones % 12 else key
+
+
+def accidentals(bars: list[list[Head]], keys: list[Key], timeline: Timeline) -> set[Head]:
     """The heads that need a sign, given those struck in each bar of a staff, in order.
 
     A note that the last bar altered gets a reminder.
     """
     signed = set()
     before: dict[tuple[str, int], int] = {}
-    for heads, key in zip(bars, keys, strict=True):
+    for heads, key, bar in zip(bars, keys, timeline.bars, strict=True):
         now: dict[tuple[str, int], int] = {}
         for head in heads:
             letter, alter, octave = name_of(head)
-            in_key = (key.sharps + 6 - "FCGDAEB".index(letter)) // 7
+            in_key = alter_in(key, letter)
             line = letter, octave
             if alter != now.get(line, in_key) or alter != (before | now).get(line, alter):
                 signed.add(head)
             now[line] = alter
-        before = now
+        before = now if bar.is_full else before | now
     return signed

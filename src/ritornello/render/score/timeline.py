@@ -1,6 +1,6 @@
 """The bars as they stand on the page, in whole ticks."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +21,9 @@ class Bar(NamedTuple):
     end: int
     downbeat: int  # before `start` in a pickup
     meter: Meter
+    opens: bool = False  # a repeat
+    closes: bool = False
+    ending: int = 0  # 1 under a first-time bracket, 2 under a second
 
     @property
     def beat(self) -> int:
@@ -52,12 +55,15 @@ class Timeline:
     def of(cls, piece: Piece) -> "Timeline":
         source, bars, tick = piece.bars, [], 0
         quarters = source.lines.copy()
-        if source.has_pickup:
-            quarters[0] = _pickup_start(piece)
+        entry = min([*piece.notes.start[:1], *piece.drums.start[:1]], default=0.0)
+        is_padded = len(source) > 2 and quarters[1] / 2 - 0.1 < entry < quarters[1] - 0.1
+        has_pickup = source.has_pickup or (is_padded and not piece.origin.get("loop"))
+        if has_pickup:
+            quarters[0] = _pickup_start(entry, quarters[1], source.meters[0])
         cells = []
         for index, meter in enumerate(source.meters):
             length = _THIRTY_SECOND * round((quarters[index + 1] - quarters[index]) * 8)
-            is_pickup = source.has_pickup and index == 0
+            is_pickup = has_pickup and index == 0
             downbeat = tick + length - round(meter.quarters * QUARTER) if is_pickup else tick
             bars.append(Bar(index + source.first, tick, tick + length, downbeat, meter))
             cells += _cells(bars[-1])
@@ -68,6 +74,15 @@ class Timeline:
             np.array([*cells, tick]),
             quarters,
         )
+
+    def rebarred(self, bars: list[Bar]) -> "Timeline":
+        """With other bars, such as those left by repeats. Only `bar_of` and the bars then hold."""
+        return replace(self, bars=tuple(bars), lines=np.array([0, *(bar.end for bar in bars)]))
+
+    @property
+    def upbeat(self) -> int:
+        """The length of the pickup, or 0."""
+        return self.bars[0].end if self.bars[0].downbeat < 0 else 0
 
     @property
     def end(self) -> int:
@@ -88,16 +103,15 @@ class Timeline:
         return np.asarray(np.searchsorted(starts, np.asarray(ticks) + EPSILON))
 
 
-def _pickup_start(piece: Piece) -> float:
+def _pickup_start(entry: float, line: float, meter: Meter) -> float:
     """Where the written pickup begins: whole silent beats are left out, half a triplet is not."""
-    line = float(piece.bars.lines[1])
-    before = max(line - piece.notes.start.min(initial=line), 0.0)
+    before = max(line - entry, 0.0)
     if before < 0.1:
         return line
     if abs(line * 8 - round(line * 8)) < 0.01 and line - before < 0.1:
         return 0.0
-    step = 0.25 if abs(before * 4 - round(before * 4)) < 0.2 else 1.0
-    return line - min(step * float(np.ceil(before / step - 0.2)), piece.bars.meters[0].quarters)
+    step = 0.25 if abs(before * 4 - round(before * 4)) < 0.3 else 1.0
+    return line - min(step * float(np.ceil(before / step - 0.3)), meter.quarters)
 
 
 def _cells(bar: Bar) -> list[int]:

@@ -4,11 +4,14 @@ What two voices cannot hold is tied from chord to chord, as an engraver would wr
 arpeggio; or, in played music, let go where the voice moves on.
 """
 
-from itertools import groupby, pairwise
+from itertools import chain, groupby, pairwise
 from typing import NamedTuple
 
 from ritornello.render.score.heads import Head
 from ritornello.render.score.timeline import QUARTER, Timeline
+
+Voices = tuple[list[Head], list[Head]]
+"""A staff's upper and lower voice."""
 
 _BEAM = 5
 _STILL_HELD = 3.0  # a note enters a voice that has not finished the last one
@@ -33,8 +36,10 @@ class _Guess(NamedTuple):
     before: "_Guess | None"
 
 
-def split_voices(heads: list[Head]) -> tuple[list[Head], list[Head]]:
+def split_voices(heads: list[Head]) -> Voices:
     """The upper and lower voices of heads sorted by start, then pitch."""
+    if not _overlap(heads):
+        return heads, []
     chords = [list(chord) for _, chord in groupby(heads, key=lambda head: head.start)]
     guesses = [_Guess(0.0, _Voice(), _Voice(), 0, None)]
     for chord in chords:
@@ -77,9 +82,7 @@ def _enter(voice: _Voice, chord: list[Head], outer: int) -> tuple[_Voice, float]
     return _Voice(max(voice.end, *ends), pitch), cost
 
 
-def join_voices(
-    upper: list[Head], lower: list[Head], timeline: Timeline
-) -> tuple[list[Head], list[Head]]:
+def join_voices(upper: list[Head], lower: list[Head], timeline: Timeline) -> Voices:
     """One voice for the bars in which the two only take turns or move as one."""
     heads = sorted(upper + lower, key=lambda head: (head.start, head.pitch))
     in_lower, needed = set(lower), set()
@@ -92,19 +95,23 @@ def join_voices(
         passages[-1].append(head)
         reached = max(reached, last)
     for passage in passages:
-        spans = sorted({(head.start, head.end) for head in passage})
-        if any(end > start for (_, end), (start, _) in pairwise(spans)):
+        if _overlap(passage):
             needed |= in_lower.intersection(passage)
     return [h for h in heads if h not in needed], [h for h in heads if h in needed]
+
+
+def _overlap(heads: list[Head]) -> bool:
+    spans = sorted({(head.start, head.end) for head in heads})
+    return any(end > start for (_, end), (start, _) in pairwise(spans))
 
 
 def _extents(heads: list[Head]) -> list[list[int]]:
     return [[head.start for head in heads], [head.end - 1 for head in heads]]
 
 
-def let_go(voices: tuple[list[Head], list[Head]]) -> None:
+def let_go(voices: tuple[list[Head], ...]) -> None:
     """End each chord as one, by the time its voice moves on or one of its keys is struck again."""
-    by_key = sorted(voices[0] + voices[1], key=lambda head: (head.pitch, head.start))
+    by_key = sorted(chain(*voices), key=lambda head: (head.pitch, head.start))
     struck_again = {old: new.start for old, new in pairwise(by_key) if old.pitch == new.pitch}
     for voice in voices:
         chords = [list(chord) for _, chord in groupby(voice, key=lambda head: head.start)]

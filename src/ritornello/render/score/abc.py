@@ -1,0 +1,223 @@
+"""A score as a tune in ABC 2.1."""
+
+from collections import Counter, defaultdict
+from fractions import Fraction
+from itertools import groupby, pairwise
+
+from ritornello.music.chords import NO_CHORD
+from ritornello.music.keys import Key, fifths_to_name
+from ritornello.music.tracks import DRUM_CHANNEL
+from ritornello.render.score.clefs import LOW_TREBLE
+from ritornello.render.score.drums import drum_of
+from ritornello.render.score.heads import Head
+from ritornello.render.score.lines import Symbol
+from ritornello.render.score.marks import Mark
+from ritornello.render.score.notation import Score, Staff, WrittenPart
+from ritornello.render.score.spelling import alter_in, step_of
+from ritornello.render.score.timeline import QUARTER, Bar
+
+_UNIT = QUARTER // 2
+_BARS_TO_A_LINE = 4
+_SIGNS = {-2: "__", -1: "_", 0: "=", 1: "^", 2: "^^"}
+_MODES = {"major": "", "minor": "m"}
+_ESCAPES = str.maketrans({"\\": "\\\\", "%": "\\%", '"': "\\u0022", "&": "\\&"})
+_WEDGES = {"crescendo": "<", "diminuendo": ">"}
+
+
+def score_to_abc(score: Score, number: int = 1) -> str:
+    bars = score.timeline.bars
+    parts = [
+        [[_Voice(part, staff, line, score) for line in _lines_used(staff)] for staff in part.staves]
+        for part in score.parts
+    ]
+    voices = [voice for part in parts for staff in part for voice in staff]
+    names = {voice: str(index) for index, voice in enumerate(voices, start=1)}
+    tempo = next(mark for mark in score.parts[0].staves[0].marks if mark.kind == "tempo")
+    text = [f"X:{number}", f"T:{_plain(score.title) or 'Untitled'}", f"M:{bars[0].meter}", "L:1/8"]
+    text.append(_tempo(tempo))
+    if len(voices) > 1:
+        groups = []
+        for part in parts:
+            staves = [" ".join(names[voice] for voice in staff) for staff in part]
+            staves = [f"({staff})" if " " in staff else staff for staff in staves]
+            groups.append(f"{{{' | '.join(staves)}}}" if len(staves) > 1 else staves[0])
+        text.append(f"%%score {' '.join(groups)}")
+    text.append(f"K:{_key(score.parts[0].keys[0])}")
+    if any(mark.kind == "chord" for voice in voices for mark in voice.staff.marks):
+        chords_off = ["%%MIDI gchordoff"]  # or a player adds an accompaniment of its own
+    else:
+        chords_off = []
+    for voice, name in names.items():
+        if len(voices) > 1 or voice.properties != "clef=treble":
+            text.append(f"V:{name} {voice.properties}")
+        if voice.part.keys[0] != score.parts[0].keys[0]:
+            text.append(f"K:{_key(voice.part.keys[0])}")
+        text += voice.directives + chords_off
+        text += [" ".join(map(voice.bar, line)) for line in _text_lines(bars)]
+    return "\n".join(text) + "\n"
+
+
+def _lines_used(staff: Staff) -> list[int]:
+    return sorted({0}.union(*staff.bars))
+
+
+def _text_lines(bars: tuple[Bar, ...]) -> list[list[int]]:
+    """Four bars to a line, and a new one for each repeat. Upbeats and endings ride along."""
+    lines: list[list[int]] = [[]]
+    for index, bar in enumerate(bars):
+        count = sum(bars[other].downbeat == bars[other].start for other in lines[-1])
+        is_after = index and (bars[index - 1].closes or bars[index - 1].ending == 2)
+        if count and not bar.ending and (count >= _BARS_TO_A_LINE or bar.opens or is_after):
+            lines.append([])
+        lines[-1].append(index)
+    return lines
+
+
+def _plain(text: str) -> str:
+    return " ".join("".join(c if c.isprintable() else " " for c in text).split()).translate(
+        _ESCAPES
+    )
+
+
+def _key(key: Key) -> str:
+    return fifths_to_name(key.fifths) + _MODES.get(key.mode, key.mode[:3])
+
+
+def _tempo(mark: Mark) -> str:
+    return f'Q:"{mark.text}" {Fraction(mark.beat) / 4}={mark.count}'
+
+
+def _length(ticks: float) -> str:
+    units = Fraction(round(ticks), _UNIT)
+    over = "" if units.denominator == 1 else "/" if units == 0.5 else f"/{units.denominator}"
+    return f"{units.numerator if units.numerator > 1 else ''}{over}"
+
+
+def _letters(step: int) -> str:
+    octave, letter = divmod(step, 7)
+    name = "CDEFGAB"[letter]
+    return name.lower() + "'" * (octave - 5) if octave > 4 else name + "," * (4 - octave)
+
+
+class _Voice:
+    """One voice of a staff. The first carries the staff's marks."""
+
+    def __init__(self, part: WrittenPart, staff: Staff, line: int, score: Score) -> None:
+        self.part, self.staff, self._line, self._bars = part, staff, line, score.timeline.bars
+        player, self._clefs = part.player, staff.clef_changes
+        self._raised = 7 * (self._clefs[0] == LOW_TREBLE)
+        self._marks: defaultdict[int, list[Mark]] = defaultdict(list)
+        for mark in () if line else sorted(staff.marks, key=lambda mark: mark.tick):
+            self._marks[int(score.timeline.bar_of(mark.tick))].append(mark)
+        self._altered: dict[int, int] = {}
+        self._wedge = ""
+        self.properties = f"clef={self._clefs[0].name}"
+        if player.is_shared:
+            self.properties += f' name="{player.name.split()[line]}"'
+        elif len(score.parts) > 1 and staff is part.staves[0] and not line:
+            self.properties += f' name="{_plain(player.name)}" snm="{_plain(player.short_name)}"'
+        if player.instrument.transposition:
+            self.properties += f" transpose={-player.instrument.transposition}"
+        self._drums = self._place_drums() if player.instrument.is_drum else {}
+        self.directives = [f"%%MIDI program {player.instrument.program}"]
+        if self._drums:
+            self.directives = [f"%%MIDI channel {DRUM_CHANNEL + 1}"]
+            self.directives += [f"%%MIDI drummap {_letters(s)} {d}" for d, s in self._drums.items()]
+
+    def _place_drums(self) -> dict[int, int]:
+        """ABC tells drums apart only by their place, so each takes the nearest that is free."""
+        places: dict[int, int] = {}
+        for drum, _ in Counter(self.part.player.part.notes.pitch.tolist()).most_common():
+            letter, octave = drum_of(drum).place
+            usual = 7 * int(octave) + "CDEFGAB".index(letter)
+            free = (step for step in range(-7, 128) if step not in places.values())
+            places[drum] = min(free, key=lambda step: (abs(step - usual), -step))
+        return places
+
+    def bar(self, index: int) -> str:
+        bar, keys, before = self._bars[index], self.part.keys, self._bars[max(index - 1, 0)]
+        text = "|:" * bar.opens + f"[{bar.ending} " * (bar.ending not in (0, before.ending))
+        if bar.meter[1:] != before.meter[1:]:
+            text += f"[M:{bar.meter}]"
+        if index and keys[index].sharps != keys[index - 1].sharps:
+            text += f"[K:{_key(keys[index])}]"
+        self._altered.clear()
+        waiting = self._marks[index]
+        if symbols := self.staff.bars[index].get(self._line):
+            for tuplet, found in groupby(symbols, key=lambda symbol: symbol.value.tuplet):
+                run = list(found)
+                for symbol in run:
+                    is_beamed = symbol.beams[:1] in (["continue"], ["end"])
+                    text += " " * (not is_beamed and symbol is not symbols[0])
+                    text += self._signs(waiting, symbol.start, symbol.end, fields=True)
+                    if tuplet and symbol is run[0]:
+                        is_plain = len(run) == tuplet.actual == 3
+                        text += "(3" if is_plain else f"({tuplet.actual}:{tuplet.normal}:{len(run)}"
+                    text += self._symbol(symbol, keys[index], waiting)
+        else:
+            rest = "x" if self._line or self.staff.bars[index] else "z"
+            cuts = {mark.tick for mark in waiting if mark.kind == "chord"}
+            for start, end in pairwise(sorted({bar.start, *cuts, bar.end})):
+                text += self._signs(waiting, start, end, fields=True)
+                text += self._signs(waiting, start, end) + rest + _length(end - start)
+        is_last = bar is self._bars[-1]
+        return f"{text} {':|' if bar.closes else '|]' if is_last else '||' if bar.ending == 2 else '|'}"
+
+    def _symbol(self, symbol: Symbol, key: Key, waiting: list[Mark]) -> str:
+        """A note under a change of chord is tied there, since a symbol needs a note of its own."""
+        heads, tuplet = symbol.heads, symbol.value.tuplet
+        struck = [head for head in heads if head.start == symbol.start]
+        graces = "".join(self._pitch(grace, key) for head in struck for grace in head.graces)
+        text = f"{{{graces}}}" * bool(graces)
+        cuts = {m.tick for m in waiting if m.kind == "chord" and symbol.start < m.tick < symbol.end}
+        for start, end in pairwise(sorted({symbol.start, *(() if tuplet else cuts), symbol.end})):
+            text += " " * (start > symbol.start) + self._signs(waiting, start, end)
+            if start == symbol.start:
+                text += "".join(f"!{head.finger}!" for head in struck if head.finger)
+                text += "(" * (symbol.slur == "start")
+                is_short = heads and all(h.is_staccato and h.end == end for h in heads)
+                text += "." * bool(is_short and struck)
+            length = _length((end - start) * (tuplet.actual / tuplet.normal if tuplet else 1))
+            notes = [(self._pitch(head, key), "-" * (head.end > end)) for head in heads]
+            if len(notes) > 1:
+                text += f"[{''.join(name + length + tie for name, tie in notes)}]"
+            else:
+                name, tie = notes[0] if notes else ("x" if symbol.is_hidden else "z", "")
+                text += name + length + tie
+        return text + ")" * (symbol.slur == "stop")
+
+    def _pitch(self, head: Head, key: Key) -> str:
+        """Programs differ on whether a sign holds in other octaves; this suits either kind."""
+        if self._drums:
+            return _letters(self._drums[head.pitch])
+        step, alter = step_of(head) + self._raised, (head.fifths + 1) // 7
+        usual = alter_in(key, "CDEFGAB"[step % 7])
+        meant = {self._altered.get(place, usual) for place in (step, -100 + step % 7)}
+        if meant == {alter} and head not in self.staff.signed:
+            return _letters(step)
+        self._altered[step] = self._altered[-100 + step % 7] = alter
+        return _SIGNS[alter] + _letters(step)
+
+    def _signs(self, waiting: list[Mark], start: int, end: int, *, fields: bool = False) -> str:
+        """The marks before `end`: inline `fields`, which come first, or else all the rest."""
+        due = [mark for mark in waiting if mark.tick < end]
+        if fields:
+            tempos = (mark for mark in due if mark.kind == "tempo" and mark.tick)
+            clef = self._clefs.get(start) if start and not self._line else None
+            return "".join(f"[{_tempo(m)}]" for m in tempos) + (
+                f"[K:clef={clef.name}]" if clef else ""
+            )
+        due = [mark for mark in due if mark.kind != "chord" or mark.tick <= start]
+        text = ""
+        for mark in due:
+            waiting.remove(mark)
+            if mark.kind == "chord":
+                text += f'"{"^" * (mark.text == NO_CHORD)}{mark.text}"'
+            elif mark.kind in ("section", "words"):
+                text += f'"^{_plain(mark.text)}"'
+            elif mark.kind == "dynamic":
+                text += f"!{mark.text}!"
+            elif mark.kind == "wedge":
+                self._wedge = _WEDGES.get(mark.text, self._wedge)
+                text += f"!{self._wedge}{')' if mark.text == 'stop' else '('}!"
+        return text
