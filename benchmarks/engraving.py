@@ -1,0 +1,230 @@
+"""Engraving: `python -m benchmarks.engraving [again|scraps|programs] [--valid] [--alone]`.
+
+`again` plays the real scores as a person might, engraves the MIDI files, and counts the notes that
+are written as before. MuseScore 3 does the same, unless `--alone`. It uses the scores at odd
+places of each kind, or with `--valid` those at even places.
+
+`programs` has MuseScore open each kind of score, and abc2midi play it.
+"""
+
+import hashlib
+import json
+import os
+import shutil
+import subprocess
+import sys
+import warnings
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from copy import deepcopy
+from pathlib import Path
+from unittest.mock import patch
+
+import numpy as np
+
+import ritornello as rt
+from benchmarks.common import MOZART, WORK, more_music_index, more_music_path, unpacked
+from ritornello.midi import bytes_to_piece, piece_to_bytes
+from ritornello.music.notes import Notes
+from ritornello.music.piece import Piece
+from ritornello.render.score import piece_to_musicxml, pieces_to_abc, share_of_scraps
+from ritornello.scores import abc, musicxml
+from ritornello.scores.abc.voice import Voice
+from ritornello.scores.musicxml.part import PartReader
+from ritornello.scores.playing import score_to_piece
+from ritornello.scores.written import Score
+
+FOLDER = WORK / "engraving"
+MUSESCORE = shutil.which("mscore3") or shutil.which("musescore3")
+_STACCATO = 8
+# The player: seconds off the beat, shares of a value held, and most seconds let go early or late.
+_TIMING, _HELD, _HELD_STACCATO, _EARLY, _LATE = 0.02, (0.75, 1.05), (0.3, 0.55), 0.25, 0.04
+
+
+def _lettered(read, source) -> Score:
+    """A written score whose velocities tell each note's letter as it sounds, and its staccato."""
+    xml_note, abc_note = PartReader._note, Voice.note
+
+    def from_xml(self, element):
+        count = len(self._measure.notes)
+        xml_note(self, element)
+        if len(self._measure.notes) > count:
+            letter = "CDEFGAB".index(element.findtext("pitch/step", "C"))
+            letter += round(self._transposed.get(0, self._transposed.get(1, 0)) * 7 / 12)
+            is_short = any(element.find(f".//{s}") is not None for s in ("staccato", "staccatissimo"))
+            note = self._measure.notes[-1]
+            is_short = self._measure.notes[-2].velocity > _STACCATO if note.stacked and count else is_short
+            note.velocity = 1 + letter % 7 + _STACCATO * is_short
+
+    def from_abc(self, accidental, letter, octave, units):
+        abc_note(self, accidental, letter, octave, units)
+        moved = "CDEFGAB".index(letter) + round(self.staff.shift * 7 / 12)
+        self.measures[-1].notes[-1].velocity = 1 + moved % 7
+
+    with patch.object(PartReader, "_note", from_xml), patch.object(Voice, "note", from_abc):
+        score = read(source)
+    for measure in score.measures:
+        for note in measure.notes:
+            note.accent = False
+    return score
+
+
+def written_notes(score: Score) -> Notes:
+    """Repeats played out, ties joined, and no grace notes."""
+    plain = deepcopy(score)
+    for measure in plain.measures:
+        measure.notes = [note for note in measure.notes if note.length]
+    return score_to_piece(plain).notes
+
+
+def real_scores(place: int) -> Iterator[tuple[str, Score]]:
+    folder = unpacked("scores")
+    for kind in ("lead-sheets", "quartets"):
+        for path in sorted((folder / kind).iterdir())[place::2]:
+            yield kind, _lettered(musicxml.musicxml_to_score, path.read_bytes())
+    books = [abc.split_book(path.read_bytes()) for path in sorted((folder / "abc").iterdir())]
+    for kind, is_book in (("hymns", False), ("tunes", True)):
+        tunes = [tune for book in books if (len(book) > 1) == is_book for tune in book]
+        for tune in tunes[place::2]:
+            yield kind, _lettered(abc.tune_to_score, tune)
+
+
+def perform(score: Score, rng: np.random.Generator) -> bytes:
+    """A MIDI file played to a click, with the score's meters and key signatures."""
+    piece = score_to_piece(deepcopy(score))
+    notes, count = piece.notes, len(piece.notes)
+    start, end = piece.quarters_to_seconds([notes.start, notes.end])
+    value = end - start
+    held = np.clip(value * rng.uniform(*_HELD, count), value - _EARLY, value + _LATE)
+    held = np.where(notes.velocity > _STACCATO, value * rng.uniform(*_HELD_STACCATO, count), held)
+    start = np.maximum(start + rng.normal(0, _TIMING, count), 0)
+    start, end = piece.seconds_to_quarters([start, start + held])
+    played = notes.replace(start=start, end=end, velocity=rng.integers(64, 90, count))
+    return piece_to_bytes(piece.replace(notes=played, sections=(), chord_symbols=(), length=0.0))
+
+
+def agreement(original: Notes, found: Notes) -> np.ndarray:
+    """Notes with the same value, letter, and both; and all notes. Each pitch is matched in order."""
+    counts = np.zeros(4)
+    for pitch in np.union1d(original.pitch, found.pitch):
+        sides = []
+        for notes in (original, found):
+            own = np.flatnonzero(notes.pitch == pitch)
+            own = own[np.lexsort((notes.track[own], notes.start[own].round(3)))]
+            values, letters = notes.length[own].round(2).tolist(), (notes.velocity[own] % 8).tolist()
+            sides.append((values, letters, list(zip(values, letters, strict=True))))
+        for index, (left, right) in enumerate(zip(*sides, strict=True)):
+            if len(left) == len(right):
+                counts[index] += sum(a == b for a, b in zip(left, right, strict=True))
+            else:
+                counts[index] += _longest_common(left, right)
+        counts[3] += max(len(sides[0][0]), len(sides[1][0]))
+    return counts
+
+
+def _longest_common(left: list, right: list) -> int:
+    row = np.zeros(len(right) + 1, int)
+    places = defaultdict(lambda: np.zeros(len(right), int))
+    for index, item in enumerate(right):
+        places[item][index] = 1
+    for item in left:
+        row[1:] = np.maximum.accumulate(np.maximum(row[1:], row[:-1] + places[item]))
+    return int(row[-1])
+
+
+def through_musescore(files: list[bytes], ending: str, wanted: str) -> list[bytes | None]:
+    """Each file converted, in one run. Results are kept, since MuseScore is slow."""
+    FOLDER.mkdir(parents=True, exist_ok=True)
+    sources = [FOLDER / f"{hashlib.sha256(data).hexdigest()[:16]}{ending}" for data in files]
+    results = [source.with_name(f"{source.stem}-out{wanted}") for source in sources]
+    for source, data in zip(sources, files, strict=True):
+        source.write_bytes(data)
+    jobs = [{"in": str(s), "out": str(r)} for s, r in zip(sources, results, strict=True)]
+    if jobs := [job for job in jobs if not Path(job["out"]).exists()]:
+        (FOLDER / "jobs.json").write_text(json.dumps(jobs))
+        screenless = os.environ | {"QT_QPA_PLATFORM": "offscreen"}
+        subprocess.run([MUSESCORE, "-j", FOLDER / "jobs.json"], env=screenless, capture_output=True)
+    return [result.read_bytes() if result.exists() else None for result in results]
+
+
+def again() -> None:
+    kinds, scores = zip(*real_scores("--valid" not in sys.argv), strict=True)
+    files = [perform(score, np.random.default_rng(seed)) for seed, score in enumerate(scores)]
+    originals = [written_notes(score) for score in scores]
+    engraved = {"Ritornello": [piece_to_musicxml(bytes_to_piece(file)) for file in files]}
+    if "--alone" not in sys.argv:
+        engraved["MuseScore"] = through_musescore(files, ".mid", ".musicxml")
+    for program, documents in engraved.items():
+        totals: defaultdict[str, np.ndarray] = defaultdict(lambda: np.zeros(4))
+        for kind, original, document in zip(kinds, originals, documents, strict=True):
+            found = written_notes(_lettered(musicxml.musicxml_to_score, document))
+            totals[kind] += agreement(original, found)
+        for kind, (*same, count) in [*totals.items(), ("all", sum(totals.values()))]:
+            values, letters, both = np.array(same) / count
+            print(
+                f"{program:11}{kind:12}{kinds.count(kind) or len(kinds):4} scores {count:7.0f} notes:"
+                f" values {values:.1%}, spellings {letters:.1%}, both {both:.1%}"
+            )
+
+
+def scraps() -> None:
+    model = rt.load()
+    for style in (None, "bach", "mozart", "chopin", "joplin"):
+        pieces = (model.compose(bars=32, seed=seed, style=style) for seed in range(8))
+        shares = [share_of_scraps(piece_to_musicxml(piece)) for piece in pieces]
+        print(f"{style or 'no style':10} median, 85th:", np.quantile(shares, [0.5, 0.85]).round(3))
+
+
+def kinds_of_score() -> dict[str, Piece]:
+    """The opening of a few pieces of each kind."""
+    pieces = {"piano": rt.read(MOZART / "mz_545_1.mid")}
+    for source in ("tunebooks", "standards", "hymns", "quartets", "orchestra", "helland", "freedoom"):
+        for number, row in enumerate(more_music_index("train", source)[:2], start=1):
+            pieces[f"{source} {number}"] = rt.read(more_music_path(row))
+    return {
+        name: rt.in_true_bars(piece.excerpt(0, piece.bars.lines[:41][-1]))
+        for name, piece in pieces.items()
+    }
+
+
+def _struck(piece: Piece) -> Counter:
+    drums = (-piece.drums.pitch).tolist()
+    return Counter([*piece.notes.pitch.tolist(), *drums])
+
+
+def programs(pieces: dict[str, Piece] | None = None) -> None:
+    pieces = pieces or kinds_of_score()
+    documents = [piece_to_musicxml(piece) for piece in pieces.values()]
+    opened = through_musescore(documents, ".musicxml", ".musicxml")
+    for (name, piece), document, saved in zip(pieces.items(), documents, opened, strict=True):
+        page, kept = (score_to_piece(musicxml.musicxml_to_score(d)) for d in (document, saved))
+        (FOLDER / "tune.abc").write_bytes(pieces_to_abc([piece]))
+        command = ["abc2midi", FOLDER / "tune.abc", "-o", FOLDER / "tune.mid", "-NFER"]
+        said = subprocess.run(command, capture_output=True, text=True).stdout
+        played = rt.read(FOLDER / "tune.mid")
+        print(
+            f"{name:13}{_struck(piece).total():6} notes, {_struck(page).total():6} written;"
+            f" in MuseScore {_in_place(page, kept, 0.01):.2%};"
+            f" by abc2midi {_in_place(page, played, 0.51):.2%}, {said.count('Error')} errors"
+        )
+
+
+def _in_place(wanted: Piece, found: Piece, quarters: float) -> float:
+    """The share of notes and strokes, of either piece, that the other has at about that time."""
+    same = 0
+    for left, right in ((wanted.notes, found.notes), (wanted.drums, found.drums)):
+        for pitch in np.unique(left.pitch):
+            waiting = right.start[right.pitch == pitch].tolist()[::-1]
+            for start in left.start[left.pitch == pitch].tolist():
+                while waiting and waiting[-1] < start - quarters:
+                    waiting.pop()
+                if waiting and waiting[-1] < start + quarters:
+                    same += bool(waiting.pop() + 1)
+    return same / max(_struck(wanted).total(), _struck(found).total())
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore")
+    jobs = {"again": again, "scraps": scraps, "programs": programs}
+    for name in [word for word in sys.argv[1:] if word in jobs] or jobs:
+        jobs[name]()
