@@ -27,7 +27,7 @@ from benchmarks.common import MOZART, WORK, more_music_index, more_music_path, u
 from ritornello.midi import bytes_to_piece, piece_to_bytes
 from ritornello.music.notes import Notes
 from ritornello.music.piece import Piece
-from ritornello.render.score import piece_to_musicxml, pieces_to_abc, share_of_scraps
+from ritornello.render.score import piece_to_musicxml, score_files, share_of_scraps
 from ritornello.scores import abc, musicxml
 from ritornello.scores.abc.voice import Voice
 from ritornello.scores.musicxml.part import PartReader
@@ -51,9 +51,13 @@ def _lettered(read, source) -> Score:
         if len(self._measure.notes) > count:
             letter = "CDEFGAB".index(element.findtext("pitch/step", "C"))
             letter += round(self._transposed.get(0, self._transposed.get(1, 0)) * 7 / 12)
-            is_short = any(element.find(f".//{s}") is not None for s in ("staccato", "staccatissimo"))
+            is_short = any(
+                element.find(f".//{s}") is not None for s in ("staccato", "staccatissimo")
+            )
             note = self._measure.notes[-1]
-            is_short = self._measure.notes[-2].velocity > _STACCATO if note.stacked and count else is_short
+            is_short = (
+                self._measure.notes[-2].velocity > _STACCATO if note.stacked and count else is_short
+            )
             note.velocity = 1 + letter % 7 + _STACCATO * is_short
 
     def from_abc(self, accidental, letter, octave, units):
@@ -104,14 +108,17 @@ def perform(score: Score, rng: np.random.Generator) -> bytes:
 
 
 def agreement(original: Notes, found: Notes) -> np.ndarray:
-    """Notes with the same value, letter, and both; and all notes. Each pitch is matched in order."""
+    """How many have the same value, letter, and both, and of how many. A pitch goes in order."""
     counts = np.zeros(4)
     for pitch in np.union1d(original.pitch, found.pitch):
         sides = []
         for notes in (original, found):
             own = np.flatnonzero(notes.pitch == pitch)
             own = own[np.lexsort((notes.track[own], notes.start[own].round(3)))]
-            values, letters = notes.length[own].round(2).tolist(), (notes.velocity[own] % 8).tolist()
+            values, letters = (
+                notes.length[own].round(2).tolist(),
+                (notes.velocity[own] % 8).tolist(),
+            )
             sides.append((values, letters, list(zip(values, letters, strict=True))))
         for index, (left, right) in enumerate(zip(*sides, strict=True)):
             if len(left) == len(right):
@@ -162,8 +169,9 @@ def again() -> None:
         for kind, (*same, count) in [*totals.items(), ("all", sum(totals.values()))]:
             values, letters, both = np.array(same) / count
             print(
-                f"{program:11}{kind:12}{kinds.count(kind) or len(kinds):4} scores {count:7.0f} notes:"
-                f" values {values:.1%}, spellings {letters:.1%}, both {both:.1%}"
+                f"{program:11}{kind:12}{kinds.count(kind) or len(kinds):4} scores"
+                f" {count:7.0f} notes: values {values:.1%}, spellings {letters:.1%},"
+                f" both {both:.1%}"
             )
 
 
@@ -178,7 +186,15 @@ def scraps() -> None:
 def kinds_of_score() -> dict[str, Piece]:
     """The opening of a few pieces of each kind."""
     pieces = {"piano": rt.read(MOZART / "mz_545_1.mid")}
-    for source in ("tunebooks", "standards", "hymns", "quartets", "orchestra", "helland", "freedoom"):
+    for source in (
+        "tunebooks",
+        "standards",
+        "hymns",
+        "quartets",
+        "orchestra",
+        "helland",
+        "freedoom",
+    ):
         for number, row in enumerate(more_music_index("train", source)[:2], start=1):
             pieces[f"{source} {number}"] = rt.read(more_music_path(row))
     return {
@@ -198,7 +214,7 @@ def programs(pieces: dict[str, Piece] | None = None) -> None:
     opened = through_musescore(documents, ".musicxml", ".musicxml")
     for (name, piece), document, saved in zip(pieces.items(), documents, opened, strict=True):
         page, kept = (score_to_piece(musicxml.musicxml_to_score(d)) for d in (document, saved))
-        (FOLDER / "tune.abc").write_bytes(pieces_to_abc([piece]))
+        (FOLDER / "tune.abc").write_bytes(score_files([piece], ".abc")[None][0])
         command = ["abc2midi", FOLDER / "tune.abc", "-o", FOLDER / "tune.mid", "-NFER"]
         said = subprocess.run(command, capture_output=True, text=True).stdout
         played = rt.read(FOLDER / "tune.mid")

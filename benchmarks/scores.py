@@ -21,7 +21,7 @@ from ritornello.music.notes import Notes
 from ritornello.music.piece import KeyChange, Piece
 from ritornello.render.score import piece_to_musicxml, piece_to_svg_pages
 from ritornello.render.score.heads import Head
-from ritornello.render.score.parts import split_parts
+from ritornello.render.score.parts import seat_players
 from ritornello.render.score.spelling import name_of, spell
 from ritornello.render.score.timeline import Timeline
 
@@ -72,8 +72,8 @@ def rows_of(piece: Piece) -> list[tuple[int, float, float]]:
     """What `read_back` should give: a key that one hand strikes twice at once is one note."""
     return sorted(
         (pitch, round(start, 4), round(end, 4))
-        for part in split_parts(piece)
-        for notes in map(one_per_key, part.staves)
+        for player in seat_players(piece)
+        for notes in (one_per_key(staff.notes) for staff in player.staves)
         for pitch, start, end in zip(
             notes.pitch.tolist(), notes.start.tolist(), notes.end.tolist(), strict=True
         )

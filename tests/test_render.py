@@ -47,11 +47,10 @@ def test_bad_requests_for_sound_leave_no_file(tmp_path):
     assert list(tmp_path.iterdir()) == [font]
 
 
-def test_a_missing_extra_names_its_install_command(tmp_path, monkeypatch):
+def test_a_missing_extra_names_its_install_command(monkeypatch):
     monkeypatch.setattr(extras, "find_spec", lambda module: None)
-    with pytest.raises(rt.RitornelloError, match=r'pip install "\.\[score\]"'):
-        rt.write(A440, tmp_path / "a.svg")
-    assert rt.write(A440, tmp_path / "a.mid") == [tmp_path / "a.mid"]
+    with pytest.raises(rt.RitornelloError, match=r'pip install "\.\[studio\]"'):
+        extras.require("studio")
 
 
 @pytest.mark.filterwarnings("error::UserWarning")
@@ -64,11 +63,11 @@ def test_a_title_stays_text_in_a_roll_and_a_notebook():
 
 
 def test_later_pages_get_their_own_names_and_need_force_too(tmp_path, monkeypatch):
-    monkeypatch.setattr("ritornello.render._pages", lambda piece, ending: [b"1", b"2"])
+    monkeypatch.setattr("ritornello.render.score.paper_pages", lambda score, paper: ["1", "2"])
     (tmp_path / "a-page2.svg").write_text("mine")
     with pytest.raises(rt.RitornelloError, match="page2"):
         rt.write(A440, tmp_path / "a.svg", force=False)
     pages = rt.write(A440, tmp_path / "a.svg", force=True)
     assert [path.read_text() for path in pages] == ["1", "2"]
-    monkeypatch.setattr("ritornello.render._pages", lambda piece, ending: [b"alone"])
+    monkeypatch.setattr("ritornello.render.score.paper_pages", lambda score, paper: ["alone"])
     assert rt.write(A440, tmp_path / "a.svg", force=True) == list(tmp_path.iterdir())

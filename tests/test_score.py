@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from benchmarks.scores import read_back, rows_of
-from ritornello.errors import RitornelloError, RitornelloWarning
+from ritornello.errors import RitornelloError
 from ritornello.midi import read_midi
 from ritornello.music.bars import Meter
 from ritornello.music.keys import Key
@@ -61,8 +61,9 @@ def random_piece(rng, meter, steps):
 
 
 @pytest.mark.parametrize("meter", METERS)
-def test_notes_on_the_grid_read_back_exactly(meter):
+def test_a_score_that_was_read_is_written_back_exactly(meter):
     piece = random_piece(np.random.default_rng(METERS.index(meter)), meter, [1 / 8, 1 / 6, 1 / 2])
+    piece = piece.replace(true_bars=True)
     assert read_back(piece_to_musicxml(piece)) == rows_of(piece)
 
 
@@ -91,7 +92,8 @@ def test_played_notes_all_appear_near_their_time(meter):
     ],
 )
 def test_values_show_the_beat(meter, lengths, written):
-    assert values(tune([72] * len(lengths), lengths, meters=(Meter.parse(meter),))) == written
+    piece = tune([72] * len(lengths), lengths, meters=(Meter.parse(meter),), true_bars=True)
+    assert values(piece) == written
 
 
 def test_quintuplet():
@@ -159,10 +161,13 @@ def test_clefs_follow_the_hand_and_high_passages_go_under_an_octave_sign():
 
 
 def test_pickup_tempo_sections_dynamics_and_pedal():
-    piece = tune([72] * 25, 1.0, meters=(Meter(0, 3, 4), Meter(1, 3, 4)), tempos=(Tempo(0, 88),))
+    piece = tune(
+        60 + np.arange(25) % 7, 1.0, meters=(Meter(0, 3, 4), Meter(1, 3, 4)), tempos=(Tempo(0, 88),)
+    )
     root = score(
         piece.replace(
-            notes=piece.notes.replace(velocity=[40] * 13 + [86] * 12),
+            notes=piece.notes.replace(velocity=[40] * 13 + [86] * 12)
+            + Notes([36, 43], 1, 4, 40, LEFT),
             sections=(Section(1, "A"), Section(13, "B")),
             pedals=(Pedal(1.2, 4.0), Pedal(4.2, 7.0)),
         )
@@ -178,25 +183,29 @@ def test_pickup_tempo_sections_dynamics_and_pedal():
 def test_a_melody_above_a_piano_has_its_own_staff(track):
     piano = Notes([64, 67, 48], 0, 4, hand=[0, 0, 1], track=[1, 1, 2])
     piece = Piece(tune([72, 74, 76, 72]).notes + piano, tracks=(track, *PIANO_TRACKS))
-    assert texts(score(piece), ".//part-name") == [track.name, "Piano"]
+    assert texts(score(piece), ".//part-name") == [
+        track.name.replace("Piano right", "Melody"),
+        "Piano",
+    ]
     assert texts(score(piece), ".//staves") == ["1", "2"]
     assert read_back(piece_to_musicxml(piece)) == rows_of(piece)
 
 
 def test_pages_keep_text_as_text_in_any_thread():
     label = "<script>&\x00 é"
-    piece = tune([72] * 600, title=label, sections=(Section(0, label),))
+    piece = tune(
+        np.random.default_rng(0).integers(60, 80, 400), title=label, sections=(Section(0, label),)
+    )
     with ThreadPoolExecutor(1) as pool:
         pages = pool.submit(piece_to_svg_pages, piece).result()
     roots = [ElementTree.fromstring(page) for page in pages]
     assert len(pages) > 1
     assert "".join(roots[0].itertext()).count("<script>&") == 2
-    assert sum(len(root.findall(".//*[@class='note']")) for root in roots) == 600
+    assert sum(len(root.findall(".//*[@class='note']")) for root in roots) == 400
 
 
-def test_no_notes_is_an_empty_bar_and_drums_are_reported():
-    with pytest.warns(RitornelloWarning, match="drums"):
-        assert read_back(piece_to_musicxml(Piece(Notes(), drums=Notes([36], [0], [1])))) == []
+def test_no_notes_is_an_empty_bar():
+    assert read_back(piece_to_musicxml(Piece(Notes()))) == []
 
 
 def test_an_endless_piece_is_refused():

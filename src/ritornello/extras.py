@@ -5,7 +5,6 @@ from importlib.util import find_spec
 from ritornello.errors import RitornelloError
 
 _EXTRAS = {
-    "score": ("Engraving a score", ("verovio",)),
     "studio": ("The studio", ("fastapi", "uvicorn")),
     "jam": ("Playing with a keyboard", ("rtmidi",)),
 }

@@ -53,20 +53,26 @@ class Destination:
             "-o",
             metavar="FILE",
             help="Where to write; may be repeated. The ending picks the form: "
-            ".mid .wav .flac .ogg .mp3 .png (piano roll) .musicxml .svg (score) .csv.",
+            ".mid .wav .flac .ogg .mp3 .png (piano roll) .pdf .musicxml .abc .svg (score) .csv.",
         ),
     ] = None
     soundfont: Annotated[
         Path | None, Option(metavar="FILE", help="Make sound with this .sf2 or .sf3, this once.")
     ] = None
     stems: Annotated[bool, Option("--stems", help="Also write a file for each part.")] = False
+    together: Annotated[
+        bool, Option("--together", help="Put all the pieces in one .pdf or .abc.")
+    ] = False
+    paper: Annotated[
+        str | None, Option(metavar="SIZE", help="A4 (the default) or Letter, for .pdf and .svg.")
+    ] = None
     play: Annotated[bool, Option("--play", help="Play the result.")] = False
     force: options.Force = False
 
     def check(self, inputs: Sequence[Path | None], stem: str | None = None, count: int = 1) -> None:
         """With no outputs, a free name is made from `stem`; with no stem either, none is."""
         from ritornello.models.options import check_limits
-        from ritornello.render import PART_ENDINGS, check_form
+        from ritornello.render import BOOK_ENDINGS, PAPER_ENDINGS, PART_ENDINGS, check_form
         from ritornello.render.audio import AUDIO_ENDINGS
 
         check_limits(count=count)
@@ -81,26 +87,38 @@ class Destination:
             raise RitornelloError("--soundfont shapes only sound. Add --play or -o piece.wav.")
         if self.stems and not endings & set(PART_ENDINGS):
             raise RitornelloError("--stems needs a form that has parts. Add -o piece.wav or .mid.")
+        if self.together and not endings & set(BOOK_ENDINGS):
+            raise RitornelloError("--together needs a form that holds several. Add -o pieces.pdf.")
+        if self.paper is not None:
+            from ritornello.render.score import paper_size
+
+            paper_size(self.paper)
+            if not endings & set(PAPER_ENDINGS):
+                raise RitornelloError("--paper shapes only printed pages. Add -o piece.pdf.")
         self._inputs = inputs
         for take, path in itertools.product(range(count), self.output):
-            check_target(_numbered(path, take, count), force=self.force, inputs=inputs)
+            target = path if self._is_book(path) else _numbered(path, take, count)
+            check_target(target, force=self.force, inputs=inputs)
 
     def deliver(self, takes: Sequence["rt.Piece"]) -> None:
         """Write all that can be written, and say so, before any failure is raised."""
         failures: list[RitornelloError] = []
         for take, piece in enumerate(takes):
             say(describe(piece))
-            for path in (_numbered(path, take, len(takes)) for path in self.output or ()):
-                stems = False
-                with _noting(failures):  # the whole is written even if its parts cannot be
-                    stems = self._takes_stems(piece, path)
-                with _noting(failures):
-                    self._write(piece, path, stems)
+            for path in itertools.filterfalse(self._is_book, self.output or ()):
+                self._write([piece], _numbered(path, take, len(takes)), failures)
+        for path in filter(self._is_book, self.output or ()):
+            self._write(takes, path, failures)
         if failures:
             raise failures[0]
         if self.play:
             for piece in takes:
                 play_piece(piece, self.soundfont)
+
+    def _is_book(self, path: Path) -> bool:
+        from ritornello.render import BOOK_ENDINGS
+
+        return self.together and path.suffix.lower() in BOOK_ENDINGS
 
     def _takes_stems(self, piece: "rt.Piece", path: Path) -> bool:
         from ritornello.render import PART_ENDINGS
@@ -112,14 +130,24 @@ class Destination:
             check_target(stem, force=self.force, inputs=self._inputs)
         return True
 
-    def _write(self, piece: "rt.Piece", path: Path, stems: bool) -> None:
+    def _write(
+        self, pieces: Sequence["rt.Piece"], path: Path, failures: list[RitornelloError]
+    ) -> None:
         from ritornello.render import write
         from ritornello.render.audio import AUDIO_ENDINGS
 
-        font = self.soundfont if path.suffix.lower() in AUDIO_ENDINGS else None
-        with showing_progress() as progress:
+        stems, paths = False, []
+        with _noting(failures):  # the whole is written even if its parts cannot be
+            stems = self._takes_stems(pieces[0], path)
+        with _noting(failures), showing_progress() as progress:
             paths = write(
-                piece, path, soundfont=font, stems=stems, force=self.force, progress=progress
+                pieces,
+                path,
+                soundfont=self.soundfont if path.suffix.lower() in AUDIO_ENDINGS else None,
+                stems=stems,
+                paper=self.paper or "a4",
+                force=self.force,
+                progress=progress,
             )
         for written in paths:
             say(f"Wrote {written}")

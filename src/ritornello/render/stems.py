@@ -14,8 +14,11 @@ from ritornello.music.tracks import PIANO_TRACKS, apart, entries
 
 def stem_paths(piece: Piece, path: Path) -> list[Path]:
     """A file beside `path` for each part, such as `song-violin-1.wav`."""
-    names = ("-".join(re.findall("[a-z0-9]+", part.name.lower())) for part in piece.parts)
-    return [path.with_stem(f"{path.stem}-{name}") for name in names]
+    return [stem_path(part.name, path) for part in piece.parts]
+
+
+def stem_path(part: str, path: Path) -> Path:
+    return path.with_stem("-".join([path.stem, *re.findall("[a-z0-9]+", part.lower())]))
 
 
 def part_to_piece(piece: Piece, part: Part) -> Piece:

@@ -11,7 +11,7 @@ _BINS = 240
 _BELL = np.exp(-0.5 * (np.arange(-12, 13) / 3) ** 2)
 _CLOSE = 0.025  # quarters
 _FEWEST_NOTES = 8
-_LIGHTEST_SWING, _HEAVIEST_SWING = 0.535, 0.73  # beyond these lie plain and dotted eighths
+_LIGHTEST_SWING, _HEAVIEST_SWING = 0.535, 0.71  # beyond these lie plain and dotted eighths
 
 
 def _from_sixteenths(times: Floats) -> Floats:

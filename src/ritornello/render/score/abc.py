@@ -1,6 +1,7 @@
 """A score as a tune in ABC 2.1."""
 
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from fractions import Fraction
 from itertools import groupby, pairwise
 
@@ -24,7 +25,13 @@ _ESCAPES = str.maketrans({"\\": "\\\\", "%": "\\%", '"': "\\u0022", "&": "\\&"})
 _WEDGES = {"crescendo": "<", "diminuendo": ">"}
 
 
-def score_to_abc(score: Score, number: int = 1) -> str:
+def scores_to_abc(scores: Sequence[Score]) -> bytes:
+    """A book of tunes, numbered from 1."""
+    tunes = (_tune(score, number) for number, score in enumerate(scores, start=1))
+    return ("%abc-2.1\n" + "\n".join(tunes)).encode()
+
+
+def _tune(score: Score, number: int) -> str:
     bars = score.timeline.bars
     parts = [
         [[_Voice(part, staff, line, score) for line in _lines_used(staff)] for staff in part.staves]
@@ -161,7 +168,8 @@ class _Voice:
                 text += self._signs(waiting, start, end, fields=True)
                 text += self._signs(waiting, start, end) + rest + _length(end - start)
         is_last = bar is self._bars[-1]
-        return f"{text} {':|' if bar.closes else '|]' if is_last else '||' if bar.ending == 2 else '|'}"
+        line = ":|" if bar.closes else "|]" if is_last else "||" if bar.ending == 2 else "|"
+        return f"{text} {line}"
 
     def _symbol(self, symbol: Symbol, key: Key, waiting: list[Mark]) -> str:
         """A note under a change of chord is tied there, since a symbol needs a note of its own."""

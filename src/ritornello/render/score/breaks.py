@@ -6,7 +6,7 @@ from ritornello.render.score.measures import long_rests
 from ritornello.render.score.notation import Score
 
 _CLEF, _SHARP, _LETTER = 65, 19, 19  # widths to verovio, on a staff 72 high
-_TIGHTEST = 1.1
+_TIGHTEST = 1.06
 _PER_LINE, _LOOSENESS = 0.6, 9.0
 _AT_A_SECTION, _AT_FOUR_BARS, _AT_TWO_BARS, _ELSEWHERE, _AFTER_AN_UPBEAT = -0.7, 0.0, 0.5, 0.9, 9.0
 

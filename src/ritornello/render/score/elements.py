@@ -15,7 +15,7 @@ from ritornello.render.score.tree import add
 _ACCIDENTALS = {-2: "flat-flat", -1: "flat", 0: "natural", 1: "sharp", 2: "double-sharp"}
 _BEAT_UNITS = {0.5: "eighth", 1: "quarter", 2: "half"}
 _FORTE_VELOCITY = 90  # MusicXML gives loudness as a percentage of this
-_ABOVE = ("tempo", "words", "section")
+_ABOVE = ("tempo", "words", "heading", "section")
 
 
 class Setting(NamedTuple):
@@ -160,6 +160,9 @@ def add_mark(measure: Element, mark: Mark, staff: int, offset: int, *, as_text: 
             add(direction, "sound", tempo=f"{mark.count * mark.beat:g}")
         case "words":
             add(kind, "words", mark.text, font_style="italic")
+        case "heading":
+            indent = "\N{NO-BREAK SPACE}" * len(mark.text)  # it is centred on the bar's start
+            add(kind, "rehearsal", indent + mark.text, enclosure="none")
         case "section":
             add(kind, "rehearsal", mark.text)
         case "dynamic":

@@ -56,9 +56,7 @@ def find_starts(notes: Notes, piece: Piece, timeline: Timeline) -> tuple[Starts,
     start, end = timeline.ticks([notes.start, notes.end])
     is_typed = bool(np.mean(_on_step(start, QUARTER // 48) | _on_step(start, QUARTER // 5)) > 0.75)
     seconds = piece.quarters_to_seconds(notes.start)
-    return place_starts(
-        start, end, seconds, timeline, QUARTER * (0.02 if is_typed else 0.05)
-    ), is_typed
+    return place_starts(start, end, seconds, timeline, is_typed), is_typed
 
 
 def tidied_heads(

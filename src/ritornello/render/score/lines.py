@@ -44,7 +44,7 @@ def lay_out(voices: tuple[list[Head], list[Head]], timeline: Timeline) -> list[L
 def _bar_lines(voices: dict[int, list[Head]], bar: Bar) -> Lines:
     if not voices and not bar.is_full:
         voices = {0: []}
-    lines = {number: _symbols(heads, bar) for number, heads in voices.items()}
+    lines = {number: bar_symbols(heads, bar) for number, heads in voices.items()}
     if len(lines) == 2:
         _share_staff(lines, bar)
     for symbols in lines.values():
@@ -54,7 +54,7 @@ def _bar_lines(voices: dict[int, list[Head]], bar: Bar) -> Lines:
     return lines
 
 
-def _symbols(heads: list[Head], bar: Bar) -> list[Symbol]:
+def bar_symbols(heads: list[Head], bar: Bar) -> list[Symbol]:
     inner = {
         tick for head in heads for tick in (head.start, head.end) if bar.start < tick < bar.end
     }

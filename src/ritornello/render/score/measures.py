@@ -8,6 +8,7 @@ from ritornello.render.score.elements import Setting, add_clef, add_mark, add_sy
 from ritornello.render.score.harmony import add_harmony
 from ritornello.render.score.marks import Mark
 from ritornello.render.score.notation import Score, Staff, WrittenPart
+from ritornello.render.score.tempo import in_plain_text
 from ritornello.render.score.timeline import QUARTER, Timeline
 from ritornello.render.score.tree import add
 
@@ -102,10 +103,14 @@ class PartWriter:
         """One staff's voices, from the start of the bar to its end."""
         staff, bar, clefs = self._part.staves[number], self._bars[index], self._clefs[number]
         first_voice, waiting = _VOICES_PER_STAFF * number + 1, list(self._marks[number][index])
+        has_chords = any(mark.kind == "chord" for mark in staff.marks) if waiting else False
 
         def add_marks(now: int, before: int) -> None:
             while waiting and waiting[0].tick < before:
                 mark = waiting.pop(0)
+                if mark.kind == "tempo" and self._as_text and has_chords and mark.tick == bar.start:
+                    # Of all that verovio prints, only rehearsal marks stand over chord symbols.
+                    mark = Mark(mark.tick, "heading", in_plain_text(mark))
                 if mark.kind == "chord":
                     add_harmony(measure, mark.text, mark.tick - now, as_text=self._as_text)
                 else:
@@ -132,7 +137,7 @@ class PartWriter:
 
 def long_rests(score: Score) -> dict[int, int]:
     """In a player's own part: how many silent bars are counted as one, from each bar's index."""
-    if not score.is_extract:
+    if not score.is_extract or len(score.parts) > 1:
         return {}
     (part,), bars, rests, first = score.parts, score.timeline.bars, {}, None
     ticks = [

@@ -1,29 +1,26 @@
-"""Every decision about a score, before any of it is written down."""
+"""A full score or one part, symbol by symbol, before any of it is written down."""
 
+import re
+from dataclasses import replace
 from typing import NamedTuple
 
-import numpy as np
-
-from ritornello.errors import RitornelloError
+from ritornello.music.instruments import CHOIR
 from ritornello.music.keys import Key
-from ritornello.music.notes import Floats
 from ritornello.music.piece import Piece
 from ritornello.render.score import marks
-from ritornello.render.score.clefs import Clef, choose_clefs
-from ritornello.render.score.drums import drum_voices
+from ritornello.render.score.clefs import BASS, TREBLE, Clef, choose_clefs
+from ritornello.render.score.draft import Draft, DraftPart
 from ritornello.render.score.fingers import add_starting_fingers
-from ritornello.render.score.heads import Head, exact_heads, is_written, tidied_heads
+from ritornello.render.score.heads import Head
 from ritornello.render.score.lines import Lines, lay_out
 from ritornello.render.score.marks import Mark
-from ritornello.render.score.parts import Player, StaffPlan, is_exercise, seat_players
-from ritornello.render.score.repeats import Folding, find_repeats
+from ritornello.render.score.parts import Player, is_exercise
 from ritornello.render.score.slurs import add_slurs
-from ritornello.render.score.spelling import accidentals, bar_keys, spell, transposed
-from ritornello.render.score.tempo import tempo_marks
+from ritornello.render.score.spelling import accidentals, transposed
 from ritornello.render.score.timeline import Timeline
-from ritornello.render.score.voices import Voices, join_voices, let_go, split_voices
+from ritornello.render.score.voices import in_order, join_voices
 
-_DANCE_NOTES_A_SECOND = 3.3
+_DANCE_NOTES_A_SECOND = 2.6
 
 
 class Staff(NamedTuple):
@@ -55,149 +52,82 @@ class Score(NamedTuple):
     is_extract: bool  # one player's part of a larger score
 
 
-def notate(piece: Piece, *, part: str | None = None, with_repeats: bool = True) -> Score:
-    """The full score, or the named part with the full score's repeats."""
-    played = Timeline.of(piece)
-    players = seat_players(piece, closed=part is None)
-    shown = [player for player in players if part in (None, player.part.name)]
-    if not shown:
-        names = ", ".join(player.part.name for player in players)
-        raise RitornelloError(f'The piece has no part named "{part}". Choose one of {names}.')
-    pedals = [marks.pedal_spans(player.pedals, played) for player in players]
-    voices = [
-        [_voices(staff, player, piece, spans, played) for staff in player.staves]
-        for player, spans in zip(players, pedals, strict=True)
-    ]
-    staves = [[_in_order(staff) for staff in own] for own in voices]
-    keys = bar_keys(piece, played)
-    pitched = (own for p, own in zip(players, staves, strict=True) if not p.instrument.is_drum)
-    spell([staff for own in pitched for staff in own], keys, played)
+def notate(draft: Draft, part: str | None = None) -> Score:
+    """The full score, or the part of this name."""
+    chosen = [own for own in draft.parts if part in (None, own.player.part.name)]
+    parts = [_written(own, draft) for own in _in_short_score(chosen)]
+    parts[0].staves[0].marks.extend(draft.headings)
+    pitched = [own for own in parts if not own.player.instrument.is_drum]
+    # Chord symbols stand over the top part that is in the concert key, if there is one.
+    for reader in sorted(pitched, key=lambda own: own.player.instrument.transposition % 12 > 0)[:1]:
+        for mark in draft.chords:
+            bar = int(draft.timeline.bar_of(mark.tick))
+            fifths = reader.keys[bar].sharps - draft.keys[bar].sharps
+            reader.staves[0].marks.append(marks.transposed_chord(mark, fifths))
+    is_extract = len(chosen) < len(draft.parts)
+    words = [_title(draft.piece), chosen[0].player.name * is_extract]
+    return Score(" \N{EN DASH} ".join(filter(None, words)), draft.timeline, parts, is_extract)
 
-    tempos, chords = tempo_marks(piece, played), marks.chord_marks(piece, played)
-    chords = chords if _shows_chords(piece) else []
-    sections = [] if is_exercise(piece) else marks.section_marks(piece, played)
-    every_staff = [staff for own in staves for staff in own]
-    signatures = [
-        Mark(bar.start, "key", str(key)) for bar, key in zip(played.bars, keys, strict=True)
-    ]
-    states = [[mark for mark in tempos if mark.kind == "tempo"], chords, signatures]
-    starts = [mark.tick for mark in sections]
-    folding = Folding(find_repeats(every_staff, states, starts, played) if with_repeats else [])
-    last = max((head.end for staff in every_staff for head in staff), default=0)
-    short = played.end - played.upbeat  # the last bar makes up for the upbeat, if it can
-    bars = folding.bars(played, short if played.bars[-1].start < last <= short else played.end)
-    timeline, keys = played.rebarred([bar for _, bar in bars]), [keys[index] for index, _ in bars]
-    chords = folding.marks(
-        marks.restated(chords, [t for r in folding.repeats for t in (r.start, r.resumed)], played)
-    )
-    phrases = [
-        folding.moved(tick - 0.1 * played.bars[0].beat)
-        for tick in played.ticks([phrase.start for phrase in piece.phrases]).tolist()
-        if folding.keeps(tick)
-    ]
 
-    parts = []
-    for player, own, spans in zip(players, voices, pedals, strict=True):
-        if any(player is other for other in shown):
-            own = [(folding.heads(upper), folding.heads(lower)) for upper, lower in own]
-            spans = np.array([[*map(folding.moved, span)] for span in spans.tolist()]).reshape(
-                -1, 2
-            )
-            parts.append(written := _written(player, own, keys, timeline))
-            _add_expression(written, own, spans, phrases, piece, timeline)
-    parts[0].staves[0].marks.extend(folding.marks(sections + tempos))
-    if reader := _chord_reader(parts):
-        fifths = [own.sharps - key.sharps for own, key in zip(reader.keys, keys, strict=True)]
-        reader.staves[0].marks.extend(
-            marks.transposed_chord(mark, fifths[timeline.bar_of(mark.tick)])
-            for mark in chords
-            if mark.tick < timeline.end
+def _title(piece: Piece) -> str:
+    """A file's name has underscores for spaces, and a composed title has b and # for signs."""
+    title = piece.title.replace("_", " ") if piece.title == piece.file_name else piece.title
+    for sign, letter in ("♭b", "♯#") if piece.origin else ():
+        title = re.sub(rf"(?<= in [A-G]){letter}(?= |$)", sign, title)
+    return title
+
+
+def _in_short_score(parts: list[DraftPart]) -> list[DraftPart]:
+    """Four singers share two staves, as in a hymn book."""
+    if len(parts) != len(CHOIR) or not all(part.player.sings for part in parts):
+        return parts
+    soprano, alto, tenor, bass = sorted(parts, key=lambda part: part.player.voice_order)
+    pairs = ("Soprano Alto", soprano, alto, TREBLE), ("Tenor Bass", tenor, bass, BASS)
+    return [
+        upper._replace(
+            player=upper.player._replace(
+                name=name, staves=(upper.player.staves[0]._replace(clefs=(clef,)),), is_shared=True
+            ),
+            staves=[(in_order(upper.staves[0]), in_order(lower.staves[0]))],
         )
-    is_extract = len(shown) < len(players)
-    title = " – ".join(filter(None, [piece.title, shown[0].name * is_extract]))  # noqa: RUF001
-    return Score(title, timeline, parts, is_extract)
-
-
-def _voices(
-    staff: StaffPlan, player: Player, piece: Piece, pedals: Floats, timeline: Timeline
-) -> Voices:
-    """A score that was read keeps its values. Any other notes get those that a copyist writes."""
-    if player.instrument.is_drum:
-        return drum_voices(staff.voices[0], piece, timeline)
-    is_score = piece.true_bars and not piece.origin
-    is_exact = is_score and all(is_written(notes, timeline) for notes in staff.voices)
-    is_line = player.is_shared or (player.part.is_line and len(player.staves) == 1)
-    heads = [
-        exact_heads(notes, timeline)
-        if is_exact
-        else tidied_heads(notes, piece, pedals, timeline, is_line)
-        for notes in staff.voices
+        for name, upper, lower, clef in pairs
     ]
-    voices = (heads[0], heads[1]) if player.is_shared else split_voices(heads[0])
-    if not is_exact:
-        for together in [(voice,) for voice in voices] if player.is_shared else [voices]:
-            let_go(together)
-    return voices
 
 
-def _in_order(voices: Voices) -> list[Head]:
-    return sorted(voices[0] + voices[1], key=lambda head: (head.start, head.pitch))
-
-
-def _written(
-    player: Player, voices: list[Voices], concert: list[Key], timeline: Timeline
-) -> WrittenPart:
+def _written(part: DraftPart, draft: Draft) -> WrittenPart:
+    player, timeline = part.player, draft.timeline
     up, is_drum = player.instrument.transposition, player.instrument.is_drum
-    keys = [Key() if is_drum else transposed(key, up) for key in concert]
-    staves = []
-    for plan, own in zip(player.staves, voices, strict=True):
-        heads = _in_order(own)
-        struck: list[list[Head]] = [[] for _ in timeline.bars]
-        for head, bar in zip(heads, timeline.bar_of([head.start for head in heads]), strict=True):
-            for one in (*head.graces, head):
-                one.pitch += up
-                one.fifths += keys[bar].sharps - concert[bar].sharps
-                one.fifths += 12 * (one.fifths < -15) - 12 * (one.fifths > 19)  # no triple signs
-                struck[bar].append(one)
-        bars = lay_out(
-            own if player.is_shared or is_drum else join_voices(*own, timeline), timeline
+    keys = [Key() if is_drum else transposed(key, up) for key in draft.keys]
+
+    def as_read(head: Head, bar: int) -> Head:
+        fifths = head.fifths + keys[bar].sharps - draft.keys[bar].sharps
+        fifths += 12 * (fifths < -15) - 12 * (fifths > 19)  # no triple signs
+        graces = [as_read(grace, bar) for grace in head.graces]
+        return replace(head, pitch=head.pitch + up, fifths=fifths, graces=graces)
+
+    staves, heads = [], []
+    for plan, sounding in zip(player.staves, part.staves, strict=True):
+        upper, lower = (
+            list(map(as_read, voice, timeline.bar_of([head.start for head in voice]).tolist()))
+            for voice in sounding
         )
-        signed = set() if is_drum else accidentals(struck, keys, timeline)
+        heads.append(own := in_order((upper, lower)))
+        if is_exercise(draft.piece) and player.instrument.has_hands:
+            add_starting_fingers(own, int(plan.clefs[0] == BASS), keys[0])
+        is_kept = player.is_shared or is_drum
+        bars = lay_out((upper, lower) if is_kept else join_voices(upper, lower, timeline), timeline)
+        signed = set() if is_drum else accidentals(own, keys, timeline)
         staves.append(Staff(bars, choose_clefs(bars, timeline, plan.clefs), signed, []))
+    if not (player.is_shared or _is_dance_tune(draft)):  # those are printed plain
+        together = [head for own in heads for head in own]
+        staves[0].marks.extend(marks.dynamic_marks(together, timeline))
+        staves[-1].marks.extend(marks.pedal_marks(part.pedals, together, timeline))
+        if player.part.role in ("tune", "solo", "inner"):
+            add_slurs(staves[0].bars, draft.phrases, player.instrument, timeline)
     return WrittenPart(player, keys, staves)
 
 
-def _add_expression(
-    part: WrittenPart,
-    voices: list[Voices],
-    pedals: Floats,
-    phrases: list[int],
-    piece: Piece,
-    timeline: Timeline,
-) -> None:
-    """Dynamics, slurs, pedal and fingers. Hymns and dance tunes are printed without them."""
-    player, heads = part.player, [_in_order(own) for own in voices]
-    if is_exercise(piece) and player.instrument.has_hands:
-        for staff, own in zip(player.staves, heads, strict=True):
-            add_starting_fingers(own, int(staff.clefs[0].sign == "F"), part.keys[0])
-    is_tune = len(piece.parts) == 1 and player.part.is_line and len(heads) == 1
-    if player.is_shared or (is_tune and len(piece.notes) > _DANCE_NOTES_A_SECOND * piece.seconds):
-        return
-    together = [head for own in heads for head in own]
-    part.staves[0].marks.extend(marks.dynamic_marks(together, timeline))
-    part.staves[-1].marks.extend(marks.pedal_marks(pedals, together, timeline))
-    if player.part.role in ("tune", "solo", "inner"):
-        add_slurs(part.staves[0].bars, phrases, player.instrument, timeline)
-
-
-def _shows_chords(piece: Piece) -> bool:
-    """Chords that were only the composer's plan stay off an exercise, a hymn and a quartet."""
-    is_part_writing = len(piece.parts) > 2 and all(part.is_line for part in piece.parts)
-    is_plan = piece.origin and not piece.origin.get("chords")
-    return not (is_plan and (is_exercise(piece) or is_part_writing))
-
-
-def _chord_reader(parts: list[WrittenPart]) -> WrittenPart | None:
-    """The top part that is in the concert key, or else the top one that has pitches."""
-    pitched = [part for part in parts if not part.player.instrument.is_drum]
-    return min(pitched, key=lambda p: p.player.instrument.transposition % 12 > 0, default=None)
+def _is_dance_tune(draft: Draft) -> bool:
+    (player, staves, _), *others = draft.parts
+    is_quick = len(draft.piece.notes) > _DANCE_NOTES_A_SECOND * draft.piece.seconds
+    return is_quick and player.part.is_line and len(staves) == 1 and not others

@@ -53,7 +53,7 @@ def screen_pages(score: Score) -> list[str]:
 def paper_pages(
     score: Score, paper: str, *, shrink: float = 1.0, as_strips: bool = False
 ) -> list[str]:
-    """Whole pages, or `as_strips` each only as tall as its music and with no margin above or below."""
+    """Whole pages, or `as_strips` that are only as tall as their music."""
     staves = sum(len(part.staves) for part in score.parts)
     width, height = paper_size(paper)
     staff_height = shrink * min(7.0 if staves == 1 else 6.5 if staves < 4 else 5.5, 88 / staves)
@@ -66,9 +66,10 @@ def paper_pages(
         "pageMarginRight": margin,
         "pageMarginTop": 0 if as_strips else margin,
         "pageMarginBottom": 0 if as_strips else margin,
-        "spacingSystem": 3 if staves == 1 or as_strips else 10,
-        "spacingStaff": 10,
-        "spacingLinear": 0.22,
+        "spacingSystem": 3 if as_strips else 10,
+        "spacingStaff": 10 if as_strips else 16 if score.parts[0].player.is_shared else 12,
+        "spacingLinear": 0.22 if as_strips else 0.3 if staves == 1 else 0.26,
+        "bottomMarginHeader": 1 if as_strips else 6,
         "adjustPageHeight": as_strips,
     }
     if len(score.timeline.bars) > _MOST_PLANNED_BARS:

@@ -1,4 +1,4 @@
-"""Which notes go on which staff: a tune, a keyboard, a hymn's two staves, or a full score."""
+"""Which notes go on which staff: a tune, a keyboard's two hands, or a full score."""
 
 import re
 from typing import NamedTuple
@@ -18,6 +18,7 @@ _HANDS = (TREBLE, BASS, OTTAVA, clefs.OTTAVA_BASSA), (BASS, TREBLE, OTTAVA, clef
 _CLEFS = {"treble": (TREBLE, OTTAVA), "treble-8": (LOW_TREBLE,), "alto": (ALTO, TREBLE)}
 _TENOR_CLEF_READERS = ("Cello", "Bassoon", "Trombone")
 _ONE_STAFF_SEMITONES = 31
+_LOWEST_IN_TREBLE, _HIGHEST_IN_BASS = 50, 69
 _PITCHED_IN = {2: " in B♭", 7: " in F"}
 _SHORT_NAMES = {"Violin": "Vn.", "Viola": "Va.", "Cello": "Vc.", "Contrabass": "Cb."}
 _SHORT_NAMES |= {"Piano": "Pno.", "Guitar": "Gtr.", "Trumpet": "Tpt.", "Trombone": "Tbn."}
@@ -27,7 +28,7 @@ _SHORT_NAMES |= {"Soprano": "S.", "Alto": "A.", "Tenor": "T.", "French": "", "En
 
 
 class StaffPlan(NamedTuple):
-    voices: tuple[Notes, ...]  # two only where singers share it
+    notes: Notes
     clefs: tuple[Clef, ...]  # those that its player reads, the usual one first
 
 
@@ -36,14 +37,20 @@ class Player(NamedTuple):
     part: Part
     staves: tuple[StaffPlan, ...]
     pedals: tuple[Pedal, ...] = ()
+    is_shared: bool = False  # by two singers
 
     @property
     def instrument(self) -> Instrument:
         return self.part.instrument
 
     @property
-    def is_shared(self) -> bool:
-        return len(self.staves[0].voices) > 1
+    def sings(self) -> bool:
+        return self.instrument in CHOIR or (self.part.is_line and self.instrument.family == "voice")
+
+    @property
+    def voice_order(self) -> tuple[int, float]:
+        rank = CHOIR.index(self.instrument) if self.instrument in CHOIR else 0
+        return rank, -float(self.part.notes.pitch.mean())
 
     @property
     def short_name(self) -> str:
@@ -53,17 +60,12 @@ class Player(NamedTuple):
         return "" if self.is_shared else " ".join(filter(None, short))
 
 
-def seat_players(piece: Piece, *, closed: bool = True) -> list[Player]:
-    """The players in the file's order, drums last. Four singers share two staves if `closed`."""
+def seat_players(piece: Piece) -> list[Player]:
+    """The players in the file's order, drums last."""
     parts = sorted(
         piece.parts, key=lambda p: (p.instrument.is_drum, p.tracks[0], -p.notes.pitch.mean())
     ) or [Part("Piano", PIANO, "tune", Notes(), True)]
-    if closed and len(parts) == len(CHOIR) and all(_sings(part) for part in parts):
-        soprano, alto, tenor, bass = sorted(parts, key=_voice_order)
-        return [
-            Player("Soprano Alto", soprano, (StaffPlan((soprano.notes, alto.notes), (TREBLE,)),)),
-            Player("Tenor Bass", bass, (StaffPlan((tenor.notes, bass.notes), (BASS,)),)),
-        ]
+    parts = [own for part in parts for own in _with_melody_apart(part, piece)]
     names = numbered([_name(part, piece) for part in parts])
     return [_player(name, part, piece) for name, part in zip(names, parts, strict=True)]
 
@@ -72,18 +74,19 @@ def is_exercise(piece: Piece) -> bool:
     return piece.origin.get("difficulty") in ("beginner", "easy")
 
 
-def _sings(part: Part) -> bool:
-    return part.instrument in CHOIR or (part.is_line and part.instrument.family == "voice")
-
-
-def _voice_order(part: Part) -> tuple[int, float]:
-    rank = CHOIR.index(part.instrument) if part.instrument in CHOIR else 0
-    return rank, -float(part.notes.pitch.mean())
+def _with_melody_apart(part: Part, piece: Piece) -> list[Part]:
+    """A right hand that was harmonized is a melody over a keyboard with two hands of its own."""
+    names = [piece.tracks[track].name for track in part.tracks if track < len(piece.tracks)]
+    if not part.instrument.has_hands or names != ["Piano right", "Piano right", "Piano left"]:
+        return [part]
+    is_tune = part.notes.track == part.tracks[0]
+    tune = part._replace(notes=part.notes[is_tune], role="tune", is_line=True)
+    return [tune, part._replace(notes=part.notes[~is_tune], role="chords")]
 
 
 def _name(part: Part, piece: Piece) -> str:
     """A line that only has a piano's sound goes by its track's name."""
-    if part.instrument == PIANO and part.is_line and len(piece.parts) > 1:
+    if part.instrument == PIANO and part.is_line and len(part.notes) < len(piece.notes):
         name = piece.tracks[part.tracks[0]].name.strip()
         is_own = name and not name.startswith("Piano")
         return name if is_own else "Melody" if part.role == "tune" else part.name
@@ -99,18 +102,19 @@ def _name(part: Part, piece: Piece) -> str:
 def _player(name: str, part: Part, piece: Piece) -> Player:
     instrument = part.instrument
     if instrument.is_drum:
-        return Player(name, part, (StaffPlan((part.notes,), (clefs.PERCUSSION,)),))
+        return Player(name, part, (StaffPlan(part.notes, (clefs.PERCUSSION,)),))
     notes = on_keyboard(part.notes)
     low, middle, high = np.quantile(notes.pitch if len(notes) else [71], [0.02, 0.5, 0.98])
     is_wide = high - low > _ONE_STAFF_SEMITONES
     if instrument.has_hands and (len(piece.parts) == 1 or len(part.tracks) > 1):
         is_taught = is_exercise(piece) and len(np.unique(notes.hand)) > 1
-        is_wide = is_wide or is_taught or not part.is_line
+        fits_clef = not len(notes) or part.low >= _LOWEST_IN_TREBLE or part.high <= _HIGHEST_IN_BASS
+        is_wide = is_taught or not (part.is_line and fits_clef)
     elif instrument.has_hands and not part.is_line:
         is_wide = is_wide or (low < 55 and high > 64)
     if not (is_wide and instrument.clef == "grand"):
         written = (low + instrument.transposition, middle + instrument.transposition)
-        return Player(name, part, (StaffPlan((notes,), _clefs(instrument, *written)),))
+        return Player(name, part, (StaffPlan(notes, _clefs(instrument, *written)),))
     sounding = set(piece.notes.track.tolist())
     pedals = tuple(
         pedal
@@ -119,7 +123,7 @@ def _player(name: str, part: Part, piece: Piece) -> Player:
         and (pedal.track in part.tracks or pedal.track not in sounding)
     )
     hand = notes.hand if instrument.has_hands else np.where(notes.pitch < 60, LEFT, RIGHT)
-    staves = tuple(StaffPlan((notes[hand == side],), _HANDS[side]) for side in (RIGHT, LEFT))
+    staves = tuple(StaffPlan(notes[hand == side], _HANDS[side]) for side in (RIGHT, LEFT))
     return Player(name, part, staves, pedals)
 
 

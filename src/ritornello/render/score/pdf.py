@@ -17,20 +17,19 @@ from matplotlib.font_manager import FontProperties
 from matplotlib.path import Path
 from matplotlib.transforms import Affine2D
 
-from ritornello.render.score.pages import MARGIN, numbers, paper_size
+from ritornello.render.score.pages import numbers, paper_size
 
 _POINTS = 72 / 25.4  # to the millimetre
 _FONTS = ["STIXGeneral", "DejaVu Sans"]  # both come with Matplotlib
 _BLACK = (0.0, 0.0, 0.0)
 _CODES = {"moveTo": Path.MOVETO, "lineTo": Path.LINETO}
 _CODES |= {"qCurveTo": Path.CURVE3, "curveTo": Path.CURVE4}
-_STYLES = dict.fromkeys(("ending", "fing", "reh", "tempo"), {"font-weight": "bold"})
-_STYLES |= dict.fromkeys(("dir", "dynam", "mNum"), {"font-style": "italic"})
+_STYLES = {name: {"font-weight": "bold"} for name in ("ending", "fing", "reh", "tempo")}
+_STYLES |= {name: {"font-style": "italic"} for name in ("dir", "dynam", "mNum")}
 _INHERITED = ("font-size", "font-style", "font-weight", "text-anchor")
 _LINK = "{http://www.w3.org/1999/xlink}href"
 # Matplotlib stores a marker once only if it is drawn at several points; these are off the page.
 _MARKED = Path([(0.0, 0.0), (-1e6, 0.0), (-1e6, 0.0)])
-_WIDEST_GAP = 12.0
 
 
 class Strip(NamedTuple):
@@ -47,23 +46,11 @@ class Strip(NamedTuple):
         return cls(root, width, height / width)
 
 
-def stack(strips: Sequence[Strip], paper: str) -> list[list[tuple[Strip, float]]]:
-    """Sheets of strips, each strip with the millimetres above it."""
-    width, height = paper_size(paper)
-    sheets: list[list[Strip]] = [[]]
-    for strip in strips:
-        if sheets[-1] and width * sum(s.height for s in [*sheets[-1], strip]) > height - 2 * MARGIN:
-            sheets.append([])
-        sheets[-1].append(strip)
-    placed = []
-    for sheet in sheets:
-        tops = [width * sum(s.height for s in sheet[:count]) for count in range(len(sheet) + 1)]
-        gap = min((height - 2 * MARGIN - tops[-1]) / len(sheet), _WIDEST_GAP)
-        placed.append([(s, MARGIN + tops[index] + gap * index) for index, s in enumerate(sheet)])
-    return placed
+Sheet = list[tuple[Strip, float]]
+"""Each strip, and the millimetres above it."""
 
 
-def sheets_to_pdf(sheets: Sequence[Sequence[tuple[Strip, float]]], paper: str, title: str) -> bytes:
+def sheets_to_pdf(sheets: Sequence[Sheet], paper: str, title: str) -> bytes:
     width, height = paper_size(paper)
     stream = io.BytesIO()
     with PdfPages(
@@ -111,7 +98,7 @@ class _Drawing(Artist):
                 # As a marker, each glyph is stored once.
                 *turn, x, y = _transformed(outline, place).to_values()
                 shape, at = Affine2D.from_values(*turn, 0, 0), Affine2D().translate(x, y)
-                renderer.draw_markers(pen, _path(outline.attrib["d"]), shape, _MARKED, at, _BLACK)
+                renderer.draw_markers(pen, _glyph(outline.attrib["d"]), shape, _MARKED, at, _BLACK)
         elif path := _shape(tag, element):
             pen, scale = renderer.new_gc(), abs(place.to_values()[0])
             pen.set_linewidth(scale * float(element.get("stroke-width", 0)))
@@ -139,7 +126,6 @@ def _styled(element: Element, style: dict[str, str]) -> dict[str, str]:
     return style | _STYLES.get(element.get("class", "").partition(" ")[0], {}) | own
 
 
-@lru_cache(maxsize=256)
 def _path(outline: str) -> Path:
     parse_path(outline, pen := RecordingPen())
     points, codes = [], []
@@ -148,6 +134,9 @@ def _path(outline: str) -> Path:
             points += corners or [(0, 0)]
             codes += [_CODES.get(command, Path.CLOSEPOLY)] * max(len(corners), 1)
     return Path(points, codes)
+
+
+_glyph = lru_cache(maxsize=256)(_path)
 
 
 def _shape(tag: str, element: Element) -> Path | None:
@@ -173,7 +162,7 @@ def _runs(element: Element, style: dict[str, str]) -> Iterator[tuple[Element, di
 def _draw_text(renderer: Any, text: Element, place: Affine2D, style: dict[str, str]) -> None:
     lines: list[tuple[list[float], str, list[tuple[str, FontProperties]]]] = []
     for element, own in _runs(text, style):
-        if "x" in element.attrib:
+        if "x" in element.attrib or "y" in element.attrib:
             at = place.transform([float(element.get(name, 0)) for name in "xy"]).tolist()
             lines.append((at, own.get("text-anchor", "start"), []))
         if lines and not len(element) and (element.text or "").strip():

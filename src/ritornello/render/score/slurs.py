@@ -41,8 +41,9 @@ def add_slurs(
             runs[-1].append(symbol)
         else:
             runs.append([symbol])
+    four_bars = round(4 * QUARTER * timeline.bars[0].meter.quarters)
     for run in runs:
-        for slurred in _within_reach(run, _BOW if is_bowed else _BREATH, timeline):
+        for slurred in _within_reach(run, _BOW if is_bowed else min(_BREATH, four_bars), timeline):
             tops = [symbol.heads[-1].pitch for symbol in slurred if _is_struck(symbol)]
             steps = [abs(after - before) for before, after in pairwise(tops)]
             # Repeated notes and wide leaps are no melody to sing through.

@@ -126,11 +126,14 @@ def transposed(key: Key, semitones: int) -> Key:
     return replace(key, sharps=(sharps + 5) % 12 - 5) if semitones % 12 else key
 
 
-def accidentals(bars: list[list[Head]], keys: list[Key], timeline: Timeline) -> set[Head]:
-    """The heads that need a sign, given those struck in each bar of a staff, in order.
+def accidentals(staff: list[Head], keys: list[Key], timeline: Timeline) -> set[Head]:
+    """The heads that need a sign, given a staff's in order.
 
     A note that the last bar altered gets a reminder.
     """
+    bars: list[list[Head]] = [[] for _ in timeline.bars]
+    for head, index in zip(staff, timeline.bar_of([head.start for head in staff]), strict=True):
+        bars[index] += [*head.graces, head]
     signed = set()
     before: dict[tuple[str, int], int] = {}
     for heads, key, bar in zip(bars, keys, timeline.bars, strict=True):

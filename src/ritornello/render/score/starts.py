@@ -27,6 +27,10 @@ _GRIDS: dict[tuple[int, ...], float] = {
     (24,): 14.0,
 }
 _CHANGE_OF_GRID = 0.15
+_USUAL_CELLS = 12  # these prices weigh as much as so many cells of the music itself
+_TYPED_SPREAD, _PLAYED_SPREAD = 0.02 * QUARTER, 0.05 * QUARTER  # how far off the grid notes lie
+_SPREAD_OF_MEDIAN = 1.6
+_STRAY = 2.0
 _GRACE, _CRUSHED_GRACE, _CRUSHED_SECONDS = 2.7, 1.8, 0.055
 _FALSE_CHORD = 5.0  # two notes of a run written as one chord
 _GRACE_TICKS, _GRACE_SECONDS = 0.2 * QUARTER, 0.13
@@ -45,9 +49,9 @@ class Starts(NamedTuple):
 
 
 def place_starts(
-    start: Floats, end: Floats, seconds: Floats, timeline: Timeline, spread: float
+    start: Floats, end: Floats, seconds: Floats, timeline: Timeline, is_typed: bool
 ) -> Starts:
-    """Round one staff's sorted starts, in ticks. `spread` is how far off the grid they may be."""
+    """Round one staff's sorted starts, in ticks."""
     chord = _chords(start, end, seconds)
     first = np.flatnonzero(np.diff(chord, prepend=-1))
     last = np.append(first[1:], len(chord)) - 1
@@ -66,16 +70,39 @@ def place_starts(
     sizes = np.diff(timeline.cells)
     steps = np.array([[QUARTER // grid[0], QUARTER // grid[-1]] for grid in _GRIDS])
     ticks = np.stack([_nearest(time, timeline.cells[cell], pair) for pair in steps])
-    misfit = _huber((ticks - time) / spread)
     shared = np.diff(ticks, axis=1, append=-1) == 0
     as_grace = np.where(wait < _CRUSHED_SECONDS, _CRUSHED_GRACE, _GRACE)
-    misfit = np.where(shared & could_grace, as_grace, misfit + _FALSE_CHORD * shared)
-    costs = np.stack([np.bincount(cell, row, len(sizes)) for row in misfit], axis=1)
-    costs = costs + list(_GRIDS.values()) + 1e6 * (sizes[:, None, None] % steps).any(axis=2)
-    grid = cheapest_path(costs, _CHANGE_OF_GRID)
+    oddness = _FALSE_CHORD * shared + _STRAY * _strangeness(ticks, timeline.cells[cell], steps)
+    spread = _TYPED_SPREAD if is_typed else _PLAYED_SPREAD
+    prices = np.array(list(_GRIDS.values()))
+    is_barred = (sizes[:, None, None] % steps).any(axis=2)
+    for _ in range(3):
+        misfit = _huber((ticks - time) / spread) + oddness
+        misfit = np.where(shared & could_grace, as_grace, misfit)
+        costs = np.stack([np.bincount(cell, row, len(sizes)) for row in misfit], axis=1)
+        grid = cheapest_path(costs + prices + 1e6 * is_barred, _CHANGE_OF_GRID)
+        if is_typed:
+            break
+        # The next round knows how steady this player is, and which grids this music uses.
+        misses = np.abs(ticks[grid[cell], np.arange(len(cell))] - time)
+        spread = max(_SPREAD_OF_MEDIAN * float(np.median(misses)), _TYPED_SPREAD)
+        uses = np.bincount(grid[np.unique(cell)], minlength=len(_GRIDS))
+        prices = -np.log(uses + _USUAL_CELLS * np.exp(-np.array(list(_GRIDS.values()))))
+        prices[:2] = np.minimum.accumulate(prices[2::-1])[:0:-1]  # plainer is never dearer
     tick = np.minimum(ticks[grid[cell], np.arange(len(cell))], timeline.end - steps[grid[-1]].min())
     is_grace = could_grace & (np.diff(tick, append=-1) == 0)
     return Starts(tick[chord], is_grace[chord], is_rolled[chord], steps[grid])
+
+
+def _strangeness(ticks: Ints, cell_start: Ints, steps: Ints) -> Floats:
+    """For each grid and note: 1 if it is off the eighths, and in no run or familiar figure."""
+    gaps = np.diff(ticks, axis=1, prepend=-QUARTER, append=-QUARTER)
+    before, after, place = gaps[:, :-1], gaps[:, 1:], ticks - cell_start
+    is_lone = (place % (QUARTER // 2) > 0) & (before > steps.max(axis=1)[:, None])
+    is_dotted = place == 3 * QUARTER // 4
+    is_slow_triplet = (before == after) & (before == 2 * QUARTER // 3)
+    strangeness: Floats = np.where(is_slow_triplet, -0.5, is_lone & ~is_dotted)
+    return strangeness
 
 
 def _nearest(time: Floats, cell_start: Ints, steps: Ints) -> Ints:

@@ -1,5 +1,6 @@
 """The bars as they stand on the page, in whole ticks."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -75,7 +76,7 @@ class Timeline:
             quarters,
         )
 
-    def rebarred(self, bars: list[Bar]) -> "Timeline":
+    def rebarred(self, bars: Sequence[Bar]) -> "Timeline":
         """With other bars, such as those left by repeats. Only `bar_of` and the bars then hold."""
         return replace(self, bars=tuple(bars), lines=np.array([0, *(bar.end for bar in bars)]))
 

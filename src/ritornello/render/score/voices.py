@@ -7,6 +7,8 @@ arpeggio; or, in played music, let go where the voice moves on.
 from itertools import chain, groupby, pairwise
 from typing import NamedTuple
 
+import numpy as np
+
 from ritornello.render.score.heads import Head
 from ritornello.render.score.timeline import QUARTER, Timeline
 
@@ -34,6 +36,10 @@ class _Guess(NamedTuple):
     upper: _Voice
     split: int  # how many notes of the latest chord are in the lower voice
     before: "_Guess | None"
+
+
+def in_order(voices: Voices) -> list[Head]:
+    return sorted(chain(*voices), key=lambda head: (head.start, head.pitch))
 
 
 def split_voices(heads: list[Head]) -> Voices:
@@ -82,9 +88,28 @@ def _enter(voice: _Voice, chord: list[Head], outer: int) -> tuple[_Voice, float]
     return _Voice(max(voice.end, *ends), pitch), cost
 
 
+def without_fragments(voices: Voices, timeline: Timeline) -> Voices:
+    """One voice for the bars in which two go their own ways for less than half of the time."""
+    upper, lower = voices
+    together = {(head.start, head.end) for head in upper} & {(h.start, h.end) for h in lower}
+    edges = np.unique([*timeline.lines, *(t for h in upper + lower for t in (h.start, h.end))])
+    are_sounding = np.zeros((2, len(edges)), dtype=bool)
+    for sounding, voice in zip(are_sounding, voices, strict=True):
+        spans = list({(head.start, head.end) for head in voice} - together)
+        for first, last in np.searchsorted(edges, spans).tolist():
+            sounding[first:last] = True
+    apart = np.diff(edges) * are_sounding.all(axis=0)[:-1]
+    lengths = [bar.end - bar.start for bar in timeline.bars]
+    is_real = 2 * np.bincount(timeline.bar_of(edges[:-1]), apart, len(lengths)) >= lengths
+    firsts, lasts = timeline.bar_of(_extents(lower))
+    stays = {head for head, *bars in zip(lower, firsts, lasts, strict=True) if is_real[bars].any()}
+    heads = in_order(voices)
+    return [h for h in heads if h not in stays], [h for h in heads if h in stays]
+
+
 def join_voices(upper: list[Head], lower: list[Head], timeline: Timeline) -> Voices:
     """One voice for the bars in which the two only take turns or move as one."""
-    heads = sorted(upper + lower, key=lambda head: (head.start, head.pitch))
+    heads = in_order((upper, lower))
     in_lower, needed = set(lower), set()
     # Bars that are tied together are decided together, so that no tie changes voice.
     passages: list[list[Head]] = []
@@ -109,7 +134,7 @@ def _extents(heads: list[Head]) -> list[list[int]]:
     return [[head.start for head in heads], [head.end - 1 for head in heads]]
 
 
-def let_go(voices: tuple[list[Head], ...]) -> None:
+def let_go(voices: Voices) -> None:
     """End each chord as one, by the time its voice moves on or one of its keys is struck again."""
     by_key = sorted(chain(*voices), key=lambda head: (head.pitch, head.start))
     struck_again = {old: new.start for old, new in pairwise(by_key) if old.pitch == new.pitch}
