@@ -10,6 +10,7 @@ places of each kind, or with `--valid` those at even places.
 import hashlib
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -30,6 +31,7 @@ from ritornello.music.piece import Piece
 from ritornello.render.score import piece_to_musicxml, score_files, share_of_scraps
 from ritornello.scores import abc, musicxml
 from ritornello.scores.abc.voice import Voice
+from ritornello.scores.formats import file_to_piece
 from ritornello.scores.musicxml.part import PartReader
 from ritornello.scores.playing import score_to_piece
 from ritornello.scores.written import Score
@@ -73,12 +75,11 @@ def _lettered(read, source) -> Score:
     return score
 
 
-def written_notes(score: Score) -> Notes:
-    """Repeats played out, ties joined, and no grace notes."""
+def without_graces(score: Score) -> Piece:
     plain = deepcopy(score)
     for measure in plain.measures:
         measure.notes = [note for note in measure.notes if note.length]
-    return score_to_piece(plain).notes
+    return score_to_piece(plain)
 
 
 def real_scores(place: int) -> Iterator[tuple[str, Score]]:
@@ -157,14 +158,14 @@ def through_musescore(files: list[bytes], ending: str, wanted: str) -> list[byte
 def again() -> None:
     kinds, scores = zip(*real_scores("--valid" not in sys.argv), strict=True)
     files = [perform(score, np.random.default_rng(seed)) for seed, score in enumerate(scores)]
-    originals = [written_notes(score) for score in scores]
+    originals = [without_graces(score).notes for score in scores]
     engraved = {"Ritornello": [piece_to_musicxml(bytes_to_piece(file)) for file in files]}
     if "--alone" not in sys.argv:
         engraved["MuseScore"] = through_musescore(files, ".mid", ".musicxml")
     for program, documents in engraved.items():
         totals: defaultdict[str, np.ndarray] = defaultdict(lambda: np.zeros(4))
         for kind, original, document in zip(kinds, originals, documents, strict=True):
-            found = written_notes(_lettered(musicxml.musicxml_to_score, document))
+            found = without_graces(_lettered(musicxml.musicxml_to_score, document)).notes
             totals[kind] += agreement(original, found)
         for kind, (*same, count) in [*totals.items(), ("all", sum(totals.values()))]:
             values, letters, both = np.array(same) / count
@@ -203,40 +204,44 @@ def kinds_of_score() -> dict[str, Piece]:
     }
 
 
-def _struck(piece: Piece) -> Counter:
-    drums = (-piece.drums.pitch).tolist()
-    return Counter([*piece.notes.pitch.tolist(), *drums])
+def played_by_abc2midi(tune: bytes, folder: Path) -> Piece:
+    (folder / "tune.abc").write_bytes(tune)
+    command = ["abc2midi", folder / "tune.abc", "-o", folder / "tune.mid"]
+    said = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    assert "Error" not in said, said
+    return rt.read(folder / "tune.mid")
 
 
 def programs(pieces: dict[str, Piece] | None = None) -> None:
+    """Programs time grace notes and staccato as they like, so only their number is compared."""
     pieces = pieces or kinds_of_score()
     documents = [piece_to_musicxml(piece) for piece in pieces.values()]
     opened = through_musescore(documents, ".musicxml", ".musicxml")
     for (name, piece), document, saved in zip(pieces.items(), documents, opened, strict=True):
-        page, kept = (score_to_piece(musicxml.musicxml_to_score(d)) for d in (document, saved))
-        (FOLDER / "tune.abc").write_bytes(score_files([piece], ".abc")[None][0])
-        command = ["abc2midi", FOLDER / "tune.abc", "-o", FOLDER / "tune.mid", "-NFER"]
-        said = subprocess.run(command, capture_output=True, text=True).stdout
-        played = rt.read(FOLDER / "tune.mid")
+        score, (tune,) = musicxml.musicxml_to_score(document), score_files([piece], ".abc")[None]
+        page, kept = score_to_piece(deepcopy(score)), file_to_piece(saved, "saved.musicxml")
+        played = played_by_abc2midi(tune, FOLDER)
+        plain = played_by_abc2midi(re.sub(rb"\{[^ }]*\}|\.(?=[\[_^=A-Ga-g])", b"", tune), FOLDER)
+        counts = (len(one.notes) + len(one.drums) for one in (piece, page, kept, played))
         print(
-            f"{name:13}{_struck(piece).total():6} notes, {_struck(page).total():6} written;"
-            f" in MuseScore {_in_place(page, kept, 0.01):.2%};"
-            f" by abc2midi {_in_place(page, played, 0.51):.2%}, {said.count('Error')} errors"
+            f"{name:14}"
+            + "{:5} notes, {:5} written, {:5} in MuseScore, {:5} by abc2midi;".format(*counts)
+            + f" the same in MuseScore {share_in_place(page, kept):.2%},"
+            + f" by abc2midi {share_in_place(without_graces(score), plain):.2%}"
         )
 
 
-def _in_place(wanted: Piece, found: Piece, quarters: float) -> float:
-    """The share of notes and strokes, of either piece, that the other has at about that time."""
-    same = 0
-    for left, right in ((wanted.notes, found.notes), (wanted.drums, found.drums)):
-        for pitch in np.unique(left.pitch):
-            waiting = right.start[right.pitch == pitch].tolist()[::-1]
-            for start in left.start[left.pitch == pitch].tolist():
-                while waiting and waiting[-1] < start - quarters:
-                    waiting.pop()
-                if waiting and waiting[-1] < start + quarters:
-                    same += bool(waiting.pop() + 1)
-    return same / max(_struck(wanted).total(), _struck(found).total())
+def share_in_place(wanted: Piece, found: Piece) -> float:
+    """The share of notes, of the piece with more, that the other begins and ends at those times."""
+    left, right = (
+        Counter(
+            (pitch, round(start * 24 - 0.2), round(end * 24 + 0.2))
+            for notes in (piece.notes, piece.drums.replace(end=0))
+            for pitch, start, end in zip(notes.pitch, notes.start, notes.end, strict=True)
+        )
+        for piece in (wanted, found)
+    )
+    return (left & right).total() / max(left.total(), right.total())
 
 
 if __name__ == "__main__":

@@ -167,7 +167,7 @@ def test_pickup_tempo_sections_dynamics_and_pedal():
     root = score(
         piece.replace(
             notes=piece.notes.replace(velocity=[40] * 13 + [86] * 12)
-            + Notes([36, 43], 1, 4, 40, LEFT),
+            + Notes([36, 43], 1, 4, 40, LEFT, 1),
             sections=(Section(1, "A"), Section(13, "B")),
             pedals=(Pedal(1.2, 4.0), Pedal(4.2, 7.0)),
         )

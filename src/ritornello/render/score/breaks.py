@@ -24,7 +24,7 @@ def choose_breaks(
     names = max(len(part.player.short_name) for part in score.parts) * (len(score.parts) > 1)
     best: list[tuple[float, int]] = [(0.0, 0)]
     for stop in range(1, len(shown) + 1):
-        offers = []
+        offers: list[tuple[float, int]] = []
         for first in reversed(range(stop)):
             sharps = max(abs(part.keys[shown[first]].sharps) for part in score.parts)
             head = _CLEF + _SHARP * sharps + _LETTER * names if first else boxes[0][0] - margin

@@ -79,7 +79,7 @@ def _strain(pitches: list[int], clefs: tuple[Clef, ...]) -> Floats:
     """About the square of the ledger lines that these notes need, in each clef."""
     octaves = np.array([clef.octaves for clef in clefs])
     if not pitches:
-        return _CHANGE * np.abs(octaves)
+        return np.asarray(_CHANGE * np.abs(octaves))
     above = np.array(pitches)[:, None] - [clef.middle for clef in clefs]
     lines = np.maximum(np.abs(above) - _EASY_SEMITONES, 0) / 3.5
     is_needless = (above * octaves < -_OTTAVA_REACH).any(axis=0)

@@ -157,7 +157,7 @@ def add_mark(measure: Element, mark: Mark, staff: int, offset: int, *, as_text: 
             add(kind, "words", words, font_weight="bold", font_style="normal")
             if not as_text:
                 direction.insert(1, _metronome(mark))
-            add(direction, "sound", tempo=f"{mark.count * mark.beat:g}")
+            add(direction, "sound", tempo=f"{mark.per_minute * mark.beat:g}")
         case "words":
             add(kind, "words", mark.text, font_style="italic")
         case "heading":
@@ -182,5 +182,5 @@ def _metronome(mark: Mark) -> Element:
     add(metronome, "beat-unit", _BEAT_UNITS[mark.beat / 1.5 if is_dotted else mark.beat])
     if is_dotted:
         add(metronome, "beat-unit-dot")
-    add(metronome, "per-minute", mark.count)
+    add(metronome, "per-minute", mark.per_minute)
     return kind

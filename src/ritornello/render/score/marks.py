@@ -23,7 +23,7 @@ class Mark(NamedTuple):
     kind: str  # tempo, words, section, chord, dynamic, wedge, pedal or octave
     text: str
     beat: float = 1.0  # of a tempo, in quarter notes
-    count: int = 0  # of a tempo: beats a minute
+    per_minute: int = 0
 
 
 def section_marks(piece: Piece, timeline: Timeline) -> list[Mark]:

@@ -76,7 +76,7 @@ def paper_pages(
         return _engrave(score, options)
     (line,) = _engrave(score, options | {"breaks": "none", "header": "none"})
     root = ElementTree.fromstring(line)
-    across = numbers(root.find("{*}svg").attrib["viewBox"])[2] / 10
+    across = numbers(root.findall("{*}svg")[0].attrib["viewBox"])[2] / 10
     boxes = [(left * across, wide * across) for left, _, wide, _ in bar_boxes(root)]
     breaks = choose_breaks(score, boxes, options["pageWidth"] - 2 * margin, margin, as_strips)
     filled = 0.0 if breaks or as_strips else 0.5
@@ -91,7 +91,7 @@ def _engrave(score: Score, options: dict[str, Any], breaks: Collection[int] = ()
     import verovio
 
     verovio.enableLog(verovio.LOG_OFF)
-    toolkit = verovio.toolkit(False)
+    toolkit: Any = verovio.toolkit(False)
     document = score_to_musicxml(score, as_text=True, breaks=breaks).decode()
     # Verovio remembers where its fonts are only in the thread that first imported it.
     is_loaded = (

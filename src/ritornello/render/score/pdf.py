@@ -96,8 +96,8 @@ class _Drawing(Artist):
             pen.set_linewidth(0)
             for outline in self._glyphs[element.attrib[_LINK]]:
                 # As a marker, each glyph is stored once.
-                *turn, x, y = _transformed(outline, place).to_values()
-                shape, at = Affine2D.from_values(*turn, 0, 0), Affine2D().translate(x, y)
+                a, b, c, d, x, y = _transformed(outline, place).to_values()
+                shape, at = Affine2D.from_values(a, b, c, d, 0, 0), Affine2D().translate(x, y)
                 renderer.draw_markers(pen, _glyph(outline.attrib["d"]), shape, _MARKED, at, _BLACK)
         elif path := _shape(tag, element):
             pen, scale = renderer.new_gc(), abs(place.to_values()[0])
@@ -114,7 +114,8 @@ def _transformed(element: Element, place: Affine2D) -> Affine2D:
     for name, values in re.findall(r"(\w+)\(([^)]*)\)", element.get("transform", "")):
         first, *rest = numbers(values)
         if name == "rotate":
-            step = Affine2D().rotate_deg_around(*(rest or (0, 0)), first)
+            x, y = rest or (0, 0)
+            step = Affine2D().rotate_deg_around(x, y, first)
         else:
             step = getattr(Affine2D(), name)(first, *rest)
         place = Affine2D(place.get_matrix() @ step.get_matrix())
@@ -128,7 +129,8 @@ def _styled(element: Element, style: dict[str, str]) -> dict[str, str]:
 
 def _path(outline: str) -> Path:
     parse_path(outline, pen := RecordingPen())
-    points, codes = [], []
+    points: list[tuple[float, float]] = []
+    codes = []
     for command, corners in pen.value:
         if command != "endPath":
             points += corners or [(0, 0)]

@@ -36,7 +36,7 @@ def tempo_marks(piece: Piece, timeline: Timeline) -> list[Mark]:
         # Three quick eighths are felt as one beat.
         felt = count / 2 if beat == 0.5 else count
         marks.append(Mark(bar.start, "tempo", _word(piece, felt), beat, count))
-    usual = marks[-1].count * marks[-1].beat
+    usual = marks[-1].per_minute * marks[-1].beat
     if len(bpm) > firsts[-1] + 4 and bpm[-1] < _SLOWING * usual and bpm[-2] < 0.99 * usual:
         marks.append(Mark(timeline.bars[-2].start, "words", "rit."))
     return marks
@@ -53,4 +53,4 @@ def _word(piece: Piece, count: float) -> str:
 def in_plain_text(mark: Mark) -> str:
     """A tempo in signs that every font has; many SVG viewers ignore embedded fonts."""
     beat = mark.beat / 2 if mark.beat >= 2 else mark.beat
-    return f"{mark.text}  {_PLAIN_BEATS[beat]} = {round(mark.count * mark.beat / beat)}"
+    return f"{mark.text}  {_PLAIN_BEATS[beat]} = {round(mark.per_minute * mark.beat / beat)}"

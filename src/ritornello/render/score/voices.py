@@ -100,7 +100,7 @@ def without_fragments(voices: Voices, timeline: Timeline) -> Voices:
             sounding[first:last] = True
     apart = np.diff(edges) * are_sounding.all(axis=0)[:-1]
     lengths = [bar.end - bar.start for bar in timeline.bars]
-    is_real = 2 * np.bincount(timeline.bar_of(edges[:-1]), apart, len(lengths)) >= lengths
+    is_real = 2 * np.bincount(timeline.bar_of(edges[:-1]), apart, len(lengths)) >= np.array(lengths)
     firsts, lasts = timeline.bar_of(_extents(lower))
     stays = {head for head, *bars in zip(lower, firsts, lasts, strict=True) if is_real[bars].any()}
     heads = in_order(voices)

@@ -1,97 +1,44 @@
-"""A score as a tune in ABC 2.1."""
+"""One voice of an ABC tune, bar by bar."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
 from fractions import Fraction
 from itertools import groupby, pairwise
 
 from ritornello.music.chords import NO_CHORD
 from ritornello.music.keys import Key, fifths_to_name
-from ritornello.music.tracks import DRUM_CHANNEL
-from ritornello.render.score.clefs import LOW_TREBLE
+from ritornello.music.tracks import CHANNELS, DRUM_CHANNEL
+from ritornello.render.score.clefs import LOW_TREBLE, TREBLE
 from ritornello.render.score.drums import drum_of
 from ritornello.render.score.heads import Head
 from ritornello.render.score.lines import Symbol
 from ritornello.render.score.marks import Mark
 from ritornello.render.score.notation import Score, Staff, WrittenPart
 from ritornello.render.score.spelling import alter_in, step_of
-from ritornello.render.score.timeline import QUARTER, Bar
+from ritornello.render.score.timeline import QUARTER
 
 _UNIT = QUARTER // 2
-_BARS_TO_A_LINE = 4
 _SIGNS = {-2: "__", -1: "_", 0: "=", 1: "^", 2: "^^"}
 _MODES = {"major": "", "minor": "m"}
 _ESCAPES = str.maketrans({"\\": "\\\\", "%": "\\%", '"': "\\u0022", "&": "\\&"})
 _WEDGES = {"crescendo": "<", "diminuendo": ">"}
 
 
-def scores_to_abc(scores: Sequence[Score]) -> bytes:
-    """A book of tunes, numbered from 1."""
-    tunes = (_tune(score, number) for number, score in enumerate(scores, start=1))
-    return ("%abc-2.1\n" + "\n".join(tunes)).encode()
-
-
-def _tune(score: Score, number: int) -> str:
-    bars = score.timeline.bars
-    parts = [
-        [[_Voice(part, staff, line, score) for line in _lines_used(staff)] for staff in part.staves]
-        for part in score.parts
-    ]
-    voices = [voice for part in parts for staff in part for voice in staff]
-    names = {voice: str(index) for index, voice in enumerate(voices, start=1)}
-    tempo = next(mark for mark in score.parts[0].staves[0].marks if mark.kind == "tempo")
-    text = [f"X:{number}", f"T:{_plain(score.title) or 'Untitled'}", f"M:{bars[0].meter}", "L:1/8"]
-    text.append(_tempo(tempo))
-    if len(voices) > 1:
-        groups = []
-        for part in parts:
-            staves = [" ".join(names[voice] for voice in staff) for staff in part]
-            staves = [f"({staff})" if " " in staff else staff for staff in staves]
-            groups.append(f"{{{' | '.join(staves)}}}" if len(staves) > 1 else staves[0])
-        text.append(f"%%score {' '.join(groups)}")
-    text.append(f"K:{_key(score.parts[0].keys[0])}")
-    if any(mark.kind == "chord" for voice in voices for mark in voice.staff.marks):
-        chords_off = ["%%MIDI gchordoff"]  # or a player adds an accompaniment of its own
-    else:
-        chords_off = []
-    for voice, name in names.items():
-        if len(voices) > 1 or voice.properties != "clef=treble":
-            text.append(f"V:{name} {voice.properties}")
-        if voice.part.keys[0] != score.parts[0].keys[0]:
-            text.append(f"K:{_key(voice.part.keys[0])}")
-        text += voice.directives + chords_off
-        text += [" ".join(map(voice.bar, line)) for line in _text_lines(bars)]
-    return "\n".join(text) + "\n"
-
-
-def _lines_used(staff: Staff) -> list[int]:
+def lines_used(staff: Staff) -> list[int]:
     return sorted({0}.union(*staff.bars))
 
 
-def _text_lines(bars: tuple[Bar, ...]) -> list[list[int]]:
-    """Four bars to a line, and a new one for each repeat. Upbeats and endings ride along."""
-    lines: list[list[int]] = [[]]
-    for index, bar in enumerate(bars):
-        count = sum(bars[other].downbeat == bars[other].start for other in lines[-1])
-        is_after = index and (bars[index - 1].closes or bars[index - 1].ending == 2)
-        if count and not bar.ending and (count >= _BARS_TO_A_LINE or bar.opens or is_after):
-            lines.append([])
-        lines[-1].append(index)
-    return lines
-
-
-def _plain(text: str) -> str:
+def escaped(text: str) -> str:
     return " ".join("".join(c if c.isprintable() else " " for c in text).split()).translate(
         _ESCAPES
     )
 
 
-def _key(key: Key) -> str:
+def key_field(key: Key) -> str:
     return fifths_to_name(key.fifths) + _MODES.get(key.mode, key.mode[:3])
 
 
-def _tempo(mark: Mark) -> str:
-    return f'Q:"{mark.text}" {Fraction(mark.beat) / 4}={mark.count}'
+def tempo_field(mark: Mark) -> str:
+    return f'Q:"{mark.text}" {Fraction(mark.beat) / 4}={mark.per_minute}'
 
 
 def _length(ticks: float) -> str:
@@ -106,7 +53,7 @@ def _letters(step: int) -> str:
     return name.lower() + "'" * (octave - 5) if octave > 4 else name + "," * (4 - octave)
 
 
-class _Voice:
+class Voice:
     """One voice of a staff. The first carries the staff's marks."""
 
     def __init__(self, part: WrittenPart, staff: Staff, line: int, score: Score) -> None:
@@ -118,25 +65,34 @@ class _Voice:
             self._marks[int(score.timeline.bar_of(mark.tick))].append(mark)
         self._altered: dict[int, int] = {}
         self._wedge = ""
-        self.properties = f"clef={self._clefs[0].name}"
+        # Players differ on whether a clef's little 8 lowers the sound, and agree on `transpose`.
+        self.properties = f"clef={(TREBLE if self._raised else self._clefs[0]).name}"
         if player.is_shared:
             self.properties += f' name="{player.name.split()[line]}"'
         elif len(score.parts) > 1 and staff is part.staves[0] and not line:
-            self.properties += f' name="{_plain(player.name)}" snm="{_plain(player.short_name)}"'
-        if player.instrument.transposition:
-            self.properties += f" transpose={-player.instrument.transposition}"
+            self.properties += f' name="{escaped(player.name)}" snm="{escaped(player.short_name)}"'
+        if up := player.instrument.transposition + 12 * bool(self._raised):
+            self.properties += f" transpose={-up}"
         self._drums = self._place_drums() if player.instrument.is_drum else {}
         self.directives = [f"%%MIDI program {player.instrument.program}"]
         if self._drums:
             self.directives = [f"%%MIDI channel {DRUM_CHANNEL + 1}"]
             self.directives += [f"%%MIDI drummap {_letters(s)} {d}" for d, s in self._drums.items()]
+        elif sum(len(lines_used(own)) for p in score.parts for own in p.staves) >= CHANNELS:
+            channel = [id(other) for other in score.parts].index(id(part)) % (CHANNELS - 1)
+            self.directives.insert(0, f"%%MIDI channel {channel + 1 + (channel >= DRUM_CHANNEL)}")
+        if any(mark.kind == "chord" for mark in staff.marks):
+            self.directives.append("%%MIDI gchordoff")  # or a player adds its own accompaniment
+        symbols = (symbol for lines in staff.bars for symbol in lines.get(line, ()))
+        if any(head.graces for symbol in symbols for head in symbol.heads):
+            self.directives.append("%%MIDI grace 1/4")  # of the next note, however short that is
 
     def _place_drums(self) -> dict[int, int]:
         """ABC tells drums apart only by their place, so each takes the nearest that is free."""
         places: dict[int, int] = {}
         for drum, _ in Counter(self.part.player.part.notes.pitch.tolist()).most_common():
-            letter, octave = drum_of(drum).place
-            usual = 7 * int(octave) + "CDEFGAB".index(letter)
+            place = drum_of(drum).place
+            usual = 7 * int(place[1]) + "CDEFGAB".index(place[0])
             free = (step for step in range(-7, 128) if step not in places.values())
             places[drum] = min(free, key=lambda step: (abs(step - usual), -step))
         return places
@@ -147,7 +103,7 @@ class _Voice:
         if bar.meter[1:] != before.meter[1:]:
             text += f"[M:{bar.meter}]"
         if index and keys[index].sharps != keys[index - 1].sharps:
-            text += f"[K:{_key(keys[index])}]"
+            text += f"[K:{key_field(keys[index])}]"
         self._altered.clear()
         waiting = self._marks[index]
         if symbols := self.staff.bars[index].get(self._line):
@@ -212,7 +168,7 @@ class _Voice:
         if fields:
             tempos = (mark for mark in due if mark.kind == "tempo" and mark.tick)
             clef = self._clefs.get(start) if start and not self._line else None
-            return "".join(f"[{_tempo(m)}]" for m in tempos) + (
+            return "".join(f"[{tempo_field(m)}]" for m in tempos) + (
                 f"[K:clef={clef.name}]" if clef else ""
             )
         due = [mark for mark in due if mark.kind != "chord" or mark.tick <= start]
@@ -222,7 +178,7 @@ class _Voice:
             if mark.kind == "chord":
                 text += f'"{"^" * (mark.text == NO_CHORD)}{mark.text}"'
             elif mark.kind in ("section", "words"):
-                text += f'"^{_plain(mark.text)}"'
+                text += f'"^{escaped(mark.text)}"'
             elif mark.kind == "dynamic":
                 text += f"!{mark.text}!"
             elif mark.kind == "wedge":
