@@ -34,7 +34,7 @@ def choose_breaks(
             cost = _PER_LINE * (1 + 9 * is_compact) + _LOOSENESS * abs(math.log(fill / 0.9)) ** 2
             offers.append((best[first][0] + cost + prices[shown[first]] * bool(first), first))
         best.append(min(offers))
-    breaks, stop = set(), len(shown)
+    breaks, stop = {0}, len(shown)
     while stop := best[stop][1]:
         breaks.add(shown[stop])
     return breaks

@@ -1,5 +1,7 @@
 """What a full score and its parts share: values, spellings, repeats and headings."""
 
+from bisect import bisect_left
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +18,7 @@ from ritornello.render.score.repeats import Folding, find_repeats
 from ritornello.render.score.scraps import mend_scraps
 from ritornello.render.score.spelling import bar_keys, spell
 from ritornello.render.score.tempo import tempo_marks
-from ritornello.render.score.timeline import QUARTER, Timeline
+from ritornello.render.score.timeline import QUARTER, Bar, Timeline
 from ritornello.render.score.voices import Voices, in_order, let_go, split_voices, without_fragments
 
 
@@ -36,6 +38,7 @@ class Draft(NamedTuple):
     headings: list[Mark]
     chords: list[Mark]
     phrases: list[int]
+    dynamics: list[Mark] | None = None  # if all parts have the same
 
     @classmethod
     def of(cls, piece: Piece, *, is_score: bool, with_repeats: bool) -> "Draft":
@@ -56,7 +59,16 @@ class Draft(NamedTuple):
         chords = marks.chord_marks(piece, timeline) if _shows_chords(piece) else []
         starts = timeline.ticks([phrase.start for phrase in piece.phrases]) - QUARTER / 10
         draft = cls(piece, timeline, keys, parts, headings, chords, starts.astype(int).tolist())
-        return draft._folded(with_repeats)
+        draft = draft._folded(with_repeats)
+        return draft._with_dynamics() if piece.origin else draft
+
+    def _with_dynamics(self) -> "Draft":
+        """Composed parts grow and fade together, and a beginner has one level to keep."""
+        pitched = (part for part in self.parts if not part.player.instrument.is_drum)
+        heads = [head for part in pitched for staff in part.staves for head in in_order(staff)]
+        dynamics = marks.dynamic_marks(heads, self.timeline, is_composed=True)
+        is_beginner = self.piece.origin.get("difficulty") == "beginner"
+        return self._replace(dynamics=dynamics[:1] if is_beginner else dynamics)
 
     def _folded(self, with_repeats: bool) -> "Draft":
         played = self.timeline
@@ -86,10 +98,17 @@ class Draft(NamedTuple):
             played.rebarred(bars),
             [self.keys[index] for index in indices],
             parts,
-            fold.marks(self.headings),
+            [_at_its_upbeat(mark, bars) for mark in fold.marks(self.headings)],
             fold.marks(chords),
             [fold.moved(tick) for tick in self.phrases if fold.keeps(tick)],
         )
+
+
+def _at_its_upbeat(mark: Mark, bars: Sequence[Bar]) -> Mark:
+    """A section's label stands over its upbeat, if that is a bar of its own."""
+    before = bars[max(bisect_left(bars, mark.tick, key=lambda bar: bar.start) - 1, 0)]
+    is_after_upbeat = mark.kind == "section" and before.downbeat < before.start
+    return mark._replace(tick=before.start) if is_after_upbeat else mark
 
 
 def _voices(

@@ -1,6 +1,8 @@
 """What stands around the notes: section labels, chord symbols, dynamics, hairpins and pedal."""
 
-from bisect import bisect
+from bisect import bisect, bisect_left
+from collections import defaultdict
+from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +16,7 @@ from ritornello.render.score.timeline import QUARTER, Timeline
 
 DYNAMICS = {"pp": 26, "p": 39, "mp": 53, "mf": 69, "f": 85, "ff": 101}
 _NEW_DYNAMIC = 14.0  # velocity, summed over bars, that a new mark must account for
+_NEW_COMPOSED_DYNAMIC = 36.0  # a model's loudness wanders
 _HAIRPIN = 10.0  # velocity gained or lost over the two bars before a mark
 _SHORTEST_PEDAL = QUARTER // 4
 
@@ -71,20 +74,41 @@ def transposed_chord(mark: Mark, fifths: int) -> Mark:
     return mark._replace(text=str(moved))
 
 
-def dynamic_marks(heads: list[Head], timeline: Timeline) -> list[Mark]:
+def on_entries(dynamics: list[Mark], heads: list[Head]) -> list[Mark]:
+    """An ensemble's dynamics for one player: each at their next note, and no hairpin over rests."""
+    starts = sorted({head.start for head in heads})
+    levels = {
+        starts[index]: mark.text
+        for mark in dynamics
+        if mark.kind == "dynamic" and (index := bisect_left(starts, mark.tick)) < len(starts)
+    }
+    wedges = [mark for mark in dynamics if mark.kind == "wedge"]
+    pairs = zip(wedges[::2], wedges[1::2], strict=True)
+    played = [
+        m for a, b in pairs if bisect(starts, b.tick) > bisect(starts, a.tick) for m in (a, b)
+    ]
+    return [*(Mark(tick, "dynamic", text) for tick, text in levels.items()), *played]
+
+
+def dynamic_marks(heads: list[Head], timeline: Timeline, *, is_composed: bool) -> list[Mark]:
     """A mark where the loudness settles at a new level, after a hairpin if it grew towards it."""
-    loudest: dict[int, int] = {}
+    struck = defaultdict(list)
     for head in heads:
-        loudest[head.start] = max(loudest.get(head.start, 0), head.velocity)
-    if not loudest:
+        struck[head.start].append(head.velocity)
+    if not struck:
         return []
-    ticks, velocity = np.array(sorted(loudest.items())).T
+    level = fmean if is_composed else max
+    ticks, velocity = np.array([(tick, round(level(struck[tick]))) for tick in sorted(struck)]).T
     if velocity.min() == velocity.max():  # typed in, at whatever the program chose
         return []
     bar = timeline.bar_of(ticks)
     opens_bar = np.diff(bar, prepend=-1) > 0
-    costs = np.abs(velocity[:, None] - list(DYNAMICS.values())) / np.bincount(bar)[bar, None]
-    change = _NEW_DYNAMIC * np.where(opens_bar, 1, 1.3)
+    costs = (
+        np.abs(velocity[:, None] - list(DYNAMICS.values()))
+        / np.maximum(np.bincount(bar), 3)[bar, None]
+    )
+    change = (_NEW_COMPOSED_DYNAMIC if is_composed else _NEW_DYNAMIC) * np.where(opens_bar, 1, 1.3)
+    change[bar >= bar[-1] - 1] *= 3  # a last chord's weight is no new level
     path = cheapest_path(costs, change[:, None, None])
     marks, previous = [], 0
     for first in np.flatnonzero(np.diff(path, prepend=-1)):

@@ -20,6 +20,7 @@ from ritornello.render.score.spelling import accidentals, transposed
 from ritornello.render.score.timeline import Timeline
 from ritornello.render.score.voices import in_order, join_voices
 
+_FIDDLE_TUNES = ("jig", "reel", "hornpipe")
 _DANCE_NOTES_A_SECOND = 2.6
 
 
@@ -56,7 +57,10 @@ def notate(draft: Draft, part: str | None = None) -> Score:
     """The full score, or the part of this name."""
     chosen = [own for own in draft.parts if part in (None, own.player.part.name)]
     parts = [_written(own, draft) for own in _in_short_score(chosen)]
-    parts[0].staves[0].marks.extend(draft.headings)
+    is_hymn = parts[0].player.is_shared
+    parts[0].staves[0].marks.extend(
+        m for m in draft.headings if not (is_hymn and m.kind == "section")
+    )
     pitched = [own for own in parts if not own.player.instrument.is_drum]
     # Chord symbols stand over the top part that is in the concert key, if there is one.
     for reader in sorted(pitched, key=lambda own: own.player.instrument.transposition % 12 > 0)[:1]:
@@ -120,7 +124,12 @@ def _written(part: DraftPart, draft: Draft) -> WrittenPart:
         staves.append(Staff(bars, choose_clefs(bars, timeline, plan.clefs), signed, []))
     if not (player.is_shared or _is_dance_tune(draft)):  # those are printed plain
         together = [head for own in heads for head in own]
-        staves[0].marks.extend(marks.dynamic_marks(together, timeline))
+        own_dynamics = (
+            marks.dynamic_marks(together, timeline, is_composed=False)
+            if draft.dynamics is None
+            else marks.on_entries(draft.dynamics, together)
+        )
+        staves[0].marks.extend(own_dynamics)
         staves[-1].marks.extend(marks.pedal_marks(part.pedals, together, timeline))
         if player.part.role in ("tune", "solo", "inner"):
             add_slurs(staves[0].bars, draft.phrases, player.instrument, timeline)
@@ -130,4 +139,5 @@ def _written(part: DraftPart, draft: Draft) -> WrittenPart:
 def _is_dance_tune(draft: Draft) -> bool:
     (player, staves, _), *others = draft.parts
     is_quick = len(draft.piece.notes) > _DANCE_NOTES_A_SECOND * draft.piece.seconds
-    return is_quick and player.part.is_line and len(staves) == 1 and not others
+    is_alone = player.part.is_line and len(staves) == 1 and not others
+    return (is_quick and is_alone) or draft.piece.origin.get("style") in _FIDDLE_TUNES

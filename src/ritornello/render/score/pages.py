@@ -71,6 +71,10 @@ def paper_pages(
         "spacingLinear": 0.22 if as_strips else 0.3 if staves == 1 else 0.26,
         "bottomMarginHeader": 1 if as_strips else 6,
         "adjustPageHeight": as_strips,
+        "justificationBraceGroup": 0.0,
+        "justificationBracketGroup": 0.2,
+        "justificationStaff": 0.3,
+        "justifyVertically": not as_strips and staves > 1,
     }
     if len(score.timeline.bars) > _MOST_PLANNED_BARS:
         return _engrave(score, options)
@@ -79,12 +83,9 @@ def paper_pages(
     across = numbers(root.findall("{*}svg")[0].attrib["viewBox"])[2] / 10
     boxes = [(left * across, wide * across) for left, _, wide, _ in bar_boxes(root)]
     breaks = choose_breaks(score, boxes, options["pageWidth"] - 2 * margin, margin, as_strips)
-    filled = 0.0 if breaks or as_strips else 0.5
-    return _engrave(
-        score,
-        options | {"breaks": "line" if breaks else "auto", "minLastJustification": filled},
-        breaks,
-    )
+    options["breaks"] = "line" if breaks else "auto"
+    options["minLastJustification"] = 0.0 if len(breaks) > 1 or as_strips else 0.5
+    return _engrave(score, options, breaks)
 
 
 def _engrave(score: Score, options: dict[str, Any], breaks: Collection[int] = ()) -> list[str]:

@@ -18,7 +18,7 @@ _HANDS = (TREBLE, BASS, OTTAVA, clefs.OTTAVA_BASSA), (BASS, TREBLE, OTTAVA, clef
 _CLEFS = {"treble": (TREBLE, OTTAVA), "treble-8": (LOW_TREBLE,), "alto": (ALTO, TREBLE)}
 _TENOR_CLEF_READERS = ("Cello", "Bassoon", "Trombone")
 _ONE_STAFF_SEMITONES = 31
-_LOWEST_IN_TREBLE, _HIGHEST_IN_BASS = 50, 69
+_LOWEST_IN_TREBLE, _HIGHEST_IN_BASS = 50, 65
 _PITCHED_IN = {2: " in B♭", 7: " in F"}
 _SHORT_NAMES = {"Violin": "Vn.", "Viola": "Va.", "Cello": "Vc.", "Contrabass": "Cb."}
 _SHORT_NAMES |= {"Piano": "Pno.", "Guitar": "Gtr.", "Trumpet": "Tpt.", "Trombone": "Tbn."}
@@ -55,7 +55,7 @@ class Player(NamedTuple):
     @property
     def short_name(self) -> str:
         """For every system after the first. A hymn needs none."""
-        words = re.sub(r"\(.*?\)| in [A-G]♭?\b", "", self.name).split()
+        words = re.sub(r" in [A-G]♭?(?= |$)", "", self.name).split()
         short = (_SHORT_NAMES.get(w, w if len(w) < 6 else f"{w[:3]}.") for w in words[:3])
         return "" if self.is_shared else " ".join(filter(None, short))
 
@@ -96,7 +96,7 @@ def _name(part: Part, piece: Piece) -> str:
     ):
         return PIANO.name
     key = "" if "Sax" in part.name else _PITCHED_IN.get(part.instrument.transposition, "")
-    return part.name + key
+    return re.sub(r" \(.*?\)", "", part.name) + key
 
 
 def _player(name: str, part: Part, piece: Piece) -> Player:

@@ -14,6 +14,7 @@ _NEW_TEMPO = 1.2  # the log of the tempo, summed over bars, that a new mark must
 _SLOWING = 0.85
 # Each word, and the beats a minute at which the next takes over.
 _WORDS = {"Largo": 54, "Adagio": 70, "Andante": 92, "Moderato": 112, "Allegro": 168, "Presto": 1e9}
+_BAND_WORDS = {"Slowly": 80, "Moderately": 126, "Brightly": 160, "Fast": 1e9}
 _SWING_WORDS = {"Slow Swing": 96, "Medium Swing": 176, "Fast Swing": 1e9}
 _DANCES = ("jig", "reel", "hornpipe", "polka", "waltz", "march")
 _PLAIN_BEATS = {0.5: "♪", 0.75: "♪.", 1: "♩", 1.5: "♩."}
@@ -46,7 +47,7 @@ def _word(piece: Piece, count: float) -> str:
     is_swung = piece.swing != STRAIGHT
     if (style := piece.origin.get("style")) in _DANCES:
         return str(style).title() + ", Swing" * is_swung
-    words = _SWING_WORDS if is_swung else _WORDS
+    words = _SWING_WORDS if is_swung else _BAND_WORDS if len(piece.drums) else _WORDS
     return list(words)[min(bisect(list(words.values()), count), len(words) - 1)]
 
 

@@ -100,9 +100,13 @@ def without_fragments(voices: Voices, timeline: Timeline) -> Voices:
             sounding[first:last] = True
     apart = np.diff(edges) * are_sounding.all(axis=0)[:-1]
     lengths = [bar.end - bar.start for bar in timeline.bars]
-    is_real = 2 * np.bincount(timeline.bar_of(edges[:-1]), apart, len(lengths)) >= np.array(lengths)
+    is_real = np.bincount(timeline.bar_of(edges[:-1]), apart, len(lengths)) / lengths >= 0.5
     firsts, lasts = timeline.bar_of(_extents(lower))
-    stays = {head for head, *bars in zip(lower, firsts, lasts, strict=True) if is_real[bars].any()}
+    stays = {
+        head
+        for head, *bars in zip(lower, firsts, lasts, strict=True)
+        if np.take(is_real, bars).any()
+    }
     heads = in_order(voices)
     return [h for h in heads if h not in stays], [h for h in heads if h in stays]
 

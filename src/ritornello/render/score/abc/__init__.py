@@ -1,22 +1,10 @@
 """A score as a tune in ABC 2.1."""
 
-from collections import Counter, defaultdict
 from collections.abc import Sequence
-from fractions import Fraction
-from itertools import groupby, pairwise
 
-from ritornello.music.chords import NO_CHORD
-from ritornello.music.keys import Key, fifths_to_name
-from ritornello.music.tracks import CHANNELS, DRUM_CHANNEL
 from ritornello.render.score.abc.voice import Voice, escaped, key_field, lines_used, tempo_field
-from ritornello.render.score.clefs import LOW_TREBLE, TREBLE
-from ritornello.render.score.drums import drum_of
-from ritornello.render.score.heads import Head
-from ritornello.render.score.lines import Symbol
-from ritornello.render.score.marks import Mark
-from ritornello.render.score.notation import Score, Staff, WrittenPart
-from ritornello.render.score.spelling import alter_in, step_of
-from ritornello.render.score.timeline import QUARTER, Bar
+from ritornello.render.score.notation import Score
+from ritornello.render.score.timeline import Bar
 
 _BARS_TO_A_LINE = 4
 
