@@ -22,9 +22,11 @@ from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
+from lxml import etree
 
 import ritornello as rt
 from benchmarks.common import MOZART, WORK, more_music_index, more_music_path, unpacked
+from benchmarks.scores import schema
 from ritornello.midi import bytes_to_piece, piece_to_bytes
 from ritornello.music.notes import Notes
 from ritornello.music.piece import Piece
@@ -38,6 +40,14 @@ from ritornello.scores.written import Score
 
 FOLDER = WORK / "engraving"
 MUSESCORE = shutil.which("mscore3") or shutil.which("musescore3")
+COMPOSED = {
+    "piano": {"bars": 32},
+    **{style: {"bars": 32, "style": style} for style in ("bach", "mozart", "chopin", "joplin")},
+    "exercise": {"bars": 8, "difficulty": "beginner"},
+    "jig": {"style": "jig", "parts": "violin"},
+    "hymn": {"style": "hymn", "parts": "choir"},
+    **{parts: {"bars": 16, "parts": parts} for parts in ("band", "string-quartet", "wind-quintet")},
+}
 _STACCATO = 8
 # The player: seconds off the beat, shares of a value held, and most seconds let go early or late.
 _TIMING, _HELD, _HELD_STACCATO, _EARLY, _LATE = 0.02, (0.75, 1.05), (0.3, 0.55), 0.25, 0.04
@@ -177,16 +187,17 @@ def again() -> None:
 
 
 def scraps() -> None:
-    model = rt.load()
-    for style in (None, "bach", "mozart", "chopin", "joplin"):
-        pieces = (model.compose(bars=32, seed=seed, style=style) for seed in range(8))
-        shares = [share_of_scraps(piece_to_musicxml(piece)) for piece in pieces]
-        print(f"{style or 'no style':10} median, 85th:", np.quantile(shares, [0.5, 0.85]).round(3))
+    model, every = rt.load(), []
+    for kind, options in COMPOSED.items():
+        pieces = (model.compose(seed=seed, **options) for seed in range(8))
+        every += (shares := [share_of_scraps(piece_to_musicxml(piece)) for piece in pieces])
+        print(f"{kind:15} median, 85th:", np.quantile(shares, [0.5, 0.85]).round(3))
+    print(f"{len(every)} pieces:", np.quantile(every, [0.5, 0.85]).round(3))
 
 
 def kinds_of_score() -> dict[str, Piece]:
-    """The opening of a few pieces of each kind."""
-    pieces = {"piano": rt.read(MOZART / "mz_545_1.mid")}
+    """The opening of a few real pieces of each kind, and a composed one of each."""
+    pieces = {"sonata": rt.read(MOZART / "mz_545_1.mid")}
     for source in (
         "tunebooks",
         "standards",
@@ -198,7 +209,9 @@ def kinds_of_score() -> dict[str, Piece]:
     ):
         for number, row in enumerate(more_music_index("train", source)[:2], start=1):
             pieces[f"{source} {number}"] = rt.read(more_music_path(row))
-    return {
+    model = rt.load()
+    composed = {f"composed {kind}": model.compose(seed=0, **own) for kind, own in COMPOSED.items()}
+    return composed | {
         name: rt.in_true_bars(piece.excerpt(0, piece.bars.lines[:41][-1]))
         for name, piece in pieces.items()
     }
@@ -212,19 +225,20 @@ def played_by_abc2midi(tune: bytes, folder: Path) -> Piece:
     return rt.read(folder / "tune.mid")
 
 
-def programs(pieces: dict[str, Piece] | None = None) -> None:
+def programs() -> None:
     """Programs time grace notes and staccato as they like, so only their number is compared."""
-    pieces = pieces or kinds_of_score()
+    pieces = kinds_of_score()
     documents = [piece_to_musicxml(piece) for piece in pieces.values()]
     opened = through_musescore(documents, ".musicxml", ".musicxml")
     for (name, piece), document, saved in zip(pieces.items(), documents, opened, strict=True):
+        schema().assertValid(etree.fromstring(document))
         score, (tune,) = musicxml.musicxml_to_score(document), score_files([piece], ".abc")[None]
         page, kept = score_to_piece(deepcopy(score)), file_to_piece(saved, "saved.musicxml")
         played = played_by_abc2midi(tune, FOLDER)
         plain = played_by_abc2midi(re.sub(rb"\{[^ }]*\}|\.(?=[\[_^=A-Ga-g])", b"", tune), FOLDER)
         counts = (len(one.notes) + len(one.drums) for one in (piece, page, kept, played))
         print(
-            f"{name:14}"
+            f"{name:24}"
             + "{:5} notes, {:5} written, {:5} in MuseScore, {:5} by abc2midi;".format(*counts)
             + f" the same in MuseScore {share_in_place(page, kept):.2%},"
             + f" by abc2midi {share_in_place(without_graces(score), plain):.2%}"

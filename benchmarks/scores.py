@@ -1,11 +1,9 @@
-"""Sheet music: `python -m benchmarks.scores [real|composed|spelling|speed]`.
+"""Sheet music: `python -m benchmarks.scores [spelling|speed]`.
 
-A score is checked against the MusicXML 4.0 schema and read back by music21.
+`read_back` checks a score against the MusicXML 4.0 schema, and has music21 read it.
 """
 
 import sys
-from collections import Counter
-from collections.abc import Iterable
 from functools import cache
 from importlib.metadata import distribution
 
@@ -14,12 +12,12 @@ import numpy as np
 from lxml import etree
 
 import ritornello as rt
-from benchmarks.common import DATA, best_seconds, corpus_files
+from benchmarks.common import DATA, best_seconds
 from ritornello.music.grid import one_per_key
 from ritornello.music.keys import Key
 from ritornello.music.notes import Notes
 from ritornello.music.piece import KeyChange, Piece
-from ritornello.render.score import piece_to_musicxml, piece_to_svg_pages
+from ritornello.render.score import piece_to_musicxml, piece_to_svg_pages, score_files
 from ritornello.render.score.heads import Head
 from ritornello.render.score.parts import seat_players
 from ritornello.render.score.spelling import name_of, spell
@@ -80,28 +78,6 @@ def rows_of(piece: Piece) -> list[tuple[int, float, float]]:
     )
 
 
-def round_trips(label: str, pieces: Iterable[Piece]) -> None:
-    same, notes, count = np.zeros(3), 0, 0
-    for piece in pieces:
-        wanted, found = rows_of(piece), read_back(piece_to_musicxml(piece))
-        for fields in (1, 2, 3):
-            left, right = (Counter(row[:fields] for row in rows) for rows in (wanted, found))
-            same[fields - 1] += (left & right).total()
-        notes, count = notes + max(len(wanted), len(found)), count + 1
-    print(f"{label}: {count} valid, {notes} notes; same pitch, start too, end too:", same / notes)
-
-
-def real() -> None:
-    for source in ("mutopia", "openscore-lieder", "piano-midi-de"):
-        pieces = map(rt.read, corpus_files("test", source)[:10])
-        round_trips(source, (p.excerpt(0, p.bars.lines[min(32, len(p.bars))]) for p in pieces))
-
-
-def composed() -> None:
-    model = rt.load()
-    round_trips("composed", (model.compose(bars=32, seed=seed) for seed in range(10)))
-
-
 def spelling() -> None:
     right = []
     for name in ENGRAVED:
@@ -134,9 +110,10 @@ def speed() -> None:
     piece = rt.read(DATA / "corpus" / "piano-midi-de" / "Mozart" / "mz_545_1.mid")
     print(piece, f"{piece.seconds:.0f} s, {len(piece_to_svg_pages(piece))} pages")
     print(f"MusicXML {best_seconds(lambda: piece_to_musicxml(piece)):.2f} s")
+    print(f"PDF {best_seconds(lambda: score_files([piece], '.pdf')):.2f} s")
     print(f"SVG {best_seconds(lambda: piece_to_svg_pages(piece)):.2f} s")
 
 
 if __name__ == "__main__":
-    for name in sys.argv[1:] or ("real", "composed", "spelling", "speed"):
-        {"real": real, "composed": composed, "spelling": spelling, "speed": speed}[name]()
+    for name in sys.argv[1:] or ("spelling", "speed"):
+        {"spelling": spelling, "speed": speed}[name]()

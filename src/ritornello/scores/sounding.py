@@ -32,13 +32,17 @@ def sound_notes(measures: Sequence[Measure], starts: Sequence[float], layout: La
     graces: defaultdict[tuple[Line, float], list[Note]] = defaultdict(list)
     tied: defaultdict[tuple[int, int], dict[str, _Row]] = defaultdict(dict)
     for measure, start in zip(measures, starts, strict=False):
+        voices: defaultdict[tuple[int, int, float], set[str]] = defaultdict(set)
+        for note in measure.notes:
+            voices[note.part, note.pitch, round(note.offset, 6)].add(note.voice)
         for note in sorted(measure.notes, key=lambda note: note.offset):
             time, line = start + note.offset, Line.of(note)
             if not note.length:
                 graces[line, round(time, 9)].append(note)
                 continue
             waiting = tied[note.part, note.pitch]
-            if row := waiting and _take_tie(waiting, note.voice, time):
+            in_unison = voices[note.part, note.pitch, round(note.offset, 6)]
+            if row := waiting and _take_tie(waiting, note.voice, in_unison, time):
                 row[2] = time + note.length
             else:
                 row = _row(note, time, time + note.length, layout)
@@ -60,9 +64,11 @@ def _row(note: Note, start: float, end: float, layout: Layout) -> _Row:
     return [note.pitch, start, end, note.velocity, layout.hands[track], track]
 
 
-def _take_tie(waiting: dict[str, _Row], voice: str, time: float) -> _Row | None:
-    """The tied note that ends here. A tie may cross to another voice, but prefers its own."""
-    for name in (voice, *waiting):
+def _take_tie(
+    waiting: dict[str, _Row], voice: str, in_unison: set[str], time: float
+) -> _Row | None:
+    """The tied note that ends here. A tie crosses voices only if its own has no note here."""
+    for name in (voice, *(other for other in waiting if other not in in_unison)):
         if name in waiting and waiting[name][2] < time + _TIE_GAP:
             row = waiting.pop(name)
             if row[2] > time - _TIE_GAP:

@@ -145,13 +145,12 @@ def long_rests(score: Score) -> dict[int, int]:
     ]
     marked = set(score.timeline.bar_of(ticks).tolist())
     for index, bar in enumerate(bars):
-        if any(staff.bars[index] for staff in part.staves) or bar.ending or bar.closes:
+        is_played = any(staff.bars[index] for staff in part.staves)
+        if is_played or index in marked or bar.ending or bar.opens or bar.closes:
             first = None
-        elif (
-            first is None
-            or index in marked
-            or bar.opens
-            or (bar.meter, part.keys[index]) != (bars[first].meter, part.keys[first])
+        elif first is None or (bar.meter, part.keys[index]) != (
+            bars[first].meter,
+            part.keys[first],
         ):
             first = index
         else:

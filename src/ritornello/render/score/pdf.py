@@ -2,7 +2,7 @@
 
 import io
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 from xml.etree import ElementTree
@@ -13,20 +13,16 @@ from fontTools.svgLib.path import parse_path
 from matplotlib.artist import Artist
 from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.figure import Figure
-from matplotlib.font_manager import FontProperties
 from matplotlib.path import Path
 from matplotlib.transforms import Affine2D
 
+from ritornello.render.score.lettering import draw_text, styled
 from ritornello.render.score.pages import numbers, paper_size
 
 _POINTS = 72 / 25.4  # to the millimetre
-_FONTS = ["STIXGeneral", "DejaVu Sans"]  # both come with Matplotlib
 _BLACK = (0.0, 0.0, 0.0)
 _CODES = {"moveTo": Path.MOVETO, "lineTo": Path.LINETO}
 _CODES |= {"qCurveTo": Path.CURVE3, "curveTo": Path.CURVE4}
-_STYLES = {name: {"font-weight": "bold"} for name in ("ending", "fing", "reh", "tempo")}
-_STYLES |= {name: {"font-style": "italic"} for name in ("dir", "dynam", "mNum")}
-_INHERITED = ("font-size", "font-style", "font-weight", "text-anchor")
 _LINK = "{http://www.w3.org/1999/xlink}href"
 # Matplotlib stores a marker once only if it is drawn at several points; these are off the page.
 _MARKED = Path([(0.0, 0.0), (-1e6, 0.0), (-1e6, 0.0)])
@@ -86,11 +82,11 @@ class _Drawing(Artist):
             return
         place = _transformed(element, place)
         if tag in ("svg", "g"):
-            style = _styled(element, style)
+            style = styled(element, style)
             for child in element:
                 self._draw(renderer, child, place, style)
         elif tag == "text":
-            _draw_text(renderer, element, place, style)
+            draw_text(renderer, element, place, style)
         elif tag == "use":
             pen = renderer.new_gc()
             pen.set_linewidth(0)
@@ -122,11 +118,6 @@ def _transformed(element: Element, place: Affine2D) -> Affine2D:
     return place
 
 
-def _styled(element: Element, style: dict[str, str]) -> dict[str, str]:
-    own = {name: element.attrib[name] for name in _INHERITED if name in element.attrib}
-    return style | _STYLES.get(element.get("class", "").partition(" ")[0], {}) | own
-
-
 def _path(outline: str) -> Path:
     parse_path(outline, pen := RecordingPen())
     points: list[tuple[float, float]] = []
@@ -152,32 +143,3 @@ def _shape(tag: str, element: Element) -> Path | None:
         unit = Path.unit_rectangle() if tag == "rect" else Path.unit_circle()
         return unit.transformed(Affine2D().scale(width, height).translate(x, y))
     return None
-
-
-def _runs(element: Element, style: dict[str, str]) -> Iterator[tuple[Element, dict[str, str]]]:
-    if not element.tag.endswith("title"):
-        yield element, (style := _styled(element, style))
-        for child in element:
-            yield from _runs(child, style)
-
-
-def _draw_text(renderer: Any, text: Element, place: Affine2D, style: dict[str, str]) -> None:
-    lines: list[tuple[list[float], str, list[tuple[str, FontProperties]]]] = []
-    for element, own in _runs(text, style):
-        if "x" in element.attrib or "y" in element.attrib:
-            at = place.transform([float(element.get(name, 0)) for name in "xy"]).tolist()
-            lines.append((at, own.get("text-anchor", "start"), []))
-        if lines and not len(element) and (element.text or "").strip():
-            font = FontProperties(
-                _FONTS,
-                "italic" if own.get("font-style") == "italic" else "normal",
-                weight=own.get("font-weight", "normal"),
-                size=numbers(own["font-size"])[0] * place.to_values()[0],
-            )
-            lines[-1][2].append((element.text or "", font))
-    for (x, y), anchor, words in lines:
-        widths = [renderer.get_text_width_height_descent(*run, False)[0] for run in words]
-        x -= sum(widths) * {"middle": 0.5, "end": 1}.get(anchor, 0)
-        for (word, font), width in zip(words, widths, strict=True):
-            renderer.draw_text(renderer.new_gc(), x, y, word, font, 0)
-            x += width

@@ -95,7 +95,7 @@ def _offers(
         firsts = np.arange(len(bars) - 2 * length + 1)
         alike = np.minimum(unlike[np.searchsorted(unlike, firsts)] - firsts, length)
         is_section = opens_section[firsts] & opens_section[firsts + length]
-        spare = _LONGEST_ENDING * (length >= _FEWEST_BARS)
+        spare = _LONGEST_ENDING if length >= _FEWEST_BARS else 1
         is_usual = is_section | (length >= _FEWEST_BARS and length % 2 == 0)
         for first in np.flatnonzero((alike >= length - spare) & is_usual).tolist():
             for same in range(alike[first], length - spare - 1, -1):

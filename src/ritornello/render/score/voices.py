@@ -98,7 +98,7 @@ def without_fragments(voices: Voices, timeline: Timeline) -> Voices:
         spans = list({(head.start, head.end) for head in voice} - together)
         for first, last in np.searchsorted(edges, spans).tolist():
             sounding[first:last] = True
-    apart = np.diff(edges) * are_sounding.all(axis=0)[:-1]
+    apart = np.diff(edges) * (are_sounding[0] & are_sounding[1])[:-1]
     lengths = [bar.end - bar.start for bar in timeline.bars]
     is_real = np.bincount(timeline.bar_of(edges[:-1]), apart, len(lengths)) / lengths >= 0.5
     firsts, lasts = timeline.bar_of(_extents(lower))

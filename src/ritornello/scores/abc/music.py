@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 
 from ritornello.errors import RitornelloError
-from ritornello.music.chords import ChordSymbol
+from ritornello.music.chords import NO_CHORD, ChordSymbol
 from ritornello.scores.abc.fields import ACCIDENTALS
 from ritornello.scores.abc.voice import Voice
 from ritornello.scores.words import ACCENTS, VELOCITIES, parse_turns, words_to_marks
@@ -136,7 +136,7 @@ def _punctuate(symbol: str, voice: Voice) -> bool:
 
 def _words(text: str, voice: Voice) -> None:
     """A chord symbol, unless it is placed like an annotation or is only a bracketed choice."""
-    text = one_line(text)
+    text = one_line(text).replace(f"^{NO_CHORD}", NO_CHORD)  # so placed, players do not balk at it
     if not text.startswith(("^", "_", "<", ">", "@")):
         first = re.split(r";|\\n| *\((?=[A-G])", text)[0].strip()
         symbol = ChordSymbol.match(0, first)

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from fractions import Fraction
 from itertools import groupby, pairwise
 
-from ritornello.music.chords import NO_CHORD
+from ritornello.music.chords import NO_CHORD, Chord
 from ritornello.music.keys import Key, fifths_to_name
 from ritornello.music.tracks import CHANNELS, DRUM_CHANNEL
 from ritornello.render.score.clefs import LOW_TREBLE, TREBLE
@@ -20,6 +20,7 @@ _UNIT = QUARTER // 2
 _SIGNS = {-2: "__", -1: "_", 0: "=", 1: "^", 2: "^^"}
 _MODES = {"major": "", "minor": "m"}
 _ESCAPES = str.maketrans({"\\": "\\\\", "%": "\\%", '"': "\\u0022", "&": "\\&"})
+_KNOWN_CHORDS = {"", "m", "7", "m7", "maj7", "6", "m6", "aug", "dim", "dim7", "9", "sus4", "5"}
 _WEDGES = {"crescendo": "<", "diminuendo": ">"}
 
 
@@ -63,7 +64,7 @@ class Voice:
         self._marks: defaultdict[int, list[Mark]] = defaultdict(list)
         for mark in () if line else sorted(staff.marks, key=lambda mark: mark.tick):
             self._marks[int(score.timeline.bar_of(mark.tick))].append(mark)
-        self._altered: dict[int, int] = {}
+        self._altered: dict[int | str, int | None] = {}  # in this bar, by step and by letter
         self._wedge = ""
         # Players differ on whether a clef's little 8 lowers the sound, and agree on `transpose`.
         self.properties = f"clef={(TREBLE if self._raised else self._clefs[0]).name}"
@@ -83,7 +84,14 @@ class Voice:
             self.directives.insert(0, f"%%MIDI channel {channel + 1 + (channel >= DRUM_CHANNEL)}")
         if any(mark.kind == "chord" for mark in staff.marks):
             self.directives.append("%%MIDI gchordoff")  # or a player adds its own accompaniment
-        symbols = (symbol for lines in staff.bars for symbol in lines.get(line, ()))
+        chords = filter(None, (Chord.match(m.text) for m in staff.marks if m.kind == "chord"))
+        rare = {c.suffix.partition("(")[0] for c in chords} - _KNOWN_CHORDS
+        for suffix in sorted(rare):
+            steps = " ".join(map(str, Chord.of(0, suffix).steps[:6]))
+            self.directives.append(f"%%MIDI chordname {suffix} {steps}")
+        symbols = [symbol for lines in staff.bars for symbol in lines.get(line, ())]
+        if any(len(symbol.heads) > 1 for symbol in symbols):
+            self.directives.append("%%MIDI chordattack 0")  # or a player spreads every chord
         if any(head.graces for symbol in symbols for head in symbol.heads):
             self.directives.append("%%MIDI grace 1/4")  # of the next note, however short that is
 
@@ -151,15 +159,15 @@ class Voice:
         return text + ")" * (symbol.slur == "stop")
 
     def _pitch(self, head: Head, key: Key) -> str:
-        """Programs differ on whether a sign holds in other octaves; this suits either kind."""
+        """Programs differ on whether a sign holds in other octaves, or after a grace note."""
         if self._drums:
             return _letters(self._drums[head.pitch])
         step, alter = step_of(head) + self._raised, (head.fifths + 1) // 7
-        usual = alter_in(key, "CDEFGAB"[step % 7])
-        meant = {self._altered.get(place, usual) for place in (step, -100 + step % 7)}
+        usual = alter_in(key, letter := "CDEFGAB"[step % 7])
+        meant = {self._altered.get(place, usual) for place in (step, letter)}
         if meant == {alter} and head not in self.staff.signed:
             return _letters(step)
-        self._altered[step] = self._altered[-100 + step % 7] = alter
+        self._altered[step] = self._altered[letter] = alter if head.end > head.start else None
         return _SIGNS[alter] + _letters(step)
 
     def _signs(self, waiting: list[Mark], start: int, end: int, *, fields: bool = False) -> str:
