@@ -5,18 +5,17 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-import torch
 
 from ritornello.errors import RitornelloError
 from ritornello.evaluation.excerpts import EXCERPT_BARS, first_bars
 from ritornello.evaluation.judge.calibration import Calibration
 from ritornello.evaluation.judge.features import cut_excerpts, note_features
+from ritornello.evaluation.judge.layers import Network
 from ritornello.evaluation.judge.migrations import FORMAT, LAYOUTS, up_to_date
-from ritornello.evaluation.judge.network import JudgeNetwork
+from ritornello.evaluation.judge.numpy_backend import NumpyNetwork
 from ritornello.files import PathLike, check_free
 from ritornello.models.base import Arrays
 from ritornello.models.storage import Card, damaged, read_model, write_model
-from ritornello.models.training.learner import load_weights, to_tensors
 from ritornello.music.notes import Floats, Ints
 from ritornello.music.piece import Piece
 
@@ -37,8 +36,7 @@ class Judge:
     def __init__(self, card: Card, weights: Arrays) -> None:
         self.card, self.weights = replace(card, fields=LAYOUTS, format=FORMAT), weights
         self.calibration = Calibration(**{name: float(v) for name, v in card.settings.items()})
-        self.network = JudgeNetwork().eval()
-        load_weights(self.network, weights)
+        self.network = NumpyNetwork(weights)
 
     @classmethod
     def load(cls, path: PathLike) -> "Judge":
@@ -47,7 +45,7 @@ class Judge:
             raise RitornelloError(f"{path} is a {card.family} model, not a judge. Give a judge.")
         try:
             judge = cls(*up_to_date(card, weights))
-        except (AttributeError, LookupError, RuntimeError, TypeError, ValueError) as error:
+        except (AttributeError, LookupError, TypeError, ValueError) as error:
             raise damaged(path) from error
         numbers = np.array(judge.calibration), *judge.weights.values()
         sound = all(np.isfinite(values).all() for values in numbers)
@@ -74,11 +72,8 @@ class Judge:
         return Rating(float(score), self.calibration.log_odds(of_bars, 1))
 
 
-@torch.no_grad()
-def weigh(network: JudgeNetwork, excerpts: Sequence[Ints]) -> Floats:
+def weigh(network: Network, excerpts: Sequence[Ints]) -> Floats:
     """Each bar's evidence of being real, [excerpts, 8]."""
-    parts = []
-    for first in range(0, len(excerpts), _EXCERPTS_AT_ONCE):
-        features = note_features(excerpts[first : first + _EXCERPTS_AT_ONCE])
-        parts.append(network(**to_tensors(features._asdict(), network.position.device)))
-    return torch.cat(parts).cpu().numpy()
+    firsts = range(0, len(excerpts), _EXCERPTS_AT_ONCE)
+    groups = (excerpts[first : first + _EXCERPTS_AT_ONCE] for first in firsts)
+    return np.concatenate([network.weigh(note_features(group)) for group in groups])

@@ -18,8 +18,9 @@ from ritornello.evaluation.judge.calibration import (
     calibration_error,
 )
 from ritornello.evaluation.judge.features import EXCERPT, cut_excerpts, note_features
+from ritornello.evaluation.judge.layers import Network
 from ritornello.evaluation.judge.model import FAMILY, Judge, weigh
-from ritornello.evaluation.judge.network import JudgeNetwork
+from ritornello.evaluation.judge.torch_backend import TorchNetwork
 from ritornello.models.base import Arrays
 from ritornello.models.options import Lesson
 from ritornello.models.storage import Card
@@ -63,7 +64,7 @@ class _Side:
             [number for number in firsts for _ in firsts[number]],
         )
 
-    def evidence(self, network: JudgeNetwork) -> list[Floats]:
+    def evidence(self, network: Network) -> list[Floats]:
         """Per piece, the evidence of each of its excerpts."""
         of_excerpts = weigh(network, self.excerpts).mean(axis=1)
         return np.split(of_excerpts, np.flatnonzero(np.diff(self.pieces)) + 1)
@@ -95,7 +96,7 @@ def train_judge(
         marred = [_marred(real[n], composed[n], bar, random) for n, bar in enumerate(bad)]
         return note_features(real + composed + marred)._asdict() | {"bad": bad}
 
-    def validate(network: JudgeNetwork) -> float:
+    def validate(network: TorchNetwork) -> float:
         ours, theirs = (np.concatenate(side.evidence(network)) for side in parts["valid"])
         return 1 - area_under_curve(ours, theirs) + _TIE_BREAK * _surprise(ours, theirs)
 
@@ -110,7 +111,7 @@ def train_judge(
     torch.manual_seed(seed)
     steps = steps or max(MOST_PASSES * pairs // PAIRS_PER_STEP, 50)
     lesson = Lesson((), steps=steps, seed=seed, device=device, progress=progress)
-    course = Course(JudgeNetwork(), batch, _loss, validate, RECIPE)
+    course = Course(TorchNetwork(), batch, _loss, validate, RECIPE)
     return train(course, lesson, finish)
 
 
@@ -132,7 +133,7 @@ def _marred(real: Ints, composed: Ints, bar: int, random: np.random.Generator) -
     return ordered
 
 
-def _loss(network: JudgeNetwork, batch: Tensors) -> Tensor:
+def _loss(network: TorchNetwork, batch: Tensors) -> Tensor:
     bad = batch.pop("bad")
     real, composed, marred = network(**batch).split([PAIRS_PER_STEP, PAIRS_PER_STEP, len(bad)])
     wrong = torch.cat([-real, composed])  # [excerpts, 8]

@@ -1,14 +1,15 @@
-"""Judging pieces, and keeping the best of several takes. PyTorch loads only when it is needed."""
+"""Judging pieces, and keeping the best of several takes."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.resources import files
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import Any, Unpack
 
 import numpy as np
 
 from ritornello.errors import RitornelloError
 from ritornello.evaluation.excerpts import EXCERPT_BARS, FEWEST_NOTES
+from ritornello.evaluation.judge.model import Judge
 from ritornello.files import PathLike
 from ritornello.models.base import Model
 from ritornello.models.options import DEFAULT_BARS, LIMITS, Composing
@@ -17,9 +18,6 @@ from ritornello.music.measures import stuck_run
 from ritornello.music.passages import USUAL_ONSETS, Passage, PassageIndex
 from ritornello.music.piece import Piece
 from ritornello.progress import Progress, Update, silent
-
-if TYPE_CHECKING:
-    from ritornello.evaluation.judge.model import Judge
 
 WEAK_BARS = 3
 USUAL_STUCK_BARS = 2
@@ -61,10 +59,8 @@ class Verdict:
         return {**vars(self), "passage": passage, "loops": self.loops, "copies": self.copies}
 
 
-def load_judge(path: PathLike | None = None) -> "Judge":
+def load_judge(path: PathLike | None = None) -> Judge:
     """A judge from a file; without one, the bundled judge."""
-    from ritornello.evaluation.judge.model import Judge
-
     return Judge.load(path or str(files("ritornello") / "bundled" / "judge.safetensors"))
 
 
@@ -73,7 +69,7 @@ def judge_pieces(
     names: Sequence[str] | None = None,
     *,
     against: PassageIndex | CopyGuard | None = None,
-    judge: "Judge | None" = None,
+    judge: Judge | None = None,
     progress: Progress = silent,
 ) -> list[Verdict]:
     """One verdict per piece, with the longest passage that it shares with `against`."""
@@ -100,7 +96,7 @@ def compose_best(
     best_of: int,
     *,
     against: PassageIndex | None = None,
-    judge: "Judge | None" = None,
+    judge: Judge | None = None,
     **options: Unpack[Composing],
 ) -> list[Piece]:
     """`count` pieces, each the best of `best_of` takes.
