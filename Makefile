@@ -4,7 +4,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c c
 
 .PHONY: demo test lint install
 
-# A piece from the bundled model, in out/. On a Mac, the pinned PyTorch needs Apple silicon and macOS 14.
+# A piece from the bundled model, in out/. It needs only the plain install.
 demo: .venv/base
 	$(BIN)/ritornello compose --force -o out/demo.mid -o out/demo.png -o out/demo.wav
 
@@ -27,7 +27,8 @@ install: .venv/dev
 	$(INSTALL) -e .
 	touch $@
 
+# On a Mac, the pinned PyTorch needs Apple silicon and macOS 14.
 .venv/dev: pyproject.toml constraints.txt | .venv/pyvenv.cfg
 	@echo "Installing into .venv; the first time takes a few minutes."
-	$(INSTALL) -e ".[studio,dev]"
+	$(INSTALL) -e ".[train,studio,dev]"
 	touch $@ .venv/base

@@ -15,8 +15,10 @@ from ritornello.evaluation.judge.calibration import (
 )
 from ritornello.evaluation.judge.features import cut_excerpts, note_features
 from ritornello.evaluation.judge.model import Rating, weigh
+from ritornello.evaluation.judge.torch_backend import TorchNetwork
 from ritornello.evaluation.judge.training import train_judge
 from ritornello.models.storage import write_model
+from ritornello.models.training.learner import load_weights
 from ritornello.music.bars import Meter
 from ritornello.music.copy_guard import CopyGuard
 from ritornello.music.notes import Notes
@@ -59,6 +61,13 @@ def test_an_excerpt_is_heard_the_same_in_any_company(judge):
     excerpts = [cut_excerpts(piece, [4])[0] for piece in (REAL[0], WILD[0], REAL[1])]
     alone = np.vstack([weigh(judge.network, [rows]) for rows in excerpts])
     assert weigh(judge.network, excerpts) == pytest.approx(alone, abs=1e-5)
+
+
+def test_numpy_and_pytorch_weigh_alike_even_with_an_empty_bar():
+    judge, network, notes = load_judge(), TorchNetwork().eval(), REAL[0].notes
+    load_weights(network, judge.weights)
+    excerpts = cut_excerpts(Piece(notes[notes.start // 4 != 7]), [0, 4])
+    assert weigh(judge.network, excerpts) == pytest.approx(weigh(network, excerpts), abs=1e-5)
 
 
 def test_only_the_register_tells_the_key():

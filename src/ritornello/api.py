@@ -12,7 +12,7 @@ from ritornello.checking import checked
 from ritornello.corpus import Corpus, Music, TrackChoice, read_corpus, read_piece, select_tracks
 from ritornello.errors import RitornelloError, RitornelloWarning
 from ritornello.files import PathLike, check_free
-from ritornello.models import family_class
+from ritornello.models import check_can_learn, family_class
 from ritornello.models.base import Model
 from ritornello.models.loading import BUNDLED, load_model
 from ritornello.models.options import Lesson
@@ -141,6 +141,7 @@ def train(
             "A model to go on from settles the family and the preset, and rules out starting "
             "from scratch. Leave out one or the other."
         )
+    check_can_learn(recipe | ({"family": start.family} if start else {}))
     corpus = read_music(music, tracks=tracks, progress=progress)
     held_out = None if valid is None else read_music(valid, tracks=tracks, progress=progress)
 

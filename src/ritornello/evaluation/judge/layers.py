@@ -77,7 +77,9 @@ class Network(Protocol):
         """`bar_evidence`, from arrays to an array."""
 
 
-def bar_evidence(ops: Network, bar: Array, notes: Array, categories: Array, amounts: Array) -> Array:
+def bar_evidence(
+    ops: Network, bar: Array, notes: Array, categories: Array, amounts: Array
+) -> Array:
     """Each bar's evidence of being real, [excerpts, 8], from `NoteFeatures`."""
     library, owner = ops.library, bar // EXCERPT_BARS
     x = ops.drop(ops.embed(categories, owner) + ops.linear("amounts.", amounts))  # [notes, width]

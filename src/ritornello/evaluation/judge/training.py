@@ -4,6 +4,11 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from ritornello.extras import require
+
+require("train", "Training a judge")
+# ruff: noqa: E402
+
 import numpy as np
 import torch
 from torch import Tensor
