@@ -19,7 +19,7 @@ from ritornello.cli.console import (
     showing_progress,
     tell,
 )
-from ritornello.cli.inspect import print_errors
+from ritornello.cli.inspect_model import print_errors, print_taken
 from ritornello.cli.outputs import CHART_ENDINGS, check_target
 from ritornello.options import Training
 from ritornello.progress import silent
@@ -49,7 +49,8 @@ def train(
 ) -> None:
     """Learn a style and save it as a model.
 
-    The best model so far is always on disk, so Ctrl-C loses nothing.
+    The best model so far is always on disk, so Ctrl-C loses nothing. Training weights needs the
+    train extra; --steps 0 saves the style at once, without it.
     """
     from ritornello.corpus import source_paths
     from ritornello.models.training import is_first_process
@@ -63,6 +64,8 @@ def train(
         inputs = [start, *source_paths([*music, *(valid or [])])]
         if plot and asked.get("family") == "esn":
             raise rt.RitornelloError("The esn family has no losses to plot. Leave out --plot.")
+        if plot and asked.get("steps") == 0:
+            raise rt.RitornelloError("With 0 steps there are no losses to plot. Leave out --plot.")
         _check_targets(output, checkpoint, plot, samples, inputs, force or "resume" in asked)
 
     def keep(model: rt.Model) -> None:
@@ -121,7 +124,8 @@ def _report(
     card, training = model.card, model.card.training
     show = tell if as_json else say
     pieces = count_of(card.trained_on["pieces"], "piece")
-    facts = [f"Learned {pieces} in {clock(training['seconds'])}", f"seed {training['seed']}"]
+    facts = [f"Learned {pieces} in {clock(training['seconds'])}"]
+    facts.append(f"seed {training['seed']}" if "seed" in training else "with no weights trained")
     facts += [
         f"{name.replace('valid_', 'held-out ').replace('_', ' ')} {value:.4g}"
         for name, value in training.items()
@@ -142,3 +146,5 @@ def _report(
         show(f"Wrote {plot}")
     if as_json:
         print_json({"model": output, **asdict(card)})
+    else:
+        print_taken(card)
