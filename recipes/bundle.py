@@ -12,10 +12,12 @@ import numpy as np
 from benchmarks.common import WORK
 from recipes.collection import Entry, training_entries, with_styles
 from ritornello.models.storage import read_model
+from ritornello.models.theme.encoding.tables import SETTING
 from ritornello.models.theme.model import ThemeModel
 from ritornello.models.theme.plan.entries import source_of
 from ritornello.models.theme.plan.library import PlanLibrary
 from ritornello.music.copy_guard import CopyGuard
+from ritornello.music.keys import MODES
 
 # How many pieces of each source lend their plans, and how likely each is to be drawn.
 LENDERS = {
@@ -53,6 +55,7 @@ def lenders(entries: list[Entry], styles: list[str]) -> list[Entry]:
     usable = [
         e for e in usable if _source(e) in LENDERS and len(e.example.study.parts[0].bars) >= 10
     ]
+    usable = list(filter(_is_in_usual_mode, usable))
     usable.sort(key=lambda entry: not entry.styles & {"jig", "reel", "hornpipe", "waltz"})
     chosen = {}
     for name, (count, _) in LENDERS.items():
@@ -62,6 +65,13 @@ def lenders(entries: list[Entry], styles: list[str]) -> list[Entry]:
         own = sorted((e for e in usable if style in e.styles), key=lambda e: e.file not in chosen)
         chosen |= {entry.file: entry for entry in own[:PER_STYLE]}
     return [chosen[file] for file in sorted(chosen)]
+
+
+def _is_in_usual_mode(entry: Entry) -> bool:
+    """Outside fiddle tunes and games, a mode is mostly a key that was misheard."""
+    mode = MODES[max(entry.example.study.parts[0].setting[SETTING.mode], 0)]
+    is_modal = mode in ("dorian", "mixolydian") and bool(entry.styles & {"fiddle", "game"})
+    return is_modal or mode in ("major", "minor")
 
 
 def _source(entry: Entry) -> str:

@@ -2,13 +2,14 @@
 
     python -m recipes.collection
 
-reads and studies every file once, and keeps the result in the work folder. Delete `studies` there
-after a change to how music is read or encoded.
+reads and studies every file once, and keeps the result in the work folder. Delete its `studies`
+after a change to how music is read.
 """
 
 import pickle
 import re
 import sys
+import zlib
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -22,6 +23,7 @@ from ritornello.models.loading import BUNDLED
 from ritornello.models.options import Lesson
 from ritornello.models.storage import read_model
 from ritornello.models.theme.encoding.events import is_expressive
+from ritornello.models.theme.encoding.tables import BAR, CHORD, EVENT, PHRASE, SETTING
 from ritornello.models.theme.styles import style_bytes
 from ritornello.models.theme.training.examples import Example
 from ritornello.music.copy_guard import fingerprints
@@ -75,6 +77,8 @@ _TITLES = {
     "fugue": "fug[aeu]",
     "prelude": "pra?elud",
 }
+_LAYOUTS = repr([table.layout for table in (BAR, CHORD, EVENT, PHRASE, SETTING)])
+STUDIES = WORK / f"studies-{zlib.crc32(_LAYOUTS.encode()):08x}"
 _ROLAND_KIT = {22: 42, 26: 46, 58: 43}
 _MOST_SHARED = 0.2  # of the shorter piece, between a training piece and a held-out one
 _SHORTEST = 24  # notes
@@ -120,7 +124,7 @@ def styles_of(row: dict[str, str], piece: Piece) -> frozenset[str]:
 
 
 def entries_of(split: str, source: str) -> list[Entry]:
-    path = WORK / "studies" / f"{split}-{source}.pickle"
+    path = STUDIES / f"{split}-{source}.pickle"
     if not path.is_file():
         entries = [entry for row in rows_of(split, source) if (entry := _studied(row))]
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -51,6 +51,9 @@ PLAN_VALUES = {
     "bottom": REST,
     "level": LOUDNESS_LEVELS,  # mean loudness
     "local_key": 24,  # plus 12 if minor
+    # The network is not told of these two. The sampler holds it to them.
+    "rhythm_lag": 128,  # how many bars earlier the same onsets stood; 0 if they are new
+    "keeps_figure": 2,  # each of those has as many notes as it had
 }
 """How many values each column of a plan can have, beside HIDDEN."""
 
@@ -69,6 +72,7 @@ BAR = Fields(
 PLAN = slice(BAR.echo, len(BAR))
 ECHOES = [BAR.echo, BAR.echo_lag, BAR.echo_shift]
 NO_ECHO = (0, 0, SHIFT_REACH)
+RHYTHM = [BAR.rhythm_lag, BAR.keeps_figure]
 COUNTED = [BAR.right_notes, BAR.left_notes, BAR.onsets, BAR.right_onsets, BAR.left_onsets]
 FIGURATION = [BAR.right_leap, BAR.left_leap, BAR.fineness, BAR.offbeat]
 REGISTER = [BAR.top, BAR.bottom]

@@ -19,6 +19,7 @@ from ritornello.models.theme.encoding.tables import (
     NO_ECHO,
     PHRASE,
     REGISTER,
+    RHYTHM,
     SETTING,
     SHIFT_REACH,
     Stream,
@@ -150,10 +151,12 @@ def _steady(period: Table, given: Surroundings, seat: Seat) -> Table:
         count_class(np.maximum(COUNTS[rows[:, COUNTED]] * stretch, 1)),
         rows[:, COUNTED],
     )
-    rows[:, ECHOES] = CLOSE, 2, SHIFT_REACH
+    rows[:, ECHOES], rows[:, RHYTHM] = (CLOSE, 2, SHIFT_REACH), (1 + (seat.role == "drums"), 1)
+    if seat.role in ("solo", "tune", "inner") or np.mean(playing[:, BAR.rhythm_lag] > 0) < 0.3:
+        rows[:, RHYTHM] = 0
     sounds = np.flatnonzero(own.rows[..., BAR.onsets].any(axis=0))
     opening = sounds[0] + given.piece.bars.has_pickup
-    rows[: opening + 1, ECHOES] = NO_ECHO
+    rows[: opening + 1, ECHOES], rows[: opening + 1, RHYTHM] = NO_ECHO, 0
     rows[opening + 1 : opening + 2, ECHOES] = VARIED, 1, SHIFT_REACH
     returns = (lead[:, BAR.echo] >= CLOSE) & (lead[:, BAR.echo_lag] >= 4) & (seat.role != "drums")
     rows[returns, BAR.echo_lag] = lead[returns, BAR.echo_lag]
@@ -162,7 +165,7 @@ def _steady(period: Table, given: Surroundings, seat: Seat) -> Table:
         for end in np.flatnonzero(own.frames[:, FRAME.upbeat] >= 0)[2::2]:
             if end > opening + 3:
                 add_fill(rows[None, :end], [seat])
-                rows[end + 1 : end + 2, BAR.echo_lag] = 4
+                rows[end + 1 : end + 2, [BAR.echo_lag, BAR.rhythm_lag]] = 4
     rows[:, BAR.level] = lead[:, BAR.level]
     rows[: sounds[0], COUNTED] = 0
     return rows
@@ -173,7 +176,7 @@ def _following(lead: Stream) -> Table:
     rows = lead.bars[:-2].copy()
     beats = count_class(-(-rows[:, [BAR.length]] // rows[:, [BAR.beat]]))
     rows[:, COUNTED] = np.minimum(rows[:, COUNTED], beats)
-    rows[:, [*FIGURATION, *REGISTER]] = HIDDEN
+    rows[:, [*FIGURATION, *REGISTER, *RHYTHM]] = HIDDEN
     rows[:, BAR.fineness] = 1
     rows[:, BAR.echo] = np.where(
         (rows[:, BAR.echo] >= CLOSE) & (rows[:, BAR.echo_lag] > 1), CLOSE, HIDDEN

@@ -22,7 +22,7 @@ from ritornello.models.theme.encoding.grid import (
 from ritornello.models.theme.encoding.tables import BAR, DRUMS, EVENT, HIDDEN, SETTING
 from ritornello.models.theme.features.inputs import CLASS_FACTS, KEY_FACTS, Inputs
 from ritornello.models.theme.features.keys import allow_keys
-from ritornello.models.theme.features.memory import MARK, Memory, wide
+from ritornello.models.theme.features.memory import MARK, Memory, first_at, wide
 from ritornello.music.notes import LEFT, RIGHT, Floats
 
 RARE = 0.004
@@ -32,6 +32,8 @@ ANY_TONE = 0xFFF
 # The columns of a guide [slot, column], which says what a part may do at each time.
 GUIDE = Fields(
     onset=1,
+    like=1,  # where it may strike, it does just if it did so many slots earlier
+    keeps_figure=1,  # and as many notes as it did then
     tones=1,  # the pitch classes of the keys, as a mask over keys modulo 12
     top_tones=1,  # and of the highest that is struck
     floor=1,  # the lowest and highest key that keep clear of the other parts
@@ -225,6 +227,12 @@ def is_between_sixteenths(slot: int) -> bool:
 
 
 @kernel
+def _notes_at(events: Table, count: int, time: int) -> int:
+    first, stop = first_at(events, count, time), first_at(events, count, time + 1)
+    return stop - first - int(stop > first and events[EVENT.key, first] == REST)
+
+
+@kernel
 def choose_gap(
     memory: Memory,
     i: int,
@@ -240,16 +248,28 @@ def choose_gap(
     now, allowed = wide(events[EVENT.time, i]), inputs.gap_allowed[0]
     due = ahead[EVENT.time, given] if given < ahead.shape[1] else -1
     is_silent, is_forced = events[EVENT.key, i] == REST, False
+    if guide[now, GUIDE.keeps_figure] and not is_silent and due != now:
+        model = _notes_at(events, i + 1, now - guide[now, GUIDE.like])
+        is_forced = model > _notes_at(events, i + 1, now)
+        allowed[0] &= is_forced or not model
     if allowed[0] and due != now:
         allowed[0] = key_prices(memory, i + 1, now, guide, rules).min() < (
             _FORBIDDEN if is_silent else _CROSSING
         )
-    for gap in range(GAPS):
+    is_forced &= allowed[0] != 0
+    for gap in range(is_forced, GAPS):
         then = now + gap
         onset = guide[then, GUIDE.onset] if then >= rules.first else NEVER_STRIKE
+        if onset == MAY_STRIKE and guide[then, GUIDE.like] and (gap or is_silent):
+            did = _notes_at(events, i + 1, then - guide[then, GUIDE.like])
+            onset = MUST_STRIKE if did else NEVER_STRIKE
         # One slip of a 32nd would otherwise carry on, with every later note just off the beat.
         strays = gap >= SIXTEENTH and is_between_sixteenths(now) and is_between_sixteenths(then)
-        if is_forced or (gap < WAIT and then != due and (onset == NEVER_STRIKE or strays)):
+        if is_forced or (
+            gap < WAIT
+            and then != due
+            and (onset == NEVER_STRIKE or (strays and onset != MUST_STRIKE))
+        ):
             allowed[gap] = 0
         elif then == due or (onset == MUST_STRIKE and (gap or is_silent)):
             allowed[gap], is_forced = 1, True

@@ -87,6 +87,9 @@ def _outline(given: Surroundings, bars: int, parts: Sequence[int]) -> tuple[Outl
         lead = section.rows[0, :, ECHOES].T.copy()
         section.rows[..., BAR.echo], section.rows[..., BAR.echo_lag] = CLOSE, lags
         section.rows[..., BAR.echo_shift] = SHIFT_REACH
+        steady = section.rows[given.seats[0].role in ("solo", "tune") :]
+        section.rows[0, :, BAR.rhythm_lag] *= section.rows[0, :, BAR.rhythm_lag] <= np.arange(count)
+        steady[..., BAR.rhythm_lag], steady[..., BAR.keeps_figure] = lags, 1
         if is_return or goes_round:
             section.frames[:, FRAME.chords_lag] = lags
         else:
@@ -122,7 +125,7 @@ def keep_playing(rows: Table, own: Table, first: int, near: Ints, *, is_steady: 
         rows[:, ROW_COLUMNS] = own[old][:, ROW_COLUMNS]
         rows[:, ECHOES] = NO_ECHO
         rows[(lags > 0) & is_steady, BAR.echo] = CLOSE
-        rows[:, BAR.echo_lag] = lags.clip(0) * is_steady
+        rows[:, BAR.echo_lag] = rows[:, BAR.rhythm_lag] = lags.clip(0) * is_steady
 
 
 def _with_old_chords(frame: Stream, known: int, ties: Ints) -> Table:

@@ -25,6 +25,7 @@ from ritornello.models.theme.generation.sampler import Passage
 from ritornello.music.bars import Meter
 from ritornello.music.copy_guard import CopyGuard
 from ritornello.music.measures import LONGEST_LOOP, stuck_run
+from ritornello.music.notes import LOWEST_KEY, Notes
 from ritornello.music.piece import Piece
 
 MOST_STUCK_BARS = 3
@@ -38,6 +39,8 @@ class Faults:
     guard: CopyGuard | None
     """What tells the music that is not to be copied."""
     in_choir: bool = False
+    is_all_new: bool = False
+    """Whether the other parts are new too, so that they may be a copy together with this one."""
 
     def __call__(self, events: Table, passage: Passage) -> float:
         bars, role = self.stream.bars, self.stream.setting[SETTING.role]
@@ -55,8 +58,7 @@ class Faults:
         if role == DRUMS:
             return 0
         notes, wrong = events_to_notes(events), 0.0
-        if self.guard and self.guard.is_copied_in(notes, float(slots_to_quarters(passage.start))):
-            wrong += _COPY
+        wrong += _COPY * self._is_copy(notes, int(since), passage)
         if role in (SOLO, TUNE):
             # From the first bar with a note: the empty ones before it would count as a loop.
             opening = bars[np.searchsorted(bars[:, BAR.line], events[EVENT.time, 0], "right") - 1]
@@ -68,6 +70,18 @@ class Faults:
         elif self.in_choir:
             wrong += self._part_writing(events, passage)
         return wrong
+
+    def _is_copy(self, notes: Notes, since: int, passage: Passage) -> bool:
+        start, others = float(slots_to_quarters(passage.start)), self.stream.others
+        if not self.guard or self.guard.is_copied_in(notes, start):
+            return bool(self.guard)
+        others = others[:, slice(*np.searchsorted(others[OTHER.time], [since, passage.end]))]
+        time, key, length, part, _ = others[:, others[OTHER.role] != DRUMS]
+        if not (self.is_all_new and len(time)):
+            return False
+        theirs = Notes(key + LOWEST_KEY, *slots_to_quarters([time, time + length]), track=part + 2)
+        is_copied_in = self.guard.is_copied_in
+        return is_copied_in(notes + theirs, start) and not is_copied_in(theirs, start)
 
     def _part_writing(self, events: Table, passage: Passage) -> float:
         """Parallel fifths and octaves are faults.

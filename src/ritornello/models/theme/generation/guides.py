@@ -8,7 +8,16 @@ from numpy.typing import ArrayLike
 
 from ritornello.models.theme.encoding.events import sounding_events
 from ritornello.models.theme.encoding.grid import KEYS, LONGEST, REST, SIXTEENTH, WAIT, Table
-from ritornello.models.theme.encoding.tables import BAR, CHORD, EVENT, FINENESS, SETTING, Stream
+from ritornello.models.theme.encoding.tables import (
+    BAR,
+    CHORD,
+    EVENT,
+    FINENESS,
+    FOREVER,
+    PHRASE,
+    SETTING,
+    Stream,
+)
 from ritornello.models.theme.generation.brief import Brief, Voice
 from ritornello.models.theme.generation.choices import (
     ANY_TONE,
@@ -59,7 +68,8 @@ def guide_of(
     guide = np.zeros((size, len(GUIDE)), np.int32)
     guide[:, [GUIDE.tones, GUIDE.top_tones, GUIDE.ceiling]] = ANY_TONE, ANY_TONE, REST
     onset, slots = guide[:, GUIDE.onset], np.arange(size)
-    bars = stream.bars[np.searchsorted(stream.bars[:-1, BAR.line], slots, side="right") - 1]
+    number = np.searchsorted(stream.bars[:-1, BAR.line], slots, side="right") - 1
+    bars = stream.bars[number]
     place = slots - bars[:, BAR.downbeat]
     plays = (bars[:, BAR.onsets] != 0) & (slots >= brief.start) & (slots < brief.end)
     onset[:] = plays & _on_grid(place, bars[:, BAR.fineness], grid_of(brief, stream.bars[-3]))
@@ -87,11 +97,15 @@ def guide_of(
     if is_strict or brief.keeps_chords:
         is_lead = role in ("solo", "tune")
         held_to = changes if is_lead else (beats & is_known) | changes
+        for seat, other in written if in_choir else ():
+            times = other.events[EVENT.time]
+            held_to[times[times < size]] |= seat.role == "tune"
         guide[held_to, GUIDE.tones] = tones[held_to]
         if in_choir or not is_lead:
             strike(changes)
     if role == "bass":
         guide[changes, GUIDE.top_tones] = bass[changes]
+    _keep_rhythms(guide, stream, number)
     _keep_clear(guide, voice, written, in_choir)
     if voice.skeleton.size:
         times, keys, lengths, is_given = voice.skeleton[
@@ -104,7 +118,7 @@ def guide_of(
 
     if (last := brief.closing) is not None:
         onset[last], onset[last + 1 :] = MUST_STRIKE * plays[last], NEVER_STRIKE
-        guide[last, [GUIDE.tones, GUIDE.hold]] = tones[last], LONGEST
+        guide[last, [GUIDE.tones, GUIDE.hold, GUIDE.keeps_figure]] = tones[last], LONGEST, 0
         guide[last, GUIDE.top_tones] = (
             bass[last] if role == "bass" else guide[last, GUIDE.top_tones]
         )
@@ -132,6 +146,19 @@ def _on_grid(place: Ints, fineness: Ints, grid: int) -> Bools:
         in_threes, triplets | (place % 6 == 0), plain | is_free | (triplets & (fineness < 0))
     )
     return cast(Bools, np.where(grid > 1, place % grid == 0, planned))
+
+
+def _keep_rhythms(guide: Table, stream: Stream, bar: Ints) -> None:
+    """`bar` is that of each slot. A bar takes its rhythm only from one of its length that plays."""
+    bars, numbers = stream.bars, np.arange(len(stream.bars))
+    models = bars[numbers - bars[:, BAR.rhythm_lag].clip(0, numbers)]
+    is_sound = (bars[:, BAR.rhythm_lag] <= numbers) & (models[:, BAR.onsets] != 0)
+    is_sound &= (models[:, BAR.length] == bars[:, BAR.length]) & (
+        models[:, BAR.line] >= stream.phrases[1, PHRASE.start] % FOREVER
+    )
+    lags = (bars[:, BAR.line] - models[:, BAR.line]) * is_sound
+    guide[:, GUIDE.like] = lags[bar]
+    guide[:, GUIDE.keeps_figure] = ((lags > 0) & (bars[:, BAR.keeps_figure] > 0))[bar]
 
 
 def _keep_clear(

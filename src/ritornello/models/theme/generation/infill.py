@@ -15,6 +15,7 @@ from ritornello.models.theme.encoding.tables import (
     EVENT,
     HIDDEN,
     NO_ECHO,
+    RHYTHM,
     SETTING,
     timeline,
 )
@@ -56,7 +57,7 @@ def refill(
         inside, leads = rows[gap.start : gap.stop], given.seats[n].role in ("solo", "tune")
         inside[:, BAR.echo] = np.minimum(inside[:, BAR.echo], VARIED)
         if leads:
-            inside[:, ECHOES] = NO_ECHO
+            inside[:, ECHOES], inside[:, RHYTHM] = NO_ECHO, 0
         for first, stop in np.flatnonzero(np.diff(is_empty, prepend=0, append=0)).reshape(-1, 2):
             keep_playing(
                 inside[first:stop], own.rows[n], gap.start + first, near, is_steady=not leads
@@ -66,6 +67,7 @@ def refill(
         is_kept = (events[EVENT.time] < start) | (events[EVENT.time] >= end)
         if hand is not None and has_hands(given.streams[n].setting):
             inside[:, BAR.given_hands] = 1 << (RIGHT + LEFT - hand)
+            inside[:, RHYTHM] = 0
             is_kept |= events[EVENT.hand] != hand
             _give_hand_work(inside, own.rows[n], hand)
         voices.append(given.own_voice(n, frame, rows, events[:, is_kept]))

@@ -70,7 +70,7 @@ def write_voices(
             brief.style,
             brief.temperature_of(voice),
             brief.rng,
-            Faults(stream, brief.guard, in_choir),
+            Faults(stream, brief.guard, in_choir, is_all_new=not given),
             share=share / len(voices),
         )
         events = sounding_events(events)

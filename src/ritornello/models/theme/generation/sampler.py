@@ -25,7 +25,7 @@ from ritornello.models.theme.features import steps
 from ritornello.models.theme.features.inputs import Inputs, empty_inputs, inputs_of
 from ritornello.models.theme.features.memory import fresh_memory
 from ritornello.models.theme.generation import choices
-from ritornello.models.theme.generation.choices import Rules
+from ritornello.models.theme.generation.choices import GUIDE, Rules
 from ritornello.models.theme.network import layers
 from ritornello.models.theme.network.answers import CHOICE
 from ritornello.models.theme.network.numpy_backend import NumpyNetwork
@@ -160,6 +160,7 @@ class _Take:
             bars = self.memory.bars
             rows = slice(*np.searchsorted(bars[:, BAR.line], passage[:2]))
             bars[rows, ECHOES], bars[rows, COUNTED] = NO_ECHO, HIDDEN
+            self.job.guide[slice(*passage[:2]), GUIDE.like : GUIDE.keeps_figure + 1] = 0
             self.heat *= 1.05
 
     @property

@@ -20,6 +20,7 @@ from ritornello.models.theme.encoding.tables import (
     HIDDEN,
     NO_EVENTS,
     PHRASE,
+    RHYTHM,
     SETTING,
     Stream,
 )
@@ -124,7 +125,7 @@ def _variation(
     rows[:, COUNTED[:4]] = count_class(
         np.bincount(bar_of(skeleton, theme.bars), minlength=len(rows))
     )[:, None]
-    rows[:, [BAR.left_notes, BAR.left_onsets]], rows[:, FIGURATION] = 0, HIDDEN
+    rows[:, [BAR.left_notes, BAR.left_onsets]], rows[:, [*FIGURATION, *RHYTHM]] = 0, HIDDEN
     rows[:, BAR.echo] = np.minimum(rows[:, BAR.echo], CLOSE)
     line = Seat(seat.name, seat.instrument._replace(is_line=True), "tune")
     voices = [replace(voice_for(line, RIGHT if on_keys else None, frame, rows), skeleton=skeleton)]

@@ -28,9 +28,11 @@ from ritornello.models.theme.encoding.tables import (
     NO_OTHERS,
     NO_PHRASES,
     OFFBEAT_LEVELS,
+    RHYTHM,
     SETTING,
     SHIFT_REACH,
     Stream,
+    cells,
     filled,
 )
 from ritornello.models.theme.features.memory import REACH
@@ -39,9 +41,11 @@ from ritornello.music.instruments import FAMILIES, ROLES, Instrument
 from ritornello.music.keys import MODES, Key
 from ritornello.music.notes import LEFT, LOWEST_KEY, RIGHT, Bools, Floats, Ints
 from ritornello.music.parts import Part, top_line
+from ritornello.music.passages import scrambled
 from ritornello.music.piece import Piece
 from ritornello.music.tonality import local_keys
 
+_RHYTHM_LAGS = (8, 3, 4, 2, 1)  # in bars; the last that fits is taken
 _ECHO_EDGES = (0.3, 0.45, 0.6, 0.8, 0.97)  # the share of notes in common
 
 
@@ -107,6 +111,7 @@ def describe_bars(events: Table, stream: Stream) -> None:
     bar, plan = bar_of(events, stream.bars), stream.bars[:-2]
     _texture(events, bar, plan)
     _echoes(events, bar, plan, stream.setting[SETTING.role] != DRUMS)
+    _rhythms(events, bar, plan)
 
 
 def has_tune_on_top(part: Part) -> bool:
@@ -163,6 +168,19 @@ def _texture(events: Table, bar: Table, plan: Table) -> None:
     offbeat = mean(place % plan[bar[onsets], BAR.beat] != 0, onsets)
     plan[:, BAR.offbeat] = np.maximum(np.round(offbeat * (OFFBEAT_LEVELS - 1)), HIDDEN)
     plan[:, BAR.level] = mean(loudness[loudness >= 0], np.flatnonzero(loudness >= 0)).round()
+
+
+def _rhythms(events: Table, bar: Table, plan: Table) -> None:
+    """Point each bar at a recent one with its onsets, and if possible with its chords' sizes too."""
+    place = events[EVENT.time] - plan[bar, BAR.downbeat]
+    marks = (scrambled(place) >> np.uint64(24)).astype(float)
+    is_onset = np.diff(events[EVENT.time], prepend=-1) != 0
+    plan[:, RHYTHM] = 0
+    for keeps_figure, weights in enumerate((marks * is_onset, marks)):
+        names = np.bincount(bar, weights, len(plan))
+        for lag in _RHYTHM_LAGS:
+            is_same = (names[lag:] == names[:-lag]) & (names[lag:] > 0)
+            plan[cells(lag + np.flatnonzero(is_same), RHYTHM)] = lag, keeps_figure
 
 
 def _echoes(events: Table, bar: Table, plan: Table, is_pitched: bool) -> None:

@@ -17,6 +17,7 @@ from ritornello.music.keys import MODES, Key
 from ritornello.music.notes import LOWEST_KEY, Floats, Ints
 
 CANDIDATES = 12
+_VARIETY = 60  # pieces
 _FAMILY_OF = np.array([FAMILIES.index(instrument.family) for instrument in INSTRUMENTS])
 _STAND_INS = {SOLO: (TUNE,), TUNE: (SOLO,), INNER: (TUNE,), BASS: (), CHORDS: (), DRUMS: ()}
 # The notes a second, and notes a chord, of the pieces whose plans suit each difficulty.
@@ -99,7 +100,10 @@ def seating(library: PlanLibrary, seats: Sequence[Seat]) -> Floats:
         weights *= np.maximum.reduceat(_fits(library.parts, seat), firsts) + 0.002
     size = np.bincount(owners, 1 - library.parts[:, PART_TRAIT.is_split].astype(int))
     spare = np.abs(size - min(len(seats), MOST_PARTS))
-    return cast(Floats, weights / (1 + 12 * spare / len(seats)) ** 2)
+    weights /= (1 + 12 * spare / len(seats)) ** 2
+    # Or the one piece that has just these instruments would be the model every time.
+    enough = max(np.sort(weights)[-_VARIETY:][0], 0.01 * weights.max())
+    return cast(Floats, np.minimum(weights / enough, 1))
 
 
 def seats_of(source: Source) -> tuple[Seat, ...]:
@@ -159,8 +163,16 @@ def models_for(source: Source, seats: Sequence[Seat]) -> list[int | None]:
         fits = _fits(source.parts, seat) * busy * near
         best = int((fits * 0.1**used).argmax())
         is_apt = source.parts[best, PART_TRAIT.role] == ROLES.index(seat.role)
-        models.append(best if is_apt or (fits[best] and seat.role in ("solo", "tune")) else None)
-        used[best] += 1
+        if seat.role in ("solo", "tune"):
+            is_apt = fits[best] > 0
+        elif (
+            len(seats) > 1
+        ):  # another piece has a better model than one who is taken or hardly plays
+            has_hands = INSTRUMENTS[source.parts[best, PART_TRAIT.instrument]].has_hands
+            is_alike = seat.role != "chords" or has_hands == seat.instrument.has_hands
+            is_apt &= is_alike and not used[best] and busy[best] > 0.3
+        models.append(best if is_apt else None)
+        used[best] += is_apt
     return models
 
 

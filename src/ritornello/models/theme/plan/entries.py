@@ -1,5 +1,6 @@
 """What the plan library keeps of a piece that has been studied."""
 
+from collections.abc import Sequence
 from typing import cast
 
 import numpy as np
@@ -10,11 +11,13 @@ from ritornello.models.theme.encoding.tables import (
     CHORD,
     COUNTED,
     COUNTS,
+    DRUMS,
     ECHOES,
     HIDDEN,
     NO_ECHO,
     PHRASE,
     REGISTER,
+    RHYTHM,
     SETTING,
     SHIFT_REACH,
     Stream,
@@ -34,7 +37,7 @@ _CHANGE_BITS = 7
 def source_of(study: Study, styles: Bytes, weight: float) -> Source:
     """The plan from the first phrase of the tune in the piece's main meter."""
     lead = study.split[0] if study.split else study.parts[0]
-    first, stop = _stretch(lead)
+    first, stop = _stretch(lead, study.parts)
     chosen = _main_parts(study, first, stop)
     streams = [*(study.parts[n] for n in chosen), *study.split]
     instruments = [study.instruments[n] for n in [*chosen, *[0] * len(study.split)]]
@@ -86,7 +89,7 @@ def anchors_of(stream: Stream) -> tuple[Ints, Ints]:
     return bar, np.maximum(lines[bar] - starts, 0)
 
 
-def _stretch(lead: Stream) -> tuple[int, int]:
+def _stretch(lead: Stream, parts: Sequence[Stream]) -> tuple[int, int]:
     bars = lead.bars[:-2]
     edges = np.flatnonzero(np.diff(bars[:, BAR.length], prepend=0, append=0))
     first, stop = edges[np.diff(edges).argmax() :][:2]
@@ -94,6 +97,10 @@ def _stretch(lead: Stream) -> tuple[int, int]:
     openings = [
         bar for bar in anchors_of(lead)[0] if first <= bar < stop and plays[bar : bar + 2].all()
     ]
+    if openings and len(parts) > 1 and parts[-1].setting[SETTING.role] == DRUMS:  # a band builds up
+        playing = np.mean([part.bars[:-2, BAR.onsets] > 0 for part in parts], axis=0) + plays
+        fullness = np.array([playing[bar : min(bar + 16, stop)].sum() for bar in openings])
+        openings = openings[int(np.argmax(fullness >= 0.88 * fullness.max())) :]
     first = openings[0] if openings else first + plays[first:stop].argmax()
     return int(first), int(min(stop, first + MOST_BARS))
 
@@ -114,6 +121,7 @@ def _number_of(instrument: Instrument) -> int:
 def _from_upbeat(bars: Table, first: int, stop: int) -> Table:
     rows = bars[np.arange(first - 1, stop).clip(0)]
     rows[cells(rows[:, BAR.echo_lag] >= np.arange(len(rows)), ECHOES)] = NO_ECHO
+    rows[cells(rows[:, BAR.rhythm_lag] >= np.arange(len(rows)), RHYTHM)] = 0
     return cast(Table, rows)
 
 

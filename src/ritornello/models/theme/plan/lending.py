@@ -11,11 +11,13 @@ from ritornello.models.theme.encoding.tables import (
     BAR,
     COUNTED,
     COUNTS,
+    DRUMS,
     ECHOES,
     FINENESS,
     HIDDEN,
     NO_ECHO,
     REGISTER,
+    RHYTHM,
     SHIFT_REACH,
     cells,
 )
@@ -103,7 +105,10 @@ class Lender:
         if (source.traits[[TRAIT.bar_slots, TRAIT.beat_slots]] != slots).any():
             for column in (FRAME.upbeat, FRAME.arrival, FRAME.changes):
                 frames[:, column] = np.minimum(frames[:, column], column == FRAME.changes)
-        frames[:, FRAME.upbeat] -= np.maximum(frames[:, FRAME.upbeat], 0) % SIXTEENTH
+        has_drums = DRUMS in source.parts[:, PART_TRAIT.role]  # a band's pushes are no upbeats
+        frames[:, FRAME.upbeat] -= frames[:, FRAME.upbeat].clip(0) % (
+            SLOTS_PER_QUARTER if has_drums else SIXTEENTH
+        )
         return frames
 
     def _fitted(self, source: Source, model: int, seat: int) -> Table:
@@ -202,6 +207,10 @@ class Lender:
             )
             if is_fresh and n < len(bars) - 2 and lags[0] > n:  # two strains may close alike
                 lags[0] = frames[n, FRAME.chords_lag] = 0
+            for row, part in zip(rows[:, n], self.outline.rows, strict=True):
+                row[BAR.rhythm_lag] = self._lag(here, bar, part[:, BAR.rhythm_lag])
+            if is_fresh and rows[0, n, BAR.rhythm_lag] > n:
+                rows[0, n, BAR.rhythm_lag] = 0
             for row, lag in zip(rows[:, n], lags, strict=True):
                 if row[BAR.echo] >= 0:
                     row[ECHOES] = (row[BAR.echo], lag, row[BAR.echo_shift]) if lag else NO_ECHO
@@ -260,8 +269,13 @@ def _cycled(rows: Table, size: int) -> Table:
     start = starts[np.argmax([plays[bar : bar + PERIOD].sum() for bar in starts])]
     period = rows[start : start + PERIOD].copy()
     period[cells(period[:, BAR.echo_lag] > np.arange(len(period)), ECHOES)] = NO_ECHO
+    period[cells(period[:, BAR.rhythm_lag] > np.arange(len(period)), RHYTHM)] = 0
     cycled = period[(np.arange(size) - 1) % len(period)]
     is_new = (cycled[:, BAR.echo] == 0) & (np.arange(size) > len(period))
     cycled[cells(is_new, ECHOES)] = FAINT, len(period), SHIFT_REACH
+    cycled[cells((cycled[:, BAR.rhythm_lag] == 0) & (np.arange(size) > len(period)), RHYTHM)] = (
+        len(period),
+        1,
+    )
     cycled[0, COUNTED] = 0
     return cycled

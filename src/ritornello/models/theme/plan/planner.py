@@ -21,6 +21,7 @@ from ritornello.models.theme.encoding.tables import (
     PHRASE,
     PLAN,
     REGISTER,
+    RHYTHM,
     SETTING,
     SHIFT_REACH,
     Stream,
@@ -98,6 +99,8 @@ def return_of(theme: Outline, bars: int, lag: int, level: int) -> Outline:
     section.frames[:, FRAME.chords_lag] = lags
     section.rows[..., BAR.echo], section.rows[..., BAR.echo_lag] = level, lags
     section.rows[..., BAR.echo_shift] = SHIFT_REACH
+    section.rows[1:, :, BAR.rhythm_lag], section.rows[1:, :, BAR.keeps_figure] = lags, 1
+    section.rows[0, :, BAR.rhythm_lag] *= section.rows[0, :, BAR.rhythm_lag] <= np.arange(bars)
     return section
 
 
@@ -122,7 +125,7 @@ def close(outline: Outline, key: Key) -> None:
     frames[-1, FRAME.chords_lag] = 0
     rows[:, -2:, BAR.echo] = np.minimum(rows[:, -2:, BAR.echo], [CLOSE, VARIED])
     was_playing = (rows[:, -4:, BAR.onsets] != 0).any(axis=1)
-    rows[cells(was_playing, [-1], [*COUNTED, *FIGURATION])] = HIDDEN
+    rows[cells(was_playing, [-1], [*COUNTED, *FIGURATION, *RHYTHM])] = HIDDEN
 
 
 def looped(outline: Outline, key: Key) -> Outline:
@@ -138,7 +141,7 @@ def looped(outline: Outline, key: Key) -> Outline:
 def _recadence(frames: Table, rows: Table, key: Key) -> None:
     frames[-3:, FRAME.local_key], frames[-2:, FRAME.chords_lag] = 12 * key.minor, 0
     frames[-2:, FRAME.changes] |= 1
-    frames[-2:-1, _CLOSING] = HIDDEN
+    frames[-2:-1, _CLOSING], rows[0, -1, RHYTHM] = HIDDEN, 0
     rows[:, -2:, BAR.echo] = np.minimum(rows[:, -2:, BAR.echo], FAINT)
 
 
@@ -158,7 +161,9 @@ def add_fill(rows: Table, seats: Sequence[Seat]) -> None:
         if seat.role == "drums" and len(part) >= 4 and last[BAR.echo] >= CLOSE:
             last[[BAR.echo, BAR.fineness]] = FAINT, FINENESS.index(SIXTEENTH)
             last[[BAR.onsets, BAR.right_onsets]] = min(last[BAR.onsets] + 1, len(COUNTS) - 1)
-            last[[BAR.right_notes, BAR.right_leap, BAR.left_leap, BAR.offbeat, *REGISTER]] = HIDDEN
+            last[
+                [BAR.right_notes, BAR.right_leap, BAR.left_leap, BAR.offbeat, *REGISTER, *RHYTHM]
+            ] = HIDDEN
 
 
 def _stagger_entries(
@@ -183,7 +188,7 @@ def _stagger_entries(
         sections[returns[0]].rows[late] = sections[0].rows[late]
         sections[0].rows[late, :, COUNTED] = 0
         for n in returns[1:]:
-            sections[n].rows[late, :, BAR.echo_lag] -= entry
+            sections[n].rows[late][:, [BAR.echo_lag, BAR.rhythm_lag]] -= entry
 
 
 def _trim_upbeat(bar: Outline, upbeat: int, seats: Sequence[Seat]) -> None:

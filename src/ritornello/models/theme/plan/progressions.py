@@ -38,6 +38,7 @@ MOVE_VALUES = {
 VOCABULARY = 40  # the commonest chords of a mode
 _TEMPLATES = np.array([Chord.of(0, quality).classes for quality in QUALITIES])
 _HEAT = 0.75
+_INVERTED = (1, 0.6, 0.1)
 
 
 @cache
@@ -155,6 +156,10 @@ class Habits:
             self.at_place[row : row + 2] *= np.array([last, second_last]) + np.array(
                 [[1e-9], [1e-2]]
             )
+        # A bass that swings to the fifth is often heard as an inversion, which a plan must not ask.
+        inverted = np.array(_INVERTED)[numbers % INVERSIONS]
+        self.at_place[:CADENTIAL] *= inverted
+        self.at_place[CADENTIAL:] *= np.where(tonic, np.maximum(inverted, 0.4), inverted)
         self.at_place[OPENS_PIECE] *= home * plain + 0.02
 
 
