@@ -114,6 +114,8 @@ class CopyGuard:
             run = found * (tokens.stream[places] + 1)
             edges = np.flatnonzero(np.diff(run, prepend=0, append=0))
             for n in np.flatnonzero((np.diff(edges) >= enough) & found[edges[:-1]]):
+                if len(np.unique(hashes[edges[n] : edges[n + 1]])) < enough:
+                    continue  # a riff that goes round is lucky only once
                 a, b = first[edges[n]], last[edges[n + 1] - 1]
                 start, end = (steps[[a, b]] / STEPS_PER_QUARTER).tolist()
                 copies.append((int(b - a + 1), start, end))

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ritornello.jit import compiled
 from ritornello.models.fields import Fields
-from ritornello.models.jit import compiled
 from ritornello.models.kernels import kernel
 from ritornello.models.theme.encoding.grid import (
     GAPS,
