@@ -89,10 +89,10 @@ def test_a_piece_closes_on_its_tonic_at_the_bar_asked_for(model, bars, meter, ke
 
 
 def test_minor_plans_are_drawn_as_often_as_their_weight(model):
-    library, rng = model.library, np.random.default_rng(0)
+    library = model.library
     is_minor = library.traits[:, TRAIT.mode] == 1
     weights = np.where(is_minor, 0.5 / is_minor.sum(), 0.5 / (~is_minor).sum())
-    drawn = [draw_source(library, weights, 8, rng) for _ in range(300)]
+    drawn = [draw_source(library, weights, 8, seed) for seed in range(300)]
     assert is_minor[drawn].mean() == pytest.approx(0.5, abs=0.09)
 
 

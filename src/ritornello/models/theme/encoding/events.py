@@ -53,9 +53,9 @@ def steadied(notes: Notes) -> Notes:
     )
     parts = np.where(3 * three < two, 3, 4)[quarter]
     start = np.round(notes.start * parts)
-    return notes.replace(
-        start=start / parts, end=np.maximum(np.round(notes.end * parts), start + 1) / parts
-    )
+    length = np.maximum(np.round(notes.end * parts) - start, 1) / parts
+    length = np.where(notes.length < 0.75 * length, notes.length, length)  # what was short stays so
+    return notes.replace(start=start / parts, end=start / parts + length)
 
 
 def notes_to_events(notes: Notes, *, is_line: bool = False) -> Table:

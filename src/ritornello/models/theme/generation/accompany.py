@@ -47,7 +47,7 @@ def accompaniment(given: Surroundings, seats: Sequence[Seat], seed: int) -> Writ
     rng, library, request = np.random.default_rng(seed), given.knowledge.library, given.request
     lead, count = given.streams[0], len(given.piece.bars)
     weights = given.kindred([*given.seats, *seats])
-    source = library[draw_source(library, weights, PERIOD, rng)]
+    source = library[draw_source(library, weights, PERIOD, seed)]
     frame = _with_chords(given, seats, weights * kinship(library, source), rng)
     frame.setting[SETTING.ensemble] = len(given.seats) + len(seats)
     casting = divided(seats, source, given.key, request.difficulty)
@@ -62,7 +62,7 @@ def accompaniment(given: Surroundings, seats: Sequence[Seat], seed: int) -> Writ
             hand,
             frame,
             _following(lead) if in_choir else _steady(period[n], given, seat),
-            lender.ranges.get(n),
+            None if in_choir else lender.models.get(n),
         )
         for n, (seat, hand) in enumerate(casting)
     ]

@@ -12,6 +12,7 @@ from ritornello.models.theme.encoding.grid import SLOTS_PER_QUARTER, Bytes, Tabl
 from ritornello.models.theme.encoding.tables import NO_EVENTS, Stream
 from ritornello.models.theme.features.inputs import FULL
 from ritornello.models.theme.plan.library import TRAIT, PlanLibrary, Source
+from ritornello.models.theme.plan.profiles import NO_PROFILE
 from ritornello.models.theme.plan.progressions import Progressions
 from ritornello.models.theme.settings import TEMPERATURE
 from ritornello.models.theme.styles import OWN, parse_blend, style_bytes
@@ -68,6 +69,7 @@ class Voice:
     hand: int | None = None  # the only one that it is for
     skeleton: Table = field(default_factory=lambda: NO_EVENTS)  # all its onsets, and some keys
     exemplar: Stream | None = None
+    profile: Bytes = field(default_factory=lambda: NO_PROFILE)
 
 
 @dataclass(frozen=True)

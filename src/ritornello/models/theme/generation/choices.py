@@ -23,6 +23,8 @@ from ritornello.models.theme.encoding.tables import BAR, DRUMS, EVENT, HIDDEN, S
 from ritornello.models.theme.features.inputs import CLASS_FACTS, KEY_FACTS, Inputs
 from ritornello.models.theme.features.keys import allow_keys
 from ritornello.models.theme.features.memory import MARK, Memory, first_at, wide
+from ritornello.models.theme.generation.steering import steer
+from ritornello.models.theme.plan.profiles import PROFILE, TIME_CLASS, step_class
 from ritornello.music.notes import LEFT, RIGHT, Floats
 
 RARE = 0.004
@@ -43,8 +45,12 @@ GUIDE = Fields(
     limit=1,  # and no longer than this
 )
 _RECENT_NOTES = 12
+_LENGTH_CLASSES, _GAP_CLASSES = (
+    TIME_CLASS[LENGTHS].astype(np.int32),
+    TIME_CLASS[:GAPS].astype(np.int32),
+)
 # What it costs, in nats, to break a rule. Where every key breaks one, the cheapest gives way.
-_OFF_TONE, _PARALLEL, _CROSSING, _THIN_CHORD, _FORBIDDEN = 24.0, 16.0, 10.0, 6.0, 100.0
+_OFF_TONE, _PARALLEL, _CROSSING, _FORBIDDEN = 30.0, 20.0, 10.0, 100.0
 
 
 class Rules(NamedTuple):
@@ -54,7 +60,7 @@ class Rules(NamedTuple):
     grid: int = 1  # lengths are multiples of this many slots
     scale: int = ANY_TONE  # no other keys, as a mask over keys modulo 12
     leads_voices: bool = False  # no parallel fifths or octaves
-    fills_chords: bool = False  # it takes what the other parts leave of each chord
+    doubling: float = 0.0  # the price of a note of the chord that another part has already
     first: int = 0  # no new note before this slot
 
 
@@ -133,6 +139,7 @@ def choose_key(
     inputs: Inputs,
     guide: Table,
     rules: Rules,
+    steering: Singles,
     heat: float,
     chance: float,
 ) -> bool:
@@ -146,9 +153,15 @@ def choose_key(
         allowed[key] = key < REST
         if rules.leads_voices and inputs.keys[0, key, KEY_FACTS.parallel_perfect]:
             odds[key] += _PARALLEL
-        if rules.fills_chords and guide[now, GUIDE.tones] != ANY_TONE:
-            odds[key] += _THIN_CHORD * (not inputs.classes[0, key % 12, CLASS_FACTS.is_missing])
+        if rules.doubling and guide[now, GUIDE.tones] != ANY_TONE:
+            odds[key] += rules.doubling * (not inputs.classes[0, key % 12, CLASS_FACTS.is_missing])
         odds[key] = logits[key] - odds[key]
+    before, is_drum = wide(events[EVENT.key, i - 1]), memory.setting[SETTING.role] == DRUMS
+    if is_drum or before != REST:
+        steps = np.empty(KEYS, np.int32)
+        for key in range(KEYS):
+            steps[key] = step_class(key, before, events[EVENT.time, i - 1] == now, is_drum)
+        steer(odds, allowed, steps, steering, PROFILE.span.steps)
     events[EVENT.key, i] = draw(odds, allowed, heat, chance)
     is_due = given < ahead.shape[1] and ahead[EVENT.time, given] == now
     if is_due and ahead[EVENT.key, given] == events[EVENT.key, i]:
@@ -166,6 +179,7 @@ def choose_length(
     inputs: Inputs,
     guide: Table,
     rules: Rules,
+    steering: Singles,
     heat: float,
     chance: float,
 ) -> None:
@@ -193,6 +207,7 @@ def choose_length(
         is_neat = LENGTHS[c] < 6 or end % SIXTEENTH == 0 or (has_triplets and end % 4 == 0)
         fits = is_neat and LENGTHS[c] % rules.grid == 0 and LENGTHS[c] >= hold
         allowed[c] = c == longest or (fits and c < longest)
+    steer(logits, allowed, _LENGTH_CLASSES.copy(), steering, PROFILE.span.lengths)
     events[EVENT.length, i] = LENGTHS[draw(logits, allowed, heat, chance)]
 
 
@@ -240,6 +255,7 @@ def choose_gap(
     inputs: Inputs,
     guide: Table,
     rules: Rules,
+    steering: Singles,
     heat: float,
     chance: float,
 ) -> None:
@@ -273,6 +289,8 @@ def choose_gap(
             allowed[gap] = 0
         elif then == due or (onset == MUST_STRIKE and (gap or is_silent)):
             allowed[gap], is_forced = 1, True
+    if not is_silent:
+        steer(logits, allowed, _GAP_CLASSES.copy(), steering, PROFILE.span.gaps)
     gap = draw(logits, allowed, heat, chance)
     events[EVENT.time, i + 1] = now + gap
     events[EVENT.given, i + 1] = events[EVENT.length, i + 1] = 0

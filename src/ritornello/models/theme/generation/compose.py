@@ -64,7 +64,7 @@ class Character(NamedTuple):
     weights: Floats  # of the pieces that may lend it more
 
 
-def draw_character(knowledge: Knowledge, request: Request, rng: np.random.Generator) -> Character:
+def draw_character(knowledge: Knowledge, request: Request, seed: int) -> Character:
     library, asked, meter = knowledge.library, request.asked, request.meter
     blend = knowledge.blend(request.style)
     weights = knowledge.plan_weights(blend)
@@ -90,7 +90,7 @@ def draw_character(knowledge: Knowledge, request: Request, rng: np.random.Genera
     mode = key or (Key() if form_name(request.form) == BLUES else None)
     wishes = {"meter": meter, "key": mode, "difficulty": request.difficulty}
     chances = suiting(library, weights, bpm=request.tempo, **wishes)  # type: ignore[arg-type]
-    source = library[draw_source(library, chances, min(PERIOD, max(request.bars // 2, 2)), rng)]
+    source = library[draw_source(library, chances, min(PERIOD, max(request.bars // 2, 2)), seed)]
     traits = source.traits
     meter = meter or meter_of(int(traits[TRAIT.bar_slots]), int(traits[TRAIT.beat_slots]))
     key = key or Key.of(
@@ -98,7 +98,7 @@ def draw_character(knowledge: Knowledge, request: Request, rng: np.random.Genera
         mode=mode.mode if mode else MODES[int(traits[TRAIT.mode])],
     )
     if not request.key and "chords" not in asked and LEVELS[request.difficulty].fingers <= 2:
-        key = Key.signed(int(rng.choice([-1, 0, 0, 1])), MODES[key.minor])
+        key = Key.signed((0, 1, -1)[seed % 3], MODES[key.minor])
     slowest, fastest = BEGINNERS_TEMPOS if request.difficulty == "beginner" else (30, 300)
     if "texture" in asked:
         slowest, fastest = TEXTURES[asked["texture"]].tempos
@@ -109,7 +109,7 @@ def draw_character(knowledge: Knowledge, request: Request, rng: np.random.Genera
 
 def new_piece(knowledge: Knowledge, request: Request, seed: int) -> Writer[Piece]:
     rng, asked = np.random.default_rng(seed), request.asked
-    source, seats, key, meter, bpm, weights = draw_character(knowledge, request, rng)
+    source, seats, key, meter, bpm, weights = draw_character(knowledge, request, seed)
     typed = asked.get("chords") or (_BLUES if form_name(request.form) == BLUES else None)
     chart = parse_chart(typed, meter, key) if typed else None
     bars, loops = _length(request, chart), bool(asked.get("loop"))
@@ -175,7 +175,7 @@ def new_piece(knowledge: Knowledge, request: Request, seed: int) -> Writer[Piece
         keeps_chords=bool(chart),
     )
     voices = [
-        voice_for(seat, hand, frame, rows[n], lender.ranges.get(n))
+        voice_for(seat, hand, frame, rows[n], lender.models.get(n))
         for n, (seat, hand) in enumerate(casting)
     ]
     lead_in = float(slots_to_quarters(first if loops else brief.start))

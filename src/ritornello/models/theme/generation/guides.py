@@ -36,6 +36,7 @@ from ritornello.music.keys import MODES, Key
 from ritornello.music.notes import LEFT, LOWEST_KEY, Bools, Ints
 
 _LOWEST_CEILING = 63 - LOWEST_KEY  # under a low melody there would be too little room
+_ROOT_AND_THIRDS = 0b11001
 _NEAR_SKELETON = 7  # semitones
 _HAND_FOR_TUNE = 9  # semitones under a tune within which the same hand can add notes
 
@@ -57,7 +58,7 @@ def rules_of(voice: Voice, brief: Brief, *, in_choir: bool, is_last: bool) -> Ru
         scale = Key.of(0, mode=MODES[setting[SETTING.mode]]).scale
         rules = rules._replace(scale=_on_keys(classes_to_mask(scale), setting))
     follows = in_choir and voice.seat.role != "tune"
-    return rules._replace(leads_voices=follows, fills_chords=follows and is_last)
+    return rules._replace(leads_voices=follows, doubling=follows * (8.0 if is_last else 2.5))
 
 
 def guide_of(
@@ -96,7 +97,7 @@ def guide_of(
     is_strict = in_choir or LEVELS[brief.difficulty].fingers <= 2
     if is_strict or brief.keeps_chords:
         is_lead = role in ("solo", "tune")
-        held_to = changes if is_lead else (beats & is_known) | changes
+        held_to = changes if is_lead and not in_choir else (beats & is_known) | changes
         for seat, other in written if in_choir else ():
             times = other.events[EVENT.time]
             held_to[times[times < size]] |= seat.role == "tune"
@@ -104,7 +105,12 @@ def guide_of(
         if in_choir or not is_lead:
             strike(changes)
     if role == "bass":
-        guide[changes, GUIDE.top_tones] = bass[changes]
+        # A singer may take the third, or the root for the third, to get out of parallels.
+        either = (
+            _on_keys(_raised(_ROOT_AND_THIRDS, chords[:, CHORD.root].clip(0)), stream.setting)
+            & tones
+        )
+        guide[changes, GUIDE.top_tones] = (bass | either * in_choir)[changes]
     _keep_rhythms(guide, stream, number)
     _keep_clear(guide, voice, written, in_choir)
     if voice.skeleton.size:
@@ -133,8 +139,11 @@ def guide_of(
 
 def _on_keys(degrees: Any, setting: Table) -> Any:
     """Masks of degrees above the tonic, as masks of keys modulo 12."""
-    tonic = max(int(setting[SETTING.tonic]), 0)
-    return (degrees << tonic | degrees >> 12 - tonic) & ANY_TONE
+    return _raised(degrees, max(int(setting[SETTING.tonic]), 0))
+
+
+def _raised(mask: Any, semitones: Any) -> Any:
+    return (mask << semitones | mask >> 12 - semitones) & ANY_TONE
 
 
 def _on_grid(place: Ints, fineness: Ints, grid: int) -> Bools:

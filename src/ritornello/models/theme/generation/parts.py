@@ -27,6 +27,7 @@ from ritornello.models.theme.generation.sampler import Job, Passage, Writer
 from ritornello.models.theme.plan.entries import anchors_of
 from ritornello.models.theme.plan.harmony import reconcile
 from ritornello.models.theme.plan.lending import LITERAL, PERIOD
+from ritornello.models.theme.plan.profiles import NO_PROFILE
 from ritornello.music.instruments import ROLES, Seat
 
 
@@ -68,6 +69,7 @@ def write_voices(
             guide,
             rules_of(voice, brief, in_choir=in_choir, is_last=is_last),
             brief.style,
+            voice.profile if brief.difficulty in (None, "hard") else NO_PROFILE,
             brief.temperature_of(voice),
             brief.rng,
             Faults(stream, brief.guard, in_choir, is_all_new=not given),

@@ -26,6 +26,7 @@ from ritornello.models.theme.features.inputs import Inputs, empty_inputs, inputs
 from ritornello.models.theme.features.memory import fresh_memory
 from ritornello.models.theme.generation import choices
 from ritornello.models.theme.generation.choices import GUIDE, Rules
+from ritornello.models.theme.generation.steering import fresh_steering
 from ritornello.models.theme.network import layers
 from ritornello.models.theme.network.answers import CHOICE
 from ritornello.models.theme.network.numpy_backend import NumpyNetwork
@@ -58,6 +59,7 @@ class Job:
     guide: Table
     rules: Rules
     style: Bytes
+    profile: Bytes
     temperature: float
     rng: np.random.Generator
     faults: Callable[[Table, Passage], float]
@@ -84,7 +86,7 @@ class _Take:
         slots = self.passages[-1].end - int(stream.events[EVENT.time, -1]) + WAIT
         room = (2 * job.rules.fingers + 1) * slots + job.ahead.shape[1] + 2
         self.memory = fresh_memory(stream, job.ahead, room)._replace(bars=stream.bars.copy())
-        self.inputs = empty_inputs(1)
+        self.inputs, self.steering = empty_inputs(1), fresh_steering(job.profile)
         self.states = np.zeros((sizes.layers, 2, sizes.width), np.float32)
         self.i = max(stream.events.shape[1] - 1 - PRIMING_NOTES, 0)
         steps.skim(self.memory, self.i)
@@ -127,7 +129,13 @@ class _Take:
 
     def _changing(self) -> list[Any]:
         m = self.memory
-        return [m.events[:, self.i], *m[m._fields.index("marks") : -1], self.states, *self.inputs]
+        return [
+            m.events[:, self.i],
+            *m[m._fields.index("marks") : -1],
+            self.states,
+            self.steering,
+            *self.inputs,
+        ]
 
     def _begin_passage(self) -> None:
         while self.passages and (passage := self.passages[0]).lag:
@@ -235,7 +243,7 @@ def _step(
     def chosen(choose: Callable[..., Any], n: int, logits: Singles, choice: int) -> Any:
         take = takes[n]
         known = take.memory, take.i, logits[n, 0], take.inputs, take.job.guide, take.rules
-        return choose(*known, take.heat, chances[n][choice])
+        return choose(*known, take.steering, take.heat, chances[n][choice])
 
     logits = layers.key_logits(network, x, inputs)
     is_open = [chosen(choices.choose_key, n, logits, CHOICE.key) for n in range(len(takes))]

@@ -19,8 +19,9 @@ from ritornello.models.theme.network.answers import with_given
 from ritornello.models.theme.plan.analysis import frame_of, in_key, lead_in_of, planned_stream
 from ritornello.models.theme.plan.casting import seating, suiting
 from ritornello.models.theme.plan.entries import frames_of, tie_chords
-from ritornello.models.theme.plan.lending import PERIOD, Outline
+from ritornello.models.theme.plan.lending import PERIOD, Outline, PartModel
 from ritornello.models.theme.plan.library import TRAIT, Source
+from ritornello.models.theme.plan.profiles import profile_of
 from ritornello.models.theme.plan.progressions import Progressions, moves_of
 from ritornello.models.theme.styles import PERFORMED, style_bytes
 from ritornello.music.charts import parse_chart
@@ -101,8 +102,14 @@ class Surroundings:
 
     def own_voice(self, part: int, frame: Stream, rows: Table, events: Table) -> Voice:
         """One of the piece's parts, to go on under these rows."""
-        used = self.streams[part].setting[[SETTING.low, SETTING.high]].tolist()
-        voice = voice_for(self.seats[part], None, frame, rows, used)
+        low, high = self.streams[part].setting[[SETTING.low, SETTING.high]].tolist()
+        voice = voice_for(
+            self.seats[part],
+            None,
+            frame,
+            rows,
+            PartModel(low, high, profile_of(self.streams[part])),
+        )
         voice.stream.bars[: len(rows), BAR.given_hands] = rows[:, BAR.given_hands].clip(0)
         return replace(voice, stream=with_given(voice.stream._replace(events=events)))
 

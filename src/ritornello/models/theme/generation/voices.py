@@ -10,7 +10,9 @@ from ritornello.models.theme.encoding.tables import BAR, HIDDEN, SETTING, SOLO, 
 from ritornello.models.theme.generation.brief import Voice
 from ritornello.models.theme.generation.difficulty import five_finger_position
 from ritornello.models.theme.plan.analysis import cast_as
+from ritornello.models.theme.plan.lending import PartModel
 from ritornello.models.theme.plan.library import PART_TRAIT, ROW_COLUMNS, Source
+from ritornello.models.theme.plan.profiles import NO_PROFILE
 from ritornello.music.instruments import Role, Seat
 from ritornello.music.keys import Key
 from ritornello.music.notes import LEFT, RIGHT
@@ -47,13 +49,15 @@ def divided(
 
 
 def voice_for(
-    seat: Seat, hand: int | None, frame: Stream, rows: Table, used: tuple[int, int] | None = None
+    seat: Seat, hand: int | None, frame: Stream, rows: Table, model: PartModel | None = None
 ) -> Voice:
-    """A voice that follows these rows, near the keys that their own part `used`."""
+    """A voice that follows these rows, in the range and the profile of the part that is its
+    `model`."""
     stream = cast_as(frame, seat.instrument, seat.role, seat.instrument.is_line)
     stream.bars[: len(rows), ROW_COLUMNS] = rows[:, ROW_COLUMNS]
     low, high = stream.setting[[SETTING.low, SETTING.high]]
-    if used:
+    if model:
+        used = model.low, model.high
         spare = max(_RANGE_MARGIN, (_NARROWEST_RANGE - used[1] + used[0]) // 2)
         narrowed = max(low, used[0] - spare), min(high, used[1] + spare)
         if narrowed[1] - narrowed[0] >= _NARROWEST_RANGE:
@@ -68,4 +72,4 @@ def voice_for(
             0,
         )
         plan[:, [BAR.top, BAR.right_leap]] = HIDDEN
-    return Voice(seat, stream, hand)
+    return Voice(seat, stream, hand, profile=model.profile if model else NO_PROFILE)

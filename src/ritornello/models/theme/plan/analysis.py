@@ -171,7 +171,8 @@ def _texture(events: Table, bar: Table, plan: Table) -> None:
 
 
 def _rhythms(events: Table, bar: Table, plan: Table) -> None:
-    """Point each bar at a recent one with its onsets, and if possible with its chords' sizes too."""
+    """Point each bar at a recent one with its onsets, and if possible with its chords'
+    sizes too."""
     place = events[EVENT.time] - plan[bar, BAR.downbeat]
     marks = (scrambled(place) >> np.uint64(24)).astype(float)
     is_onset = np.diff(events[EVENT.time], prepend=-1) != 0

@@ -16,7 +16,10 @@ from ritornello.music.instruments.ensembles import numbered, seat_name
 from ritornello.music.keys import MODES, Key
 from ritornello.music.notes import LOWEST_KEY, Floats, Ints
 
-CANDIDATES = 12
+_LINE_NAMES = {TUNE: "Melody", BASS: "Bass line"}
+CANDIDATES = 8
+_PER_RIVAL = 20  # pieces: where there are few, always the best would be always the same
+_GOLDEN = (5**0.5 - 1) / 2
 _VARIETY = 60  # pieces
 _FAMILY_OF = np.array([FAMILIES.index(instrument.family) for instrument in INSTRUMENTS])
 _STAND_INS = {SOLO: (TUNE,), TUNE: (SOLO,), INNER: (TUNE,), BASS: (), CHORDS: (), DRUMS: ()}
@@ -109,7 +112,12 @@ def seating(library: PlanLibrary, seats: Sequence[Seat]) -> Floats:
 def seats_of(source: Source) -> tuple[Seat, ...]:
     """The source's own instruments, each in the range that it used, or its usual one if wider."""
     parts = source.parts[source.parts[:, PART_TRAIT.is_split] == 0].tolist()
-    names = numbered([seat_name(INSTRUMENTS[part[PART_TRAIT.instrument]]) for part in parts])
+    names = [seat_name(INSTRUMENTS[part[PART_TRAIT.instrument]]) for part in parts]
+    # Or whoever reads the file would take several pianos for the hands of one.
+    for n, (number, role, is_line, *_) in enumerate(parts if len(parts) > 1 else ()):
+        if (is_line or role == TUNE) and INSTRUMENTS[number].has_hands:
+            names[n] = _LINE_NAMES.get(role, "Countermelody")
+    names = numbered(names)
     seats = []
     for name, (number, role, is_line, _, low, high) in zip(names, parts, strict=True):
         usual = INSTRUMENTS[number]
@@ -126,12 +134,15 @@ def seats_of(source: Source) -> tuple[Seat, ...]:
     return tuple(seats)
 
 
-def draw_source(library: PlanLibrary, weights: Floats, bars: int, rng: np.random.Generator) -> int:
+def draw_source(library: PlanLibrary, weights: Floats, bars: int, seed: int) -> int:
     """A piece whose first `bars` make a theme: it sets out from home and comes to rest."""
-    # The mode is drawn first, since minor pieces leave home sooner and would seldom win.
-    modes = library.traits[:, TRAIT.mode]
-    weights = weights * (modes == rng.choice(modes, p=weights / weights.sum()))
-    pieces = rng.choice(len(weights), CANDIDATES, p=weights / weights.sum())
+    rng, weights = np.random.default_rng([seed, 1]), weights / weights.sum()
+    # Seeds in a row spread evenly over the pieces, so that some takes show all of a small folder.
+    first = int(weights.cumsum()[:-1].searchsorted((seed % 2**32 + 0.5) * _GOLDEN % 1))
+    # Its rivals have its mode, since minor pieces leave home sooner and would seldom win.
+    weights = weights * (library.traits[:, TRAIT.mode] == library.traits[first, TRAIT.mode])
+    rivals = min(int(weights.sum() ** 2 / (weights @ weights)) // _PER_RIVAL, CANDIDATES - 1)
+    pieces = [first, *rng.choice(len(weights), rivals, p=weights / weights.sum())]
     fitness = [_as_theme(library[piece], bars) + rng.gumbel(0, 0.7) for piece in pieces]
     return int(pieces[np.argmax(fitness)])
 

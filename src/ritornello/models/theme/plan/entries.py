@@ -24,6 +24,7 @@ from ritornello.models.theme.encoding.tables import (
     cells,
 )
 from ritornello.models.theme.plan.library import FRAME, MOST_BARS, ROW_COLUMNS, TRAIT, Source
+from ritornello.models.theme.plan.profiles import profile_of
 from ritornello.models.theme.plan.progressions import moves_of
 from ritornello.models.theme.plan.study import Study
 from ritornello.music.instruments import INSTRUMENTS, Instrument
@@ -78,7 +79,10 @@ def source_of(study: Study, styles: Bytes, weight: float) -> Source:
         "ends_home": lead.chords[-2, CHORD.root] <= 0,
     }
     row = np.array([traits[name] for name in TRAIT], np.float32)
-    return Source(row, styles, np.array(parts), frames, _blurred(bars)[..., ROW_COLUMNS], moves)
+    profiles = np.array([profile_of(s, *lead.bars[[first, stop], BAR.line]) for s in streams])
+    return Source(
+        row, styles, np.array(parts), frames, _blurred(bars)[..., ROW_COLUMNS], moves, profiles
+    )
 
 
 def anchors_of(stream: Stream) -> tuple[Ints, Ints]:

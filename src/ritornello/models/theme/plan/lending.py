@@ -6,7 +6,7 @@ from typing import NamedTuple, cast
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ritornello.models.theme.encoding.grid import REST, SIXTEENTH, SLOTS_PER_QUARTER, Table
+from ritornello.models.theme.encoding.grid import REST, SIXTEENTH, SLOTS_PER_QUARTER, Bytes, Table
 from ritornello.models.theme.encoding.tables import (
     BAR,
     COUNTED,
@@ -32,6 +32,7 @@ from ritornello.models.theme.plan.library import (
     PlanLibrary,
     Source,
 )
+from ritornello.models.theme.plan.profiles import NO_PROFILE
 from ritornello.music.bars import Meter
 from ritornello.music.instruments import Instrument, Seat
 from ritornello.music.keys import MODES, Key
@@ -39,6 +40,14 @@ from ritornello.music.notes import LOWEST_KEY, Floats, Ints
 
 PERIOD = 8
 LITERAL, CLOSE, VARIED, FAINT = 5, 4, 3, 2  # levels of echo
+
+
+class PartModel(NamedTuple):
+    """The keys that a real part used, moved to where a new one plays, and its profile."""
+
+    low: int
+    high: int
+    profile: Bytes
 
 
 class Outline(NamedTuple):
@@ -72,8 +81,7 @@ class Lender:
         self.library, self.seats, self.key, self.meter, self.rng = library, seats, key, meter, rng
         self.weights = weights * like(library, source) + 1e-300
         self.donors: dict[int, tuple[Source, int] | None] = {}
-        self.ranges: dict[int, tuple[int, int]] = {}
-        """The keys that each part's first model used, once moved to where the part plays."""
+        self.models: dict[int, PartModel] = {}
         self._open(source)
         self.upbeat = self.outline.at(slice(1))
 
@@ -122,7 +130,12 @@ class Lender:
             shift += _octaves_into(
                 instrument, np.add(register if register.size else [low, high], shift)
             )
-        self.ranges.setdefault(seat, (int(low + shift), int(high + shift)))
+        is_alike = (
+            instrument.is_line == source.parts[model, PART_TRAIT.is_line]
+            and self.meter.beat * SLOTS_PER_QUARTER == source.traits[TRAIT.beat_slots]
+        )
+        profile = source.profiles[model] if is_alike else NO_PROFILE
+        self.models.setdefault(seat, PartModel(int(low + shift), int(high + shift), profile))
         limits = np.array([instrument.low + 2, instrument.high - 2]) - LOWEST_KEY
         moved = np.clip(rows[:, REGISTER] + shift, *limits.clip(0, REST - 1))
         rows[:, REGISTER] = np.where(rows[:, REGISTER] < 0, HIDDEN, moved)

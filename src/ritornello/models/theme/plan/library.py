@@ -1,8 +1,8 @@
 """The plans of real pieces, from which new plans are drawn.
 
 They hold no notes, and no chords in their order: only where phrases and chords begin, how busy
-and how high each part is in each bar, which bars come back, and how often one chord follows
-another.
+and how high each part is in each bar, which bars come back, how often one chord follows
+another, and how often each part has each length and step.
 """
 
 from collections.abc import Sequence
@@ -16,6 +16,7 @@ from ritornello.models.fields import Fields
 from ritornello.models.storage import Arrays
 from ritornello.models.theme.encoding.grid import REST, Bytes
 from ritornello.models.theme.encoding.tables import BAR, HIDDEN, PLAN_VALUES
+from ritornello.models.theme.plan.profiles import PROFILE
 from ritornello.models.theme.plan.progressions import MOVE_VALUES
 from ritornello.music.cadences import CADENCES
 from ritornello.music.instruments import INSTRUMENTS, ROLES
@@ -63,7 +64,14 @@ PART_TRAIT, FRAME, ROW, MOVE = (
     for values in (PART_VALUES, FRAME_VALUES, ROW_VALUES, MOVE_VALUES)
 )
 ROW_COLUMNS = [getattr(BAR, name) for name in ROW]
-LIBRARY_TABLES = {"traits": TRAIT, "parts": PART_TRAIT, "frames": FRAME, "rows": ROW, "moves": MOVE}
+LIBRARY_TABLES = {
+    "traits": TRAIT,
+    "parts": PART_TRAIT,
+    "frames": FRAME,
+    "rows": ROW,
+    "moves": MOVE,
+    "profiles": PROFILE,
+}
 _SIZES = [TRAIT.rows, TRAIT.parts, TRAIT.moves]
 
 
@@ -76,6 +84,7 @@ class Source(NamedTuple):
     frames: Ints  # [row, FRAME]
     rows: Ints  # [part, row, ROW]
     moves: Bytes  # [move, MOVE]
+    profiles: Bytes  # [part, PROFILE]
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,10 +97,11 @@ class PlanLibrary:
     frames: Ints
     rows: Ints
     moves: Bytes
+    profiles: Bytes
 
     @classmethod
     def of(cls, sources: Sequence[Source]) -> "PlanLibrary":
-        traits, styles, parts, frames, rows, moves = zip(*sources, strict=True)
+        traits, styles, parts, frames, rows, moves, profiles = zip(*sources, strict=True)
         flat = [table.reshape(-1, len(ROW)) for table in rows]
         return cls(
             np.array(traits, np.float32),
@@ -100,6 +110,7 @@ class PlanLibrary:
             np.concatenate(frames).astype(np.int8),
             np.concatenate(flat).astype(np.int8),
             np.concatenate(moves).astype(np.uint8),
+            np.concatenate(profiles),
         )
 
     def __len__(self) -> int:
@@ -114,6 +125,7 @@ class PlanLibrary:
             self.frames[rows].astype(np.int32),
             self.rows[cells].reshape(parts.stop - parts.start, -1, len(ROW)).astype(np.int32),
             self.moves[moves],
+            self.profiles[parts],
         )
 
     def with_own(self, own: "PlanLibrary") -> "PlanLibrary":
@@ -155,6 +167,8 @@ class PlanLibrary:
             and (traits[:, positive] > 0).all()
             and traits[:, [TRAIT.parts, TRAIT.bar_slots, TRAIT.beat_slots]].min() >= 1
             and traits[:, TRAIT.rows].min() >= 2
+            and self.profiles.dtype == np.uint8
+            and self.profiles.shape == (len(self.parts), len(PROFILE))
             and (traits[:, [TRAIT.mode, TRAIT.swing]] < [len(MODES), 1]).all()
         )
         for table, dtype, values, least, count in zip(
