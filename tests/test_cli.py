@@ -248,7 +248,7 @@ def test_an_edit_records_only_itself(run):
     old = model.compose(bars=2, key="G major", seed=1)
     old = old.replace(origin={**old.origin, "longest_passage": "stale", "judge_score": 0.9})
     new = model.extend(old, bars=1, seed=2)
-    assert new.origin == {"family": "theme", "bars": 1, "seed": 2}
+    assert new.origin == {"family": "theme", "key": "G major", "bars": 1, "seed": 2}
 
 
 def test_train_passes_its_options_on_and_writes_what_is_asked(run, lessons):

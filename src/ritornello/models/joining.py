@@ -50,9 +50,12 @@ class Given:
                 "This piece already keeps to its own tempo. Leave out that option: "
                 "it is for playing that was recorded with no click."
             )
-        # How the piece was composed will not be true of its edit.
-        self.piece = piece.replace(origin={} if barred is piece else {BARS_FIT: False})
-        self.barred = self.piece if barred is piece else barred.replace(origin={})
+        # Little of how the piece was composed will be true of its edit.
+        still_true = {name: piece.origin[name] for name in ("key", "loop") if name in piece.origin}
+        self.piece = piece.replace(
+            origin=still_true | ({} if barred is piece else {BARS_FIT: False})
+        )
+        self.barred = self.piece if barred is piece else barred.replace(origin=still_true)
 
     def extended(
         self, write: Callable[[Piece], list[Draft]], only_new: bool = False

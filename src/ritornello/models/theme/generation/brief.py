@@ -68,7 +68,6 @@ class Voice:
     """Its plan, and its sounding notes so far: earlier ones, and those that are given."""
     hand: int | None = None  # the only one that it is for
     skeleton: Table = field(default_factory=lambda: NO_EVENTS)  # all its onsets, and some keys
-    exemplar: Stream | None = None
     profile: Bytes = field(default_factory=lambda: NO_PROFILE)
 
 

@@ -25,7 +25,7 @@ from ritornello.models.theme.features.keys import allow_keys
 from ritornello.models.theme.features.memory import MARK, Memory, first_at, wide
 from ritornello.models.theme.generation.steering import steer
 from ritornello.models.theme.plan.profiles import PROFILE, TIME_CLASS, step_class
-from ritornello.music.notes import LEFT, RIGHT, Floats
+from ritornello.music.notes import LEFT, LOWEST_KEY, RIGHT, Floats
 
 RARE = 0.004
 """A choice less likely than this share of the likeliest is left out: one slip derails a phrase."""
@@ -38,6 +38,7 @@ GUIDE = Fields(
     keeps_figure=1,  # and as many notes as it did then
     tones=1,  # the pitch classes of the keys, as a mask over keys modulo 12
     top_tones=1,  # and of the highest that is struck
+    chord=1,  # and of the chord, which an accompaniment prefers
     floor=1,  # the lowest and highest key that keep clear of the other parts
     ceiling=1,
     reach=1,  # the lowest key that the right hand can add to the tune that it holds
@@ -45,6 +46,10 @@ GUIDE = Fields(
     limit=1,  # and no longer than this
 )
 _RECENT_NOTES = 12
+# The narrowest interval that is still clear below each key.
+_CLEAR = np.array([5, 3, 2])[np.digitize(np.arange(KEYS) + LOWEST_KEY, [47, 56])]
+_UNCHORDAL = (5.0, 1.5, 0.0)  # under another note; on top and on a beat; on top between beats
+_MUDDY = 4.0
 _LENGTH_CLASSES, _GAP_CLASSES = (
     TIME_CLASS[LENGTHS].astype(np.int32),
     TIME_CLASS[:GAPS].astype(np.int32),
@@ -116,6 +121,11 @@ def key_prices(memory: Memory, i: int, now: int, guide: Table, rules: Rules) -> 
     tones = (
         row[GUIDE.top_tones] if is_top and row[GUIDE.top_tones] != ANY_TONE else row[GUIDE.tones]
     )
+    above = memory.events[EVENT.key, i - 1]
+    bar = memory.bars[memory.marks[MARK.bar]]
+    unchordal = _UNCHORDAL[
+        0 if not is_top else 1 if (now - bar[BAR.line]) % bar[BAR.beat] == 0 else 2
+    ]
     is_open = now >= rules.first and row[GUIDE.onset] != NEVER_STRIKE
     for key in range(KEYS):
         if is_due and key == ahead[EVENT.key, given]:
@@ -126,6 +136,9 @@ def key_prices(memory: Memory, i: int, now: int, guide: Table, rules: Rules) -> 
             _FORBIDDEN * (4 * (not is_in_range) + 2 * (not allowed[key]))
             + _FORBIDDEN * ((not is_playable) + (not rules.scale >> key % 12 & 1))
             + _OFF_TONE * (not tones >> key % 12 & 1)
+            + unchordal * (not row[GUIDE.chord] >> key % 12 & 1)
+            + _MUDDY
+            * (not is_top and above - key < _CLEAR[above] and memory.setting[SETTING.role] != DRUMS)
             + _CROSSING * (not row[GUIDE.floor] <= key <= row[GUIDE.ceiling])
         )
     return prices

@@ -79,7 +79,8 @@ class Faults:
         time, key, length, part, _ = others[:, others[OTHER.role] != DRUMS]
         if not (self.is_all_new and len(time)):
             return False
-        theirs = Notes(key + LOWEST_KEY, *slots_to_quarters([time, time + length]), track=part + 2)
+        starts, ends = slots_to_quarters([time, time + length])
+        theirs = Notes(key + LOWEST_KEY, starts, ends, track=part + 2)
         is_copied_in = self.guard.is_copied_in
         return is_copied_in(notes + theirs, start) and not is_copied_in(theirs, start)
 

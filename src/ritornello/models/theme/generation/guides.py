@@ -88,7 +88,15 @@ def guide_of(
     if role in ("solo", "tune"):
         for start, arrival, cadence, goal in stream.phrases[1:-1].tolist():
             if brief.start <= start < brief.end and (place[start] or start == brief.start):
-                strike(start)
+                strike(
+                    [
+                        start,
+                        min(
+                            start - place[start] + bars[start, BAR.length] * bool(place[start]),
+                            size - 1,
+                        ),
+                    ][: 1 + (start == brief.start or in_choir)]
+                )
             if cadence > 0 and brief.start <= arrival < brief.end:
                 strike(arrival)
                 tonic = _on_keys(1 << goal, stream.setting) & tones[arrival]
@@ -111,6 +119,7 @@ def guide_of(
             & tones
         )
         guide[changes, GUIDE.top_tones] = (bass | either * in_choir)[changes]
+    guide[:, GUIDE.chord] = tones if role not in ("solo", "tune") else ANY_TONE
     _keep_rhythms(guide, stream, number)
     _keep_clear(guide, voice, written, in_choir)
     if voice.skeleton.size:
@@ -128,6 +137,10 @@ def guide_of(
         guide[last, GUIDE.top_tones] = (
             bass[last] if role == "bass" else guide[last, GUIDE.top_tones]
         )
+        if role == "bass":
+            guide[last, GUIDE.ceiling] = min(
+                guide[last, GUIDE.ceiling], stream.setting[SETTING.low] + 14
+            )
     stops = (
         onset == MUST_STRIKE if stream.setting[SETTING.is_line] else changes & brief.keeps_chords
     )

@@ -7,7 +7,7 @@ import numpy as np
 
 from ritornello.models.theme.encoding.events import in_order, sounding_events, with_rests
 from ritornello.models.theme.encoding.grid import Table
-from ritornello.models.theme.encoding.streams import after_exemplar, listening
+from ritornello.models.theme.encoding.streams import listening
 from ritornello.models.theme.encoding.tables import (
     BAR,
     EVENT,
@@ -53,19 +53,13 @@ def write_voices(
         reconcile(voice.stream, first)
         stream = listening(voice.stream, [stream for _, stream in written])
         guide = guide_of(voice, written, brief, in_choir=in_choir)
-        passages = passages_of(stream, brief.start, brief.end)
-        notes, start, offset = stream.events, brief.start, 0
-        if voice.exemplar:
-            heard = [voices[m].exemplar for m in results]
-            stream = after_exemplar(listening(voice.exemplar, [e for e in heard if e]), stream)
-            offset = int(voice.exemplar.bars[-2, BAR.line])
-            guide = np.pad(guide, ((offset, 0), (0, 0)))
-            passages = [Passage(p.start + offset, p.end + offset, p.lag) for p in passages]
-            notes, start = stream.events, start + offset
+        notes = stream.events
         events = yield Job(
-            stream._replace(events=with_rests(notes[:, notes[EVENT.time] < start], start)),
+            stream._replace(
+                events=with_rests(notes[:, notes[EVENT.time] < brief.start], brief.start)
+            ),
             notes[:, notes[EVENT.given] == 1],
-            passages,
+            passages_of(stream, brief.start, brief.end),
             guide,
             rules_of(voice, brief, in_choir=in_choir, is_last=is_last),
             brief.style,
@@ -76,7 +70,6 @@ def write_voices(
             share=share / len(voices),
         )
         events = sounding_events(events)
-        events[EVENT.time] -= offset
         times = events[EVENT.time]
         new = events[:, (times >= brief.start) & (times < brief.end) & (events[EVENT.given] == 0)]
         new[EVENT.length] = np.minimum(new[EVENT.length], brief.end - new[EVENT.time])

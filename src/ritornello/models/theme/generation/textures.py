@@ -83,8 +83,8 @@ TEXTURES = {
     "block": Texture(_BLOCK, _BLOCK, _BLOCK, (60, 132), pedal=0.5),
 }
 _BASS_NOTES, _CLOSE_BASS = (38, 49), (45, 56)
-_RIGHT_CHORDS, _LEFT_CHORDS = (53, 74), (48, 65)
-_LEVEL = 17
+_RIGHT_CHORDS, _LEFT_CHORDS = (55, 74), (48, 65)
+_LEVEL, _LOWEST_CEILING = 17, 68
 
 
 def has_figure(texture: str, voice: Voice, voices: Sequence[Voice]) -> bool:
@@ -106,9 +106,9 @@ def figure_events(
         hands = {"alone": LEFT}
     else:
         hands = {"chords": RIGHT} | ({} if has_bass else {"bass": LEFT})
-    rows = []
+    rows, player = [], None
     for layer, hand in hands.items():
-        player = _Player(voice, tune, is_left=hand == LEFT)
+        player = _Player(voice, tune, layer, player.voicings if player else {})
         steps = list(_steps(TEXTURES[texture], layer, stream, brief))
         for (time, step), (end, _) in pairwise([*steps, (brief.end, ".")]):
             is_strong = time in stream.bars[:, BAR.line]
@@ -160,11 +160,15 @@ def _steps(texture: Texture, layer: str, stream: Stream, brief: Brief) -> Iterat
 class _Player:
     """Finds the keys for each step, near those of the step before and under the tune."""
 
-    def __init__(self, voice: Voice, tune: Stream | None, *, is_left: bool) -> None:
+    def __init__(
+        self, voice: Voice, tune: Stream | None, layer: str, above: dict[int, list[int]]
+    ) -> None:
+        """`above` has what the other hand plays during each chord."""
+        self.above, self.shares_keys = above, layer == "alone"
         self.stream, self.instrument = voice.stream, voice.seat.instrument
         self.tune = NO_EVENTS if tune is None else sounding_events(tune.events)
         self.tonic = int(voice.stream.setting[SETTING.tonic]) + LOWEST_KEY
-        self.window = _LEFT_CHORDS if is_left else _RIGHT_CHORDS
+        self.window = _LEFT_CHORDS if self.shares_keys else _RIGHT_CHORDS
         self.centre = sum(self.window) / 2
         self.lowest = max(
             _BASS_NOTES[0] - 7 * (self.instrument.family == "bass"), self.instrument.low
@@ -195,7 +199,8 @@ class _Player:
             pitch = bass + (above[step] - bass) % 12
             pitches = [pitch + 12 if step == "t" and pitch + 12 < self._ceiling(row) else pitch]
         else:
-            pitches = {"1": [bass], "8": [bass + 12], "o": [bass, bass + 12]}[step]
+            octave = bass + 12 if bass + 12 < self._ceiling(row) else bass + (third - bass) % 12
+            pitches = {"1": [bass], "8": [octave], "o": [bass, bass + 12]}[step]
         low, high = self.instrument.low, self.instrument.high
         pitches = [
             p + 12 * (max(low - p + 11, 0) // 12 - max(p - high + 11, 0) // 12) for p in pitches
@@ -207,10 +212,13 @@ class _Player:
         return Chord(root, tones, bass).transposed(self.tonic) if root >= 0 else None
 
     def _ceiling(self, row: int) -> int:
-        """The tune's lowest pitch during a chord."""
+        """The lowest pitch of the tune, or of the other hand, during a chord."""
         start, end = self.stream.chords[row : row + 2, CHORD.start]
         first, stop = np.searchsorted(self.tune[EVENT.time], [start + 1, end])
-        return int(self.tune[EVENT.key, max(first - 1, 0) : stop].min(initial=REST)) + LOWEST_KEY
+        lowest = int(self.tune[EVENT.key, max(first - 1, 0) : stop].min(initial=REST)) + LOWEST_KEY
+        return min(
+            [lowest if self.shares_keys else max(lowest, _LOWEST_CEILING), *self.above.get(row, [])]
+        )
 
     def _voicing(self, chord: Chord, row: int) -> list[int]:
         """A close chord of three or four notes. A rich one does without its root and fifth."""

@@ -9,7 +9,8 @@ from ritornello.models.theme.encoding.grid import SLOTS_PER_QUARTER, Bytes
 from ritornello.models.theme.encoding.tables import BASS, CHORDS, DRUMS, INNER, SOLO, TUNE
 from ritornello.models.theme.features.inputs import FULL
 from ritornello.models.theme.plan.entries import MOST_PARTS
-from ritornello.models.theme.plan.library import FRAME, PART_TRAIT, ROW, TRAIT, PlanLibrary, Source
+from ritornello.models.theme.plan.library import PART_TRAIT, ROW, TRAIT, PlanLibrary, Source
+from ritornello.models.theme.plan.themes import as_theme
 from ritornello.music.bars import Meter
 from ritornello.music.instruments import FAMILIES, INSTRUMENTS, ROLES, Seat
 from ritornello.music.instruments.ensembles import numbered, seat_name
@@ -143,24 +144,11 @@ def draw_source(library: PlanLibrary, weights: Floats, bars: int, seed: int) -> 
     weights = weights * (library.traits[:, TRAIT.mode] == library.traits[first, TRAIT.mode])
     rivals = min(int(weights.sum() ** 2 / (weights @ weights)) // _PER_RIVAL, CANDIDATES - 1)
     pieces = [first, *rng.choice(len(weights), rivals, p=weights / weights.sum())]
-    fitness = [_as_theme(library[piece], bars) + rng.gumbel(0, 0.7) for piece in pieces]
+    sources = [library[int(piece)] for piece in pieces]
+    fitness = [
+        as_theme(s.frames[1:], s.rows[:, 1:], s.parts, bars) + rng.gumbel(0, 0.6) for s in sources
+    ]
     return int(pieces[np.argmax(fitness)])
-
-
-def _as_theme(source: Source, bars: int) -> float:
-    frames, rows = source.frames[1 : bars + 1], source.rows[:, 1 : bars + 1]
-    openings = np.flatnonzero(source.frames[1 : bars + 2, FRAME.upbeat] >= 0)
-    is_whole = bars in openings or len(source.frames) == bars + 1
-    closes = (frames[-1, FRAME.cadence] > 0) * (1 + (frames[-1, FRAME.goal] == 0))
-    return float(
-        3 * np.mean(frames[:, FRAME.local_key] % 12 == 0)
-        + 2 * is_whole
-        + np.mean(openings % 2 == 0)
-        + 0.7 * closes
-        + 3 * np.mean(rows[0, :, ROW.onsets] > 0)
-        + 2 * np.mean(rows[..., ROW.onsets] > 0)
-        + 2 * (len(source.frames) > 2 * bars)
-    )
 
 
 def models_for(source: Source, seats: Sequence[Seat]) -> list[int | None]:

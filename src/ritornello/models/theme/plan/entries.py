@@ -11,7 +11,6 @@ from ritornello.models.theme.encoding.tables import (
     CHORD,
     COUNTED,
     COUNTS,
-    DRUMS,
     ECHOES,
     HIDDEN,
     NO_ECHO,
@@ -27,18 +26,20 @@ from ritornello.models.theme.plan.library import FRAME, MOST_BARS, ROW_COLUMNS, 
 from ritornello.models.theme.plan.profiles import profile_of
 from ritornello.models.theme.plan.progressions import moves_of
 from ritornello.models.theme.plan.study import Study
+from ritornello.models.theme.plan.themes import as_theme
 from ritornello.music.instruments import INSTRUMENTS, Instrument
 from ritornello.music.notes import Ints
 
 MOST_PARTS = 6
 _REGISTER_STEP, _FEWEST_ONSETS = 3, 3  # kept any finer, the register would give the notes away
 _CHANGE_BITS = 7
+_SHORTEST_WITH_INTRODUCTION = 28  # bars
 
 
 def source_of(study: Study, styles: Bytes, weight: float) -> Source:
-    """The plan from the first phrase of the tune in the piece's main meter."""
+    """The plan from the piece's theme on, in its main meter."""
     lead = study.split[0] if study.split else study.parts[0]
-    first, stop = _stretch(lead, study.parts)
+    first, stop = _stretch(lead)
     chosen = _main_parts(study, first, stop)
     streams = [*(study.parts[n] for n in chosen), *study.split]
     instruments = [study.instruments[n] for n in [*chosen, *[0] * len(study.split)]]
@@ -51,6 +52,8 @@ def source_of(study: Study, styles: Bytes, weight: float) -> Source:
         ]
         for n, (instrument, stream) in enumerate(zip(instruments, streams, strict=True))
     ]
+    first += _theme_bar(streams, np.array(parts), lead, first, stop)
+    stop = min(stop, first + MOST_BARS)
     bars = np.array([_from_upbeat(stream.bars, first, stop) for stream in streams])
     frames, moves = frames_of(lead, first, stop), moves_of(lead, first, stop)
     tie_chords(frames, lead, first)
@@ -93,7 +96,7 @@ def anchors_of(stream: Stream) -> tuple[Ints, Ints]:
     return bar, np.maximum(lines[bar] - starts, 0)
 
 
-def _stretch(lead: Stream, parts: Sequence[Stream]) -> tuple[int, int]:
+def _stretch(lead: Stream) -> tuple[int, int]:
     bars = lead.bars[:-2]
     edges = np.flatnonzero(np.diff(bars[:, BAR.length], prepend=0, append=0))
     first, stop = edges[np.diff(edges).argmax() :][:2]
@@ -101,12 +104,21 @@ def _stretch(lead: Stream, parts: Sequence[Stream]) -> tuple[int, int]:
     openings = [
         bar for bar in anchors_of(lead)[0] if first <= bar < stop and plays[bar : bar + 2].all()
     ]
-    if openings and len(parts) > 1 and parts[-1].setting[SETTING.role] == DRUMS:  # a band builds up
-        playing = np.mean([part.bars[:-2, BAR.onsets] > 0 for part in parts], axis=0) + plays
-        fullness = np.array([playing[bar : min(bar + 16, stop)].sum() for bar in openings])
-        openings = openings[int(np.argmax(fullness >= 0.88 * fullness.max())) :]
     first = openings[0] if openings else first + plays[first:stop].argmax()
-    return int(first), int(min(stop, first + MOST_BARS))
+    return int(first), int(min(stop, first + 2 * MOST_BARS))
+
+
+def _theme_bar(streams: Sequence[Stream], parts: Ints, lead: Stream, first: int, stop: int) -> int:
+    """How many bars of introduction come before the theme. A short piece has none."""
+    if stop - first < _SHORTEST_WITH_INTRODUCTION or len(streams) == 1:
+        return 0
+    frames = frames_of(lead, first, stop)[1:]
+    rows = np.array([stream.bars[first:stop, ROW_COLUMNS] for stream in streams])
+    openings = np.flatnonzero(frames[:-16, FRAME.upbeat] >= 0)[:10]
+    worth = [
+        as_theme(frames[bar:], rows[:, bar:], parts, 8) - 0.04 * bar + (not bar) for bar in openings
+    ]
+    return int(openings[np.argmax(worth)])
 
 
 def _main_parts(study: Study, first: int, stop: int) -> list[int]:

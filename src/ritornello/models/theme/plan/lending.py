@@ -33,6 +33,7 @@ from ritornello.models.theme.plan.library import (
     Source,
 )
 from ritornello.models.theme.plan.profiles import NO_PROFILE
+from ritornello.models.theme.plan.themes import steadiness
 from ritornello.music.bars import Meter
 from ritornello.music.instruments import Instrument, Seat
 from ritornello.music.keys import MODES, Key
@@ -113,6 +114,8 @@ class Lender:
         if (source.traits[[TRAIT.bar_slots, TRAIT.beat_slots]] != slots).any():
             for column in (FRAME.upbeat, FRAME.arrival, FRAME.changes):
                 frames[:, column] = np.minimum(frames[:, column], column == FRAME.changes)
+        is_long = frames[:, FRAME.upbeat] > slots[0] / 2
+        frames[is_long, FRAME.upbeat] = slots[1] * (slots[1] < slots[0])
         has_drums = DRUMS in source.parts[:, PART_TRAIT.role]  # a band's pushes are no upbeats
         frames[:, FRAME.upbeat] -= frames[:, FRAME.upbeat].clip(0) % (
             SLOTS_PER_QUARTER if has_drums else SIXTEENTH
@@ -205,8 +208,8 @@ class Lender:
             - 1.0 * (bars[-1] - bars[0] >= size)
             - 0.7 * (frames[-1, FRAME.cadence] <= 0)
             - 5 * is_fresh * max(returns.mean() - 0.25, 0)
-            - 4 * np.mean(lead[:, BAR.onsets] == 0)
-            - 1.5 * np.mean(rows[..., BAR.onsets] == 0)
+            + 6 * (steadiness(rows[..., ROW_COLUMNS]) - 0.6)
+            - 2 * np.mean(lead[:, BAR.onsets] == 0)
         )
 
     def _placed(self, bars: Ints, first: int, is_fresh: bool) -> Outline:

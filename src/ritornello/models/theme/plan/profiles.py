@@ -53,4 +53,4 @@ def profile_of(stream: Stream, start: int = 0, end: int = FOREVER) -> Bytes:
     events = events[:, slice(*np.searchsorted(events[EVENT.time], [start, end]))]
     counts = _counts(np.ascontiguousarray(events), bool(stream.setting[SETTING.role] == DRUMS))
     shares = counts / max(events.shape[1] - 1, 1) * (events.shape[1] > FEWEST_NOTES)
-    return np.round(FULL * np.sqrt(shares)).astype(np.uint8)
+    return np.array(np.round(FULL * np.sqrt(shares)), np.uint8)

@@ -1,0 +1,48 @@
+"""The gallery in the docs: the first page of one piece of each kind, from seed 0, unpicked.
+
+    python -m recipes.gallery [--model FILE] [--seed N] [--out FOLDER] [KIND ...]
+
+It needs `pdftoppm`, from Poppler.
+"""
+
+import argparse
+import subprocess
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import ritornello as rt
+from benchmarks.common import ROOT
+
+KINDS: dict[str, dict[str, Any]] = {
+    "piano": {},
+    "rag": {"style": "ragtime"},
+    "jig": {"style": "jig"},
+    "hymn": {"style": "hymn", "bars": 16},
+    "quartet": {"parts": "string-quartet"},
+    "band": {"parts": "band", "bars": 16},
+    "song": {"parts": "voice,piano", "chords": "C | G | Am | F", "texture": "ballad", "bars": 16},
+    "exercise": {"difficulty": "beginner", "bars": 8},
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("kinds", nargs="*", default=KINDS)
+    parser.add_argument("--model")
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--out", type=Path, default=ROOT / "docs" / "images" / "gallery")
+    options = parser.parse_args()
+    model = rt.load(options.model)
+    options.out.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory() as scratch:
+        for kind in options.kinds:
+            [pdf] = rt.write(
+                model.compose(seed=options.seed, **KINDS[kind]), Path(scratch, f"{kind}.pdf")
+            )
+            first_page = ["pdftoppm", "-singlefile", "-png", "-gray", "-r", "100"]
+            subprocess.run([*first_page, pdf, options.out / kind], check=True)
+
+
+if __name__ == "__main__":
+    main()
