@@ -22,6 +22,7 @@ _EXACT = 0.45  # off, if the file ends it just there
 _SHORTENING = 1.2
 _PER_QUARTER = 0.2
 _SHORTEST_DETACHED = QUARTER // 4
+_FEWEST_JOINED = 8
 _LOOK_AHEAD = 2 * QUARTER
 
 
@@ -35,6 +36,7 @@ def place_ends(
     places, prices = _places(starts, timeline)
     followers = next_onsets(starts, timeline)
     lengths = _alike_in_chords(starts.tick, played, is_typed)
+    lengths /= _usual_share(lengths, followers - starts.tick)
     lengths = np.maximum(lengths, np.minimum(followers - starts.tick, _SHORTEST_DETACHED))
     over_a_note = _OVER_A_NOTE if is_typed else _FINGER_OVER_A_NOTE
     over_a_note += math.inf if is_line else 0
@@ -61,6 +63,13 @@ def place_ends(
                 best, least = place, cost
         written.append(best)
     return np.array(written)
+
+
+def _usual_share(lengths: Floats, gaps: Ints) -> float:
+    """How much of its value this player holds a long note for."""
+    shares = (lengths / gaps)[gaps >= QUARTER]
+    joined = shares[(shares > 0.55) & (shares < 1.2)]
+    return float(min(np.median(joined), 1)) if len(joined) >= _FEWEST_JOINED else 1.0
 
 
 def next_onsets(starts: Starts, timeline: Timeline) -> Ints:
