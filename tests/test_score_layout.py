@@ -74,9 +74,10 @@ def band():
     )
 
 
-def test_short_notes_are_plain_values_with_staccato():
-    root = score(composed(line(WHITE_KEYS, 0.5, 0.25)))
-    assert texts(root, ".//note/type") == ["eighth"] * 8
+@pytest.mark.parametrize(("step", "value"), [(0.5, "eighth"), (1, "quarter")])
+def test_short_notes_are_plain_values_with_staccato(step, value):
+    root = score(composed(line(WHITE_KEYS, step, step / 2)))
+    assert texts(root, ".//note/type") == [value] * 8
     assert len(root.findall(".//staccato")) == 8
     assert texts(root, ".//staves") == ["1"]
 

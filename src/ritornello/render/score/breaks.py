@@ -8,7 +8,7 @@ from ritornello.render.score.notation import Score
 _CLEF, _SHARP, _LETTER = 65, 19, 19  # widths to verovio, on a staff 72 high
 _TIGHTEST = 1.06
 _PER_LINE, _LOOSENESS = 0.6, 9.0
-_AT_A_SECTION, _AT_FOUR_BARS, _AT_TWO_BARS, _ELSEWHERE, _AFTER_AN_UPBEAT = -0.7, 0.0, 0.5, 0.9, 9.0
+_AT_A_SECTION, _AT_FOUR_BARS, _AT_TWO_BARS, _ELSEWHERE, _AFTER_AN_UPBEAT = -0.7, 0.0, 1.2, 2.0, 9.0
 
 
 def choose_breaks(
@@ -56,7 +56,7 @@ def _prices(score: Score) -> list[float]:
             prices.append(_AT_A_SECTION)
             count = 0
         elif bar.ending:
-            prices.append(2 * _ELSEWHERE)
+            prices.append(1.5 * _ELSEWHERE)
         else:
             prices.append(_ELSEWHERE if count % 2 else _AT_TWO_BARS if count % 4 else _AT_FOUR_BARS)
         count += bar.downbeat == bar.start

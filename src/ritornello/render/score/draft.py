@@ -11,7 +11,7 @@ from ritornello.music.notes import Floats, Notes
 from ritornello.music.piece import Piece
 from ritornello.render.score import marks
 from ritornello.render.score.drums import drum_voices
-from ritornello.render.score.heads import exact_heads, is_written, tidied_heads
+from ritornello.render.score.heads import exact_heads, is_composed, is_written, tidied_heads
 from ritornello.render.score.marks import Mark
 from ritornello.render.score.parts import Player, is_exercise, seat_players
 from ritornello.render.score.repeats import Folding, find_repeats
@@ -123,8 +123,8 @@ def _voices(
     voices = without_fragments(voices, timeline)
     let_go(voices)
     if piece.origin:  # a player's triplet rests are meant, and a model's are slips
-        mend_scraps(*voices, timeline)
-        mend_scraps(*voices[::-1], timeline)
+        for voice, other in (voices, voices[::-1]):
+            mend_scraps(voice, other, timeline, may_move=is_composed(piece))
     return voices
 
 

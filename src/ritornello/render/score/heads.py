@@ -36,6 +36,11 @@ def _on_step(ticks: Floats, step: int) -> Bools:
     return near
 
 
+def is_composed(piece: Piece) -> bool:
+    """Whether a model wrote all of it. An edit has an origin too, and holds someone's own notes."""
+    return bool(piece.origin) and ("form" in piece.origin or not piece.length)
+
+
 def is_written(notes: Notes, timeline: Timeline) -> bool:
     """Whether every note already begins and ends where notation can put it."""
     start, end = timeline.ticks([notes.start, notes.end])
@@ -75,9 +80,15 @@ def tidied_heads(
     sounded = np.maximum(end, np.minimum(lifted, next_onsets(starts, timeline)))
     played = np.maximum(sounded - np.where(starts.is_rolled, starts.tick, start), QUARTER / 32)
     ends = place_ends(starts, played, sounded, timeline, is_typed, is_line)
+    is_brief = seconds[1] - seconds[0] < _STACCATO_SECONDS
+    if is_composed(piece):  # an eighth and its rest are a staccato quarter
+        following = next_onsets(starts, timeline)
+        is_beat = np.isin(starts.tick, [beat for bar in timeline.bars for beat in bar.beats])
+        is_half = (following - starts.tick == QUARTER) & (ends - starts.tick == QUARTER // 2)
+        ends = np.where(is_beat & is_half & is_brief, following, ends)
     length = ends - starts.tick
-    is_staccato = (played < _STACCATO_SHARE * length) & (length <= QUARTER)
-    is_staccato &= (seconds[1] - seconds[0] < _STACCATO_SECONDS) & (length >= QUARTER // 3)
+    is_staccato = is_brief & (played < _STACCATO_SHARE * length)
+    is_staccato &= (length >= QUARTER // 3) & (length <= QUARTER)
 
     columns = (notes.pitch, starts.tick, ends, notes.velocity, is_staccato, starts.is_rolled)
     return with_graces(map(Head, *(column.tolist() for column in columns)), starts.is_grace)

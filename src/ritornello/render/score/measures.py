@@ -103,7 +103,11 @@ class PartWriter:
         """One staff's voices, from the start of the bar to its end."""
         staff, bar, clefs = self._part.staves[number], self._bars[index], self._clefs[number]
         first_voice, waiting = _VOICES_PER_STAFF * number + 1, list(self._marks[number][index])
-        has_chords = any(mark.kind == "chord" for mark in staff.marks) if waiting else False
+        has_chords = any(
+            mark.kind == "chord"
+            for near in (index, index + 1)
+            for mark in self._marks[number][near]
+        )
 
         def add_marks(now: int, before: int) -> None:
             while waiting and waiting[0].tick < before:

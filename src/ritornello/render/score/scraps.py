@@ -1,5 +1,6 @@
 """Scraps: the tiny rests and tied notes that make a score hard to read."""
 
+from bisect import bisect
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import groupby, product
@@ -32,15 +33,15 @@ def _is_scrap(note: ElementTree.Element) -> bool:
     return is_fiddly and (note.find("rest") is not None or note.find("tie") is not None)
 
 
-def mend_scraps(voice: list[Head], other: list[Head], timeline: Timeline) -> None:
-    """Rid a voice of scraps by the least change: to a note's length, or else a stray one's start.
+def mend_scraps(
+    voice: list[Head], other: list[Head], timeline: Timeline, *, may_move: bool
+) -> None:
+    """Rid a voice of scraps by the least change: to a length, or if it `may_move`, a start.
 
     The voice is one chord after another, and the `other` shares its staff.
     """
     chords = [list(chord) for _, chord in groupby(voice, key=lambda head: head.start)]
-    taken = defaultdict(list)
-    for head in other:
-        taken[head.pitch].append(head)
+    ends = [head.end for head in other]
     for index, chord in enumerate(chords):
         if not (chord[0].start % _SIXTEENTH or chord[0].end % _SIXTEENTH):
             continue
@@ -49,12 +50,17 @@ def mend_scraps(voice: list[Head], other: list[Head], timeline: Timeline) -> Non
         near = chords[first : index + _NEIGHBOURS]
         best = spans = [(one[0].start, one[0].end) for one in near]
         least = _count_scraps(spans, chord[0].start, timeline)
-        for option in _changes(spans, index - first, bar, timeline.end) if least else ():
+        rivals = other[
+            bisect(ends, spans[0][0]) : bisect(ends, spans[-1][1] + QUARTER) + _NEIGHBOURS
+        ]
+        for option in _changes(spans, index - first, bar, timeline.end):
+            if not least or not (may_move or option[index - first][0] == chord[0].start):
+                break
             is_free = not any(
-                start < rival.end and rival.start < end
+                rival.pitch == head.pitch and start < rival.end and rival.start < end
                 for one, (start, end), old in zip(near, option, spans, strict=True)
                 for head in one * ((start, end) != old)
-                for rival in taken[head.pitch]
+                for rival in rivals
             )
             if is_free and (count := _count_scraps(option, chord[0].start, timeline)) < least:
                 best, least = option, count

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -100,8 +101,11 @@ class Timeline:
         return np.asarray(np.searchsorted(self.cells[1:-1], np.asarray(ticks) + EPSILON))
 
     def bar_of(self, ticks: ArrayLike) -> Ints:
-        starts = [bar.start for bar in self.bars[1:]]
-        return np.asarray(np.searchsorted(starts, np.asarray(ticks) + EPSILON))
+        return np.asarray(np.searchsorted(self._later_starts, np.asarray(ticks) + EPSILON))
+
+    @cached_property
+    def _later_starts(self) -> Ints:
+        return np.array([bar.start for bar in self.bars[1:]], dtype=int)
 
 
 def _pickup_start(entry: float, line: float, meter: Meter) -> float:
