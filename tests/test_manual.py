@@ -29,6 +29,8 @@ def music(tmp_path, monkeypatch):
     rt.write(song, "song.mid")
     rt.write(song, "my-folder/song.mid")
     rt.write(other, "my-folder/other.mid")
+    reel = "|:DFAF dFAF|GBdB gBdB|AFDF ABde|fdec d2D2:|"
+    Path("book.abc").write_text(f"X:1\nT:First\nM:4/4\nL:1/8\nK:D\n{reel}\n{reel}\n")
     tune = [60, 62, 64, 65, 67, 65, 62, 60] * 2
     rt.write(rt.Piece(rt.Notes(tune, range(16), range(1, 17))), "melody.mid")
 

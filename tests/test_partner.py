@@ -46,6 +46,11 @@ def added(result, kept, given):
     return Notes(*new.T[:4], track=new[:, 4])
 
 
+def test_one_bar_can_close_a_piece(model):
+    given = model.compose(bars=8, seed=0)
+    assert model.extend(given, bars=1, seed=0).bars.count == given.bars.count + 1
+
+
 def test_extend_goes_on_with_the_same_instruments_and_loudness(model):
     given = song()
     takes = model.extend_many(given, 2, bars=4, seed=0)

@@ -1,4 +1,4 @@
-"""Give it a folder of MIDI, and a minute later it composes whole piano pieces in that style."""
+"""Give it a folder of music, and it composes whole pieces in that style."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any

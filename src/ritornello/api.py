@@ -161,7 +161,8 @@ def train(
             progress=progress,
             **asked,
         )
-        progress(Update("Learning", 0, 1, "preparing; a first run also compiles"))
+        if lesson.steps != 0:
+            progress(Update("Learning", 0, 1, "preparing; a first run also compiles"))
         study = start.adapt if start else family.learn
         if not rounds:
             return labelled(study(lesson))

@@ -34,7 +34,7 @@ def compose(
     remembers the result for the next call.
     """
     from ritornello.corpus import source_paths
-    from ritornello.models import family_class
+    from ritornello.models import check_can_learn, family_class
 
     if learning and not music:
         raise rt.RitornelloError(f"--{min(learning)} is for learning. Give MUSIC, or leave it out.")
@@ -45,11 +45,18 @@ def compose(
         if music:
             # A minute is long to wait for a refusal.
             family_class(learning.get("family")).request(count, asked, Choosing)
+            check_can_learn(_training(learning))
             corpus = rt.read_music(music, tracks=learning.pop("tracks", None), progress=progress)
         composer = _learn(corpus, model, learning, progress) if corpus else rt.load(model)
         asked["progress"] = progress
         takes = rt.compose(composer, count, against=corpus, **asked)
     destination.deliver(takes)
+
+
+def _training(learning: Learning) -> dict[str, Any]:
+    """A theme model takes the style at once, unless an option asks for training."""
+    trains = learning.keys() - {"family", "tracks"} or learning.get("family", "theme") != "theme"
+    return {**learning} if trains else {**learning, "steps": 0}
 
 
 def _learn(
@@ -63,14 +70,13 @@ def _learn(
 
     if own := sum(bool(piece.origin) for piece in corpus.pieces):
         tell(f"Note: this music includes {count_of(own, 'piece')} that Ritornello wrote.")
-    asked: dict[str, Any] = {**learning, "progress": watch}
-    trains = learning.keys() - {"family"} or learning.get("family", "theme") != "theme"
-    model = rt.train(
-        corpus, model=start, remember=bool(trains), **asked, steps=None if trains else 0
-    )
+    asked = _training(learning)
+    model = rt.train(corpus, model=start, remember="steps" not in asked, **asked, progress=watch)
     pieces = count_of(len(corpus), "piece")
     if model.card.training.get("stopped") == "interrupted":
         tell("Stopped early: composing with what was learned, which will not be remembered.")
+    elif "steps" in asked:
+        tell(f"Took the style of {pieces}.")
     else:
         tell(f"{'Learned' if 'Learning' in stages else 'Remembered'} the style of {pieces}.")
     return model

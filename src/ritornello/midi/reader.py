@@ -123,7 +123,7 @@ def bytes_to_piece(data: bytes, file_name: str = "") -> Piece:
         drums=drums,
         sections=sections,
         title=choose_title(tuple(texts), file_name),
-        remarks=_remarks(messages, len(drums) if len(notes) else 0, int(cues.sum())),
+        remarks=_remarks(messages, int(cues.sum())),
         origin=conductor.origin(),
         chord_symbols=chord_symbols,
         true_bars=(0.0, codes.TRUE_BARS_TAG) in conductor.tags(),
@@ -155,10 +155,9 @@ def _no_notes(messages: Messages) -> RitornelloError:
     return RitornelloError(f"It {cause} no notes. Export it again with its tracks.")
 
 
-def _remarks(messages: Messages, strokes: int, cues: int) -> tuple[str, ...]:
+def _remarks(messages: Messages, cues: int) -> tuple[str, ...]:
     remarks = {
         "The file is cut short or damaged; every whole note before that is kept.": messages.broken,
-        f"Its drums ({strokes:,} strokes) are kept apart from the pitched notes.": strokes,
         f"Its key switches or clicks ({cues:,} notes) are kept for MIDI alone.": cues,
     }
     return tuple(remark for remark, applies in remarks.items() if applies)

@@ -19,7 +19,7 @@ from torch.nn.functional import softplus
 from ritornello.evaluation.excerpts import first_bars, list_cuts
 from ritornello.evaluation.judge.calibration import area_under_curve
 from ritornello.evaluation.judge.features import EXCERPT, cut_excerpts
-from ritornello.evaluation.judge.network import DROPOUT, CategoryEmbedding
+from ritornello.evaluation.judge.torch_backend import DROPOUT, CategoryEmbedding
 from ritornello.evaluation.judge.training import PAIRS_PER_STEP
 from ritornello.models.base import Arrays
 from ritornello.models.training import Recipe

@@ -15,7 +15,7 @@ from ritornello.models.theme.network.answers import CHOICE, answers_of
 from ritornello.models.theme.network.layers import Sizes
 from ritornello.music.notes import Floats
 
-STRETCH, TOGETHER = 64, 16
+STRETCH, TOGETHER = 16, 32  # few enough steps for every key's facts to stay in the cache
 
 
 class Scorer(Protocol):

@@ -123,7 +123,7 @@ def close(outline: Outline, key: Key) -> None:
         rows[:, -1, REGISTER] = HIDDEN
     frames[-1, FRAME.upbeat] = HIDDEN if len(frames) > 2 else frames[-1, FRAME.upbeat]
     frames[-1, FRAME.chords_lag] = 0
-    rows[:, -2:, BAR.echo] = np.minimum(rows[:, -2:, BAR.echo], [CLOSE, VARIED])
+    rows[:, -2:, BAR.echo] = np.minimum(rows[:, -2:, BAR.echo], [CLOSE, VARIED][-len(frames) :])
     was_playing = (rows[:, -4:, BAR.onsets] != 0).any(axis=1)
     rows[cells(was_playing, [-1], [*COUNTED, *FIGURATION, *RHYTHM])] = HIDDEN
 
