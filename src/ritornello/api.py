@@ -210,11 +210,14 @@ def judge(
     from ritornello.music.passages import PassageIndex
 
     corpus = _barred(read_music(music, progress=progress), progress)
-    known = None if against is None else _barred(read_music(against, progress=progress), progress)
+
+    def index_of(known: Corpus) -> PassageIndex:  # so that the notes are let go before the search
+        return PassageIndex.of(_barred(known, progress).pieces, known.names)
+
     return judge_pieces(
         corpus.pieces,
         corpus.names,
-        against=None if known is None else PassageIndex.of(known.pieces, known.names),
+        against=None if against is None else index_of(read_music(against, progress=progress)),
         judge=load_judge(judge),
         progress=progress,
     )

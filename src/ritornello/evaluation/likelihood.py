@@ -20,7 +20,7 @@ from ritornello.progress import Progress, Update, silent
 
 CONFIDENCE = 0.95
 _RESAMPLES = 2000
-_PIECES_AT_ONCE = 16
+_PIECES_AT_ONCE = 64
 
 Interval = tuple[float, float]
 
