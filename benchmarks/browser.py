@@ -19,6 +19,13 @@ AudioBufferSourceNode.prototype.start = function (when, ...rest) {
   struck.push(performance.now() + 1000 * Math.max(when - this.context.currentTime, 0));
   start.call(this, when, ...rest);
 };
+// The gain of whatever each of the last voices was sent into, which is its part's.
+const [connect, targets] = [AudioNode.prototype.connect, []];
+AudioNode.prototype.connect = function (target) {
+  if (this instanceof StereoPannerNode) targets.push(target);
+  return connect.call(this, target);
+};
+window.gains = () => [...new Set(targets.slice(-20))].map((target) => target.gain.value).sort();
 addEventListener("click", (event) => (window.clicked = event.timeStamp), true);
 const input = { name: "Simulated keys" };
 const output = { id: "out", name: "Simulated synth", state: "connected" };

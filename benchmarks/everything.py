@@ -66,7 +66,7 @@ def composing(work: Path) -> Iterator[tuple[str, Job]]:
             return getattr(rt.load(), job)(rt.read(song), seed=0, **options)
 
         def request(client, route=route, song=song, options=options) -> None:
-            ask(f"{upload(song, client)}/{route}", client, seed=0, **options)
+            ask(f"{version_path(upload(song, client))}/{route}", client, seed=0, **options)
 
         yield job, Job([job, song, *flags, *out], call, request)
 
@@ -74,13 +74,12 @@ def composing(work: Path) -> Iterator[tuple[str, Job]]:
 def converting(work: Path) -> Iterator[tuple[str, Job]]:
     for ending in ("mid", "png", "wav", "mp3", "musicxml", "svg"):
         target = work / f"out.{ending}"
-        route = {"png": "sketch", "svg": "score"}.get(ending, f"download/{ending}")
         yield (
             f"convert to {ending}",
             Job(
                 ["convert", LONG, "--force", "-o", target],
                 lambda target=target: rt.write(rt.read(LONG), target),
-                partial(download, route),
+                partial(download, ending),
             ),
         )
 
@@ -123,18 +122,29 @@ def jobs(work: Path, large: bool) -> dict[str, Job]:
     return found
 
 
-def ask(route: str, client: httpx2.Client, **body: object) -> None:
+def ask(route: str, client: httpx2.Client, **body: object) -> dict:
     last = client.post(route, json=body).raise_for_status().text.splitlines()[-1]
     if "result" not in json.loads(last):
         raise SystemExit(last)
+    return json.loads(last)["result"]
 
 
-def upload(song: Path, client: httpx2.Client) -> str:
-    return "pieces/" + client.post("pieces?name=song.mid", content=song.read_bytes()).json()["id"]
+def upload(song: Path, client: httpx2.Client) -> tuple[str, str]:
+    piece = client.post("pieces?name=song.mid", content=song.read_bytes()).json()["piece"]
+    return piece["id"], piece["version"]
 
 
-def download(route: str, client: httpx2.Client) -> None:
-    with client.stream("GET", f"{upload(LONG, client)}/{route}") as reply:
+def version_path(source: tuple[str, str]) -> str:
+    return "pieces/{}/versions/{}".format(*source)
+
+
+def download(ending: str, client: httpx2.Client) -> None:
+    source = upload(LONG, client)
+    if view := {"mid": "midi", "png": "sketch", "svg": "score"}.get(ending):
+        path = f"{version_path(source)}/{view}"
+    else:
+        path = ask("exports", client, pieces=[source], form=ending)["address"]
+    with client.stream("GET", path) as reply:
         for _ in reply.raise_for_status().iter_raw():
             pass
 
@@ -148,7 +158,7 @@ def add_folder(music: Path, client: httpx2.Client) -> str:
 
 def teach(music: Path, client: httpx2.Client, **asked: object) -> None:
     client.post("lesson", json={"folder": add_folder(music, client), "name": "timed", **asked})
-    while (status := client.get("lesson").json())["state"] == "learning":
+    while (status := client.get("state").json()["lesson"])["state"] == "learning":
         time.sleep(0.1)
     if status["state"] != "done":
         raise SystemExit(status["error"])
@@ -200,7 +210,7 @@ def warm_studio(library: Path) -> Iterator[httpx2.Client]:
         running_studio(library) as (address, process),
         httpx2.Client(base_url=f"{address}api/", timeout=None, trust_env=False) as client,
     ):
-        while not client.get("studio").json()["is_warm"]:
+        while not client.get("state").json()["isWarm"]:
             time.sleep(0.2)
         yield client
         process.kill()

@@ -1,6 +1,6 @@
 """Time the studio in real Chromium, and the duet on simulated ports.
 
-    python -m benchmarks.studio [click] [duet] [jam] [scroll]
+    python -m benchmarks.studio [click] [duet] [jam] [long]
 
 Each function returns milliseconds by name, as a list of runs.
 """
@@ -40,36 +40,38 @@ def studio_page() -> Iterator[Page]:
     ):
         page = browser.new_page(base_url=address, viewport={"width": 1440, "height": 860})
         page.add_init_script(PROBE)
-        while not page.request.get("/api/studio").json()["is_warm"]:
+        while not page.request.get("/api/state").json()["isWarm"]:
             time.sleep(0.5)
         yield page
 
 
-def click_to_sound(page: Page, runs: int = 8, bars: int = 32) -> Timings:
+def click_to_sound(page: Page, parts: str, runs: int = 8, bars: int = 32) -> Timings:
     """From the click on Compose to the first note's start on the audio clock.
 
     The take is composed ahead unless the click comes at once after a change of settings.
     """
     page.goto("/#compose")
+    page.get_by_label("Played by").select_option(parts)
     page.get_by_label("Bars", exact=True).fill(str(bars))
     page.get_by_role("radio", name="1", exact=True).check()
     timings: Timings = {}
     for name, first_seed, wait in [("2 s after a change", 0, 2000), ("with a change", runs, 0)]:
         for seed in range(first_seed, first_seed + runs):
-            page.get_by_label("Seed").fill(str(seed), force=True)
             milliseconds = page.evaluate(
-                """async (wait) => {
+                """async ([seed, wait]) => {
+                  const box = Object.assign(document.getElementById("seed"), { value: seed });
+                  box.dispatchEvent(new Event("input"));
                   await sleep(wait);
                   struck.length = 0;
                   document.querySelector(".go button").click();
                   await until(() => struck.length);
                   return struck[0] - clicked;
                 }""",
-                wait,
+                [seed, wait],
             )
-            timings.setdefault(f"click to sound, {name}", []).append(milliseconds)
+            timings.setdefault(f"click to sound, {parts}, {name}", []).append(milliseconds)
             page.get_by_role("button", name="Pause").click()
-            page.locator(".bar-marker").wait_for()
+            page.locator(".score[aria-busy=false]").wait_for()
     return timings
 
 
@@ -106,7 +108,7 @@ def duet_delay(page: Page, phrases: list[Phrase]) -> Timings:
       keyboard.sent = [];
       await until(() => keyboard.sent.length);
       const answered = keyboard.sent[0].time;
-      keyboard.send(0xb0, 123, 0);
+      keyboard.send(0xb0, 120, 0);
       return answered - over;
     }"""
     delays = [page.evaluate(play, [phrase, duet.PAUSE_SECONDS]) for phrase in phrases]
@@ -153,11 +155,11 @@ def scrolling(page: Page, piece: rt.Piece, frames: int = 300) -> Timings:
     """Open a piece, then scroll its roll from end to end, with the score beside it."""
     began = time.perf_counter()
     kept = page.request.post("/api/pieces?name=long.mid", data=piece_to_bytes(piece)).json()
-    page.goto(f"/#edit/{kept['id']}")
-    roll = page.locator(".roll:visible canvas[width]")
+    page.goto(f"/#edit/{kept['piece']['id']}")
+    roll = page.locator(f".roll[data-notes='{len(kept['music']['notes']['pitch'])}'] canvas")
     roll.wait_for()
     opened = time.perf_counter()
-    page.locator(".bar-marker:visible").wait_for(timeout=300_000)
+    page.locator(".score[aria-busy=false]").wait_for(timeout=300_000)
     engraved = time.perf_counter()
     times = roll.evaluate(
         """async (canvas, frames) => {
@@ -179,6 +181,44 @@ def scrolling(page: Page, piece: rt.Piece, frames: int = 300) -> Timings:
     }
 
 
+def editing(page: Page, runs: int) -> Timings:
+    """From the key that moves a note of the open piece to the end of the frame that shows it."""
+    page.get_by_role("radio", name="Edit notes").check()
+    page.get_by_role("application").press("ArrowRight")
+    page.evaluate(
+        """() => {
+          window.delays = [];
+          const afterFrame = (run) => requestAnimationFrame(() => setTimeout(run));
+          addEventListener("keydown", ({ timeStamp }) =>
+            afterFrame(() => delays.push(performance.now() - timeStamp)));
+        }"""
+    )
+    for run in range(runs):
+        page.keyboard.press("ArrowDown" if run % 2 else "ArrowUp")
+        page.wait_for_timeout(300)
+    return {"the same, an edit by hand on screen": page.evaluate("delays")}
+
+
+def waiting(page: Page, form: str) -> Timings:
+    """How long other requests take while the open piece is exported."""
+    page.locator(".score[aria-busy=false]").wait_for(timeout=300_000)
+    page.get_by_label("Download").click()
+    page.get_by_role("button", name=form, exact=True).click()
+    delays = page.evaluate(
+        """async () => {
+          const delays = [];
+          await until(() => document.querySelector(".job"));
+          for (; document.querySelector(".job"); await sleep(50)) {
+            const began = performance.now();
+            await (await fetch("api/state")).text();
+            delays.push(performance.now() - began);
+          }
+          return delays;
+        }"""
+    )
+    return {f"the same, a request while making its {form}": delays}
+
+
 def show(timings: Timings) -> None:
     for name, runs in timings.items():
         median, high, worst = np.percentile(runs, [50, 95, 100])
@@ -187,7 +227,7 @@ def show(timings: Timings) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=["click", "duet", "jam", "scroll"])
+    parser.add_argument("parts", nargs="*", default=["click", "duet", "jam", "long"])
     parser.add_argument("--runs", type=int, default=8)
     options = parser.parse_args()
     print(f"{'milliseconds':52} runs   median      95%    worst")
@@ -197,11 +237,15 @@ def main() -> None:
         return
     with studio_page() as page:
         if "click" in options.parts:
-            show(click_to_sound(page, options.runs))
+            for parts in ("piano", "band"):
+                show(click_to_sound(page, parts, options.runs))
         if "duet" in options.parts:
             show(duet_delay(page, real_phrases(options.runs)))
-        if "scroll" in options.parts:
+        if "long" in options.parts:
             show(scrolling(page, long_piece(500)))
+            show(editing(page, 4 * options.runs))
+            for form in ("MP3", "PDF"):
+                show(waiting(page, form))
 
 
 if __name__ == "__main__":

@@ -9,13 +9,13 @@ import pytest
 
 from ritornello.evaluation.judge import load_judge
 from ritornello.evaluation.listening import ListeningTest
-from ritornello.midi import bytes_to_piece
 from ritornello.models.loading import load_model
 from ritornello.models.storage import read_model
 from ritornello.music.notes import Notes
 from ritornello.music.piece import Piece
 from ritornello.studio.folders import folder_corpus
 from ritornello.studio.library import Library
+from ritornello.studio.pieces import Pieces
 
 FROZEN = Path(__file__).parent / "format_1"
 FIGURES = json.loads((FROZEN / "figures.json").read_text())
@@ -71,20 +71,43 @@ def test_a_listening_test_keeps_its_clips_and_every_answer(tmp_path):
             assert results[name][figure] == pytest.approx(value)
 
 
+def test_a_migration_that_is_cut_short_is_done_again_and_mends_a_broken_history(
+    tmp_path, monkeypatch
+):
+    """The file was deleted, which left its edit with no way back."""
+    root = shutil.copytree(FROZEN / "library", tmp_path / "library")
+    _, file, edit = sorted((root / "pieces").iterdir())
+    file.rename(root / "trash" / "pieces" / file.name)
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr("ritornello.studio.library.write_whole", lambda *_: 1 / 0)
+        Library(root)
+    library = Library(root)
+    assert [entry.id for entry in Pieces(library.pieces).history(file.name)] == [
+        file.name,
+        edit.name,
+    ]
+    assert (len(library.pieces), len(library.pieces.discarded())) == (2, 1)
+
+
 def test_a_studio_library_keeps_all_that_it_held(tmp_path):
     library = Library(shutil.copytree(FROZEN / "library", tmp_path / "library"))
-    edit, file, take = library.pieces.newest_first()
-    assert (take.name, take.starred, take.settings["seed"]) == ("Étude", True, 1)
+    pieces = Pieces(library.pieces)
+    song, take = pieces.listed()
+    assert (take["name"], take["starred"], take["settings"]["seed"]) == ("Étude", True, 1)
+    file, edit = pieces.history(song["id"])
     assert (edit.kind, edit.parent, file.kind) == ("edit", file.id, "file")
-    [deleted] = (FROZEN / "library" / "trash" / "pieces").iterdir()
-    for entry, bars in (
-        (edit, 18),
-        (file, 16),
-        (take, 4),
-        (library.pieces.restore(deleted.name), 2),
-    ):
-        data = (library.pieces.folder(entry.id) / "piece.mid").read_bytes()
-        assert bytes_to_piece(data).bars.count == entry.bars == bars
+    assert song["version"] == edit.id
+    [(deleted, _)] = library.pieces.discarded()
+    library.pieces.restore(deleted.id)
+    kept = {
+        version.id: pieces.file(piece["id"], version.id, "piece.mid")
+        for piece in pieces.listed()
+        for version in pieces.history(piece["id"])
+    }
+    frozen = (FROZEN / "library").rglob("piece.mid")
+    assert kept == {path.parent.name: path.read_bytes() for path in frozen}
+    assert pieces.opened(song["id"])["music"]["bars"] == 18
+    assert not (library.root / "pieces").exists()
     [style], [folder], [test] = (
         shelf.newest_first() for shelf in (library.styles, library.folders, library.tests)
     )

@@ -76,6 +76,24 @@ def test_a_phrase_is_answered_after_its_last_release():
         assert next_sent(sent, 4) == expected
 
 
+def test_all_notes_off_at_each_lift_leaves_the_phrase_whole():
+    with playing(lambda phrase, _: [Stroke(len(phrase), 0, 600, 70)]) as (jam, sent):
+        for note in (60, 62, 64):
+            jam.hear(on(note))
+            jam.hear(mido.Message("control_change", control=123))
+        assert next_sent(sent, 1) == [("note_on", 3)]
+
+
+def test_a_kept_duet_has_its_tempo_and_meter_and_no_silences():
+    def turn(start):
+        return [Stroke(60 + n, start + n * 0.6, start + n * 0.6 + 0.5, 80) for n in range(5)]
+
+    piece = duet.duet_to_piece(turn(7) + turn(500), turn(11.1), tempo=100, meter="3/4")
+    assert (str(piece.meters[0]), piece.tempos[0].bpm, piece.bars.count) == ("3/4", 100, 6)
+    assert piece.notes.start[::5] == pytest.approx([0, 6, 12])
+    assert piece.notes.track[::5].tolist() == [0, 1, 0]
+
+
 def test_thinking_starts_in_the_pause_and_again_if_the_phrase_goes_on():
     heard = SimpleQueue()
     with playing(lambda phrase, _: heard.put(len(phrase)) or LONG_CHORD, 600) as (jam, sent):

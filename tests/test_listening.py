@@ -37,6 +37,34 @@ def test_each_listener_has_an_order_of_their_own(test):
     assert len({tuple(test.order(name)) for name in "abcd"}) > 1
 
 
+def test_a_listener_is_the_same_however_the_name_is_typed(test):
+    first, second, *_ = test.order("Clara")
+    test.answer("Clara", first, says_human=True)
+    test.answer(" CLARA", second, says_human=True)
+    assert (test.listeners(), len(test.answers("clara"))) == (["Clara"], 2)
+    assert test.order("clara") == test.order("Clara")
+
+
+def test_loose_playing_does_not_give_a_real_clip_away(tmp_path):
+    def clips(name, real):
+        test = ListeningTest.build(tmp_path / name, Parrot(), real, clips=4, seed=0)
+        return {clip.source: clip.piece.notes for clip in test.clips.values()}
+
+    def loosely(piece, random=np.random.default_rng(0)):  # noqa: B008
+        early, late = random.uniform(0, 0.04, (2, len(piece.notes)))
+        notes = piece.notes.replace(start=piece.notes.start + early, end=piece.notes.end - 2 * late)
+        return piece.replace(notes=notes, tempos=(Tempo(0, 100),), true_bars=True)
+
+    strict = [piece.replace(true_bars=True) for piece in REAL]
+    assert clips("live", list(map(loosely, REAL))) == clips("strict", strict)
+
+
+@pytest.mark.parametrize(("right", "words"), [(19, "better"), (12, "guessing"), (1, "worse")])
+def test_a_sentence_says_whether_they_beat_chance(right, words):
+    answers = [Answer("Ann", str(i), i < right, "") for i in range(20)]
+    assert words in count_results(answers, set()).verdict
+
+
 def test_no_answer_is_lost_among_many_listeners(test):
     def take(listener):
         for clip in test.order(listener):

@@ -79,17 +79,17 @@ def test_a_killed_studio_has_kept_all_that_it_confirmed(music, tmp_path):
         with suppress(httpx2.TransportError), httpx2.Client(trust_env=False, timeout=60) as client:
             while True:
                 reply = client.post(f"{address}api/pieces?name=a.mid", content=data)
-                confirmed.append(reply.json()["id"])
+                confirmed.append(reply.json()["piece"]["id"])
 
     for seconds in np.random.default_rng(0).uniform(0, 0.3, SOAK):
         with running_studio(root) as (address, studio), ThreadPoolExecutor() as pool:
             before, uploads = len(confirmed), [pool.submit(upload, address) for _ in range(3)]
             kill_after(studio, lambda before=before: len(confirmed) > before, seconds)
         assert not any(task.exception() for task in uploads)
-    shelf = Library(root).pieces
-    listed = [entry.id for entry in shelf.newest_first()]
+    pieces = Pieces(Library(root).pieces)
+    listed = {piece["id"]: piece["version"] for piece in pieces.listed()}
     assert set(confirmed) <= set(listed)
-    assert all(Pieces(shelf).file(id, "piece.mid") == data for id in listed)
+    assert all(pieces.file(*source, "piece.mid") == data for source in listed.items())
 
 
 @pytest.mark.parametrize("ending", ["mid", "wav", "mp3", "png", "musicxml", "safetensors"])

@@ -8,25 +8,27 @@ import os
 import socket
 import time
 from pathlib import Path
-from threading import Event
-from xml.etree import ElementTree
+from threading import Event, Thread
+from types import SimpleNamespace
+from urllib.parse import unquote
+from zipfile import ZipFile
 
 import pytest
-import soundfile
 from fastapi.testclient import TestClient
-from studio_music import MARKUP, folder_files, melody, study
+from studio_music import MARKUP, band, folder_files, melody, study
 
 import ritornello as rt
 from ritornello.ahead import Ahead
 from ritornello.midi import bytes_to_piece, piece_to_bytes
 from ritornello.music.notes import Notes
-from ritornello.music.piece import Pedal, Piece
+from ritornello.music.piece import Pedal, Piece, Track
 from ritornello.progress import Update
-from ritornello.studio import app, learner
+from ritornello.studio import app, workers
 from ritornello.studio.drawing import piece_to_json
 from ritornello.studio.folders import folder_corpus
-from ritornello.studio.library import Library, new_id
+from ritornello.studio.library import Library
 from ritornello.studio.server import listen
+from ritornello.studio.shelf import new_id
 
 
 @pytest.fixture(scope="module")
@@ -53,8 +55,32 @@ def lines(response, kind="result"):
     return [line[kind] for line in map(json.loads, response.text.splitlines()) if kind in line]
 
 
-def upload(client, data, name="song.mid"):
-    return client.post("/pieces", params={"name": name}, content=data)
+def upload(client, data, name="song.mid", **more):
+    return merged(client.post("/pieces", params={"name": name, **more}, content=data).json())
+
+
+def merged(opened):
+    """A piece's entry and music in one, with the `path` of that version."""
+    if "piece" not in opened:
+        return opened
+    piece = opened["music"] | opened["piece"]
+    return piece | {"path": f"/pieces/{piece['id']}/versions/{piece['version']}"}
+
+
+def made(client, path, **asked):
+    response = client.post(path, json=asked)
+    assert not lines(response, "error")
+    return [merged(opened) for opened in lines(response)]
+
+
+def listed(client, shelf):
+    return client.get("/state").json()[shelf]
+
+
+def exported(client, piece, form, **asked):
+    sources = [[each["id"], each["version"]] for each in piece]
+    [ready] = made(client, "/exports", pieces=sources, form=form, **asked)
+    return client.get(ready["address"]).content
 
 
 def upload_folder(client, files):
@@ -62,45 +88,87 @@ def upload_folder(client, files):
     return client.post("/folders", data={"names": json.dumps(list(files))}, files=parts).json()
 
 
-def rows(piece, keep=lambda start, hand: True):
-    notes = piece["notes"]
-    columns = zip(notes["start"], notes["hand"], notes["pitch"], notes["end"], strict=True)
-    return [row for row in columns if keep(*row[:2])]
+def rows(piece, keep=lambda start, strip: True):
+    columns = (piece["notes"][name] for name in ("start", "strip", "pitch", "end"))
+    return sorted(row for row in zip(*columns, strict=True) if keep(*row[:2]))
 
 
-def lesson_end(client):
+def names(piece):
+    return [strip["name"] for strip in piece["strips"]]
+
+
+def eventually(find):
     for _ in range(2400):
-        status = client.get("/lesson").json()
-        if status["state"] not in ("learning", "stopping"):
-            return status
-        time.sleep(0.05)
-    raise AssertionError("the lesson never ended")
+        if found := find():
+            return found
+        time.sleep(0.02)
+    raise AssertionError("it never happened")
+
+
+@pytest.fixture
+def lesson(client, monkeypatch):
+    """A lesson in a thread, whose model improves once, and then whenever `improve` is set."""
+    seen = SimpleNamespace(improve=Event(), saves=0, is_killed=False)
+
+    def train(corpus, *, on_best, progress, **_):
+        history = [(0, 0, None, 2.0)]
+        model = SimpleNamespace(styles=(), save=lambda path, force: None)
+        model.card = SimpleNamespace(training={"history": history}, trained_on={})
+        seen.improve.set()
+        while not seen.is_killed:
+            if seen.improve.wait(0.01):
+                seen.improve.clear()
+                history.append((1, 1, 1.0, 2.5))
+                on_best(model)
+                seen.saves += 1
+            try:
+                progress(Update("Learning", 0.5, 1))
+            except KeyboardInterrupt:
+                return model
+        raise KeyboardInterrupt
+
+    def spawn(target, *values):
+        ours, theirs = multiprocessing.Pipe()
+        thread = Thread(target=lambda: (target(*values, theirs), theirs.close()), daemon=True)
+        thread.start()
+        thread.kill, thread.exitcode = lambda: setattr(seen, "is_killed", True), 0
+        return thread, ours
+
+    monkeypatch.setattr(rt, "train", train, raising=False)
+    monkeypatch.setattr(workers, "spawn", spawn)
+    seen.asked = {"folder": upload_folder(client, {"a.mid": study()})["id"], "name": "Mine"}
+    seen.path = f"/styles/{client.post('/lesson', json=seen.asked).json()['id']}"
+    eventually(lambda: seen.saves)
+    return seen
 
 
 def test_takes_obey_their_settings_and_can_be_made_again(client):
-    asked = {"bars": 4, "key": "G minor", "meter": "3/4", "tempo": 90, "form": "AB"}
+    asked = {"bars": 4, "key": "G minor", "meter": "3/4", "tempo": 90, "parts": "flute,cello"}
     assert client.post("/compose/ahead", json=asked).status_code == 200
-    first, second = lines(client.post("/compose?takes=2", json=asked))
+    first, second = made(client, "/compose?takes=2", **asked)
     assert [first[name] for name in ("bars", "key", "meter", "tempo")] == [4, "G minor", "3/4", 90]
-    assert [section["label"] for section in first["sections"]] == ["A", "B"]
+    assert (names(first), first["name"][-5:], second["name"][-5:]) == (
+        ["Flute", "Cello"],
+        "No. 1",
+        "No. 2",
+    )
     assert second["settings"]["seed"] == first["settings"]["seed"] + 1
-    for take in (first, second):
-        [again] = lines(client.post("/compose", json=asked | {"seed": take["settings"]["seed"]}))
-        assert again["notes"] == take["notes"]
+    [again] = made(client, "/compose", **asked, seed=second["settings"]["seed"])
+    assert again["notes"] == second["notes"]
 
 
 def test_the_judges_choice_is_made_again_by_its_seed_alone(client):
-    [best] = lines(client.post("/compose", json={"bars": 8, "best_of": 2, "seed": 4}))
+    [best] = made(client, "/compose", bars=8, best_of=2, seed=4)
     asked = {name: best["settings"].get(name) for name in ("bars", "best_of", "seed")}
     assert asked["best_of"] is None and asked["seed"] in (4, 5)
-    assert lines(client.post("/compose", json=asked))[0]["notes"] == best["notes"]
+    assert made(client, "/compose", **asked)[0]["notes"] == best["notes"]
 
 
 def test_a_take_composed_ahead_for_other_settings_is_not_used(client):
     client.post("/compose/ahead", json={"bars": 2})
-    [piece] = lines(client.post("/compose", json={"bars": 3}))
-    assert piece["bars"] == 3
-    assert len(client.get("/pieces").json()) == 1
+    [piece] = made(client, "/compose", bars=4, loop=True, title="Cave", chords="Am | F")
+    assert (piece["bars"], piece["is_loop"], piece["name"]) == (4, True, "Cave")
+    assert piece["chart"] == ["Am", "F", "Am", "F"] and len(listed(client, "pieces")) == 1
 
 
 def test_bad_settings_get_plain_words(client):
@@ -121,49 +189,135 @@ def test_dropped_work_ends_at_its_next_report():
 
 
 def test_edits_change_only_what_was_asked(client):
-    old = upload(client, study()).json()
-    path = f"/pieces/{old['id']}"
-    asked = {"from_bar": 3, "to_bar": 4, "hand": "left", "seed": 1}
-    [new] = lines(client.post(f"{path}/rewrite", json=asked))
-    spared = lambda start, hand: hand == 0 or not 8 <= start < 16  # noqa: E731
-    assert rows(new, spared) == rows(old, spared)
-    assert (new["parent"], new["changed_bars"]) == (old["id"], [3, 4])
+    old = upload(client, study())
+    [new] = made(client, f"{old['path']}/rewrite", from_bar=3, to_bar=4, strips=[1], seed=1)
+    spared = lambda start, strip: strip == 0 or not 8 <= start < 16  # noqa: E731
+    assert rows(new, spared) == rows(old, spared) and rows(new) != rows(old)
+    assert (new["id"], new["parent"], new["changed_bars"]) == (old["id"], old["version"], [3, 4])
 
-    [longer] = lines(client.post(f"{path}/extend", json={"bars": 2, "seed": 1}))
-    assert rows(longer, lambda start, hand: start < 32) == rows(old)
+    [longer] = made(client, f"{old['path']}/extend", bars=2, seed=1)
+    assert rows(longer, lambda start, strip: start < 32) == rows(old)
     assert (longer["bars"], longer["changed_bars"]) == (10, [9, 10])
-    assert client.get(path).json() == old
-    [error] = lines(client.post(f"{path}/rewrite", json={"from_bar": 7, "to_bar": 9}), "error")
-    assert "from 1 to 8" in error
+    assert client.get(old["path"]).json()["notes"] == old["notes"]
+    refused = client.post(f"{old['path']}/rewrite", json={"from_bar": 7, "to_bar": 9})
+    assert "from 1 to 8" in lines(refused, "error")[0]
 
 
-@pytest.mark.parametrize(("data", "track"), [(melody(), None), (study(4), None), (study(4), 1)])
-def test_harmonizing_keeps_the_melody(client, data, track):
-    old = upload(client, data).json()
-    asked = {"tracks": track and str(track), "top_line": True, "seed": 1}
-    [new] = lines(client.post(f"/pieces/{old['id']}/harmonize", json=asked))
-    tune = {(start, pitch) for start, _, pitch, _ in rows(old) if pitch > 70}
-    assert tune < {(start, pitch) for start, _, pitch, _ in rows(new)}
+def test_the_chosen_parts_follow_new_chords_and_the_rest_are_kept(client):
+    old = upload(client, band())
+    assert names(old) == ["Flute", "Acoustic Guitar (nylon)", "Electric Bass", "Drums"]
+    asked = {"from_bar": 2, "to_bar": 3, "chords": "Eb | Ab", "strips": [1, 2], "seed": 1}
+    [new] = made(client, f"{old['path']}/rewrite", **asked)
+    spared = lambda start, strip: strip in (0, 3) or not 4 <= start < 12  # noqa: E731
+    assert rows(new, spared) == rows(old, spared) and new["chart"][1:3] == ["Eb", "Ab"]
+    assert rows(new, lambda start, strip: strip == 2 and start >= 4)[0][2] % 12 == 3
+
+
+def test_parts_are_added_and_variations_follow(client):
+    old = upload(client, melody())
+    [new] = made(client, f"{old['path']}/add", parts="bass,drums", seed=1)
+    assert names(new) == ["Melody", "Electric Bass", "Drums"]
+    assert rows(new, lambda start, strip: strip == 0) == rows(old)
+    [varied] = made(client, f"{old['path']}/vary", variations=1, seed=1)
+    assert (varied["bars"], varied["changed_bars"]) == (8, [5, 8])
+
+
+@pytest.mark.parametrize(
+    ("data", "tune"),
+    [
+        (melody(), 0),
+        (study(4), None),
+        (study(4, tracks=(Track("Voice"), Track("Piano", channel=1))), 0),
+    ],
+    ids=["melody", "piano", "song"],
+)
+@pytest.mark.filterwarnings("ignore:Only the melody")
+def test_harmonizing_twice_keeps_the_melody(client, data, tune):
+    piece = upload(client, data)
+    sung = {(start, pitch) for start, _, pitch, _ in rows(piece) if pitch > 70}
+    for seed in range(2):
+        assert piece["tune"] == tune
+        tracks = None if tune is None else [piece["strips"][tune]["track"] + 1]
+        [piece] = made(
+            client, f"{piece['path']}/harmonize", tracks=tracks, top_line=True, seed=seed
+        )
+        tune = 0
+        assert sung == {(start, pitch) for start, strip, pitch, _ in rows(piece) if strip == 0}
+
+
+def mend(client, piece, token, remove=(), add=()):
+    asked = {"token": token, "change": "By hand", "steps": [{"remove": remove, "add": add}]}
+    return merged(client.post(f"/pieces/{piece['id']}/notes", json=asked).json())
+
+
+def test_an_edit_by_hand_changes_its_notes_alone_and_is_made_once(client):
+    old = upload(client, band())
+    step = [[81, 1, 2, 90, 0, 0], [42, 0.5, 0.6, 100, 0, 3]], [[83, 1.5, 2, 90, 0, 0]]
+    new = mend(client, old, "a", *step)
+    gone, come = (
+        {row[:3] for row in set(rows(a)) - set(rows(b))} for a, b in [(old, new), (new, old)]
+    )
+    assert (gone, come) == ({(1, 0, 81), (0.5, 3, 42)}, {(1.5, 0, 83)})
+    assert new["channels"] == old["channels"]
+    assert mend(client, old, "a", *step)["versions"] == 2
+    assert "changed elsewhere" in mend(client, old, "b", *step)["error"]
+    assert "length" in mend(client, old, "c", add=[[60, 2, 1, 90, 0, 0]])["error"]
+
+
+@pytest.mark.parametrize("data", [band(), study(), study(tracks=(Track("Piano"),) * 2)], ids="abc")
+def test_a_part_goes_to_another_instrument_and_out_as_midi(client, data):
+    old = upload(client, data)
+    asked = {"strip": 0, "program": 40}
+    new = merged(client.post(f"/pieces/{old['id']}/instrument", json=asked).json())
+    programs = [[strip["program"] for strip in piece["strips"]] for piece in (old, new)]
+    assert programs[1] == [40, *programs[0][1:]] and rows(new) == rows(old)
+    part = bytes_to_piece(client.get(f"{new['path']}/midi?strip=0").content)
+    assert [part.instrument.name for part in part.parts] == ["Violin"]
+    assert len(part.notes) == len(rows(old, lambda start, strip: strip == 0))
+
+
+def test_a_history_outlives_a_restart_and_the_trash(open_studio):
+    client = open_studio()
+    first = upload(client, study())
+    second, third = (mend(client, first, str(n), add=[[90, n, 4, 80, 0, 0]]) for n in range(2))
+    path = f"/pieces/{first['id']}"
+    client.put(f"{path}/version", json={"version": first["version"]})
+    client.delete(path)
+    client = open_studio()
+    assert ([thing["name"] for thing in listed(client, "trash")], listed(client, "pieces")) == (
+        ["song"],
+        [],
+    )
+    client.post(f"{path}/restore")
+    [piece] = listed(client, "pieces")
+    assert (piece["version"], piece["undone"]) == (
+        first["version"],
+        [third["version"], second["version"]],
+    )
+    branch = mend(client, first, "x", add=[[91, 0, 4, 80, 0, 0]])
+    assert (branch["parent"], branch["undone"], branch["versions"]) == (first["version"], [], 4)
+    assert client.get(third["path"]).json()["notes"] == third["notes"]
 
 
 def test_downloads_and_the_score(client):
-    path = f"/pieces/{upload(client, study(2)).json()['id']}"
-    client.patch(path, json={"name": 'Été/"1"\r\nX: y'})
-    midi = client.get(f"{path}/download/mid")
-    assert midi.content == study(2)
-    assert midi.headers["content-disposition"].endswith("''%C3%89t%C3%A9%201%20X%20y.mid")
-    assert soundfile.info(io.BytesIO(client.get(f"{path}/download/wav").content)).duration >= 4
-    score = ElementTree.fromstring(client.get(f"{path}/download/musicxml").content)
-    assert len(score.findall("part/measure")) == 2
-    first, second = client.get(f"{path}/score").json()["bars"]
-    assert (first["start"], second["start"]) == (0, 2)
+    piece = upload(client, study(2))
+    client.patch(f"/pieces/{piece['id']}", json={"name": 'Été/"1"\r\nX: y'})
+    assert client.get(f"{piece['path']}/midi").content == study(2)
+    edit = mend(client, piece, "a", add=[[90, 0, 4, 80, 0, 0]])
+    disposition = client.get(f"{edit['path']}/midi").headers["content-disposition"]
+    assert unquote(disposition).endswith("''Été 1 X y - version 2.mid")
+    assert exported(client, [piece, edit], "pdf", paper="letter").startswith(b"%PDF")
+    stems = ZipFile(io.BytesIO(exported(client, [upload(client, band(1))], "ogg", stems=True)))
+    assert [stems.read(name)[:4] for name in stems.namelist()] == [b"OggS"] * 5
+    first, second = client.get(f"{piece['path']}/score").json()["bars"]
     assert 0 < first["box"][0] < second["box"][0] < 1
-    assert "default-src 'none'" in client.get(f"{path}/score/0").headers["content-security-policy"]
-    assert client.get(f"{path}/score/1").status_code == 404
+    page = client.get(f"{piece['path']}/score/0")
+    assert "default-src 'none'" in page.headers["content-security-policy"]
+    assert client.get(f"{piece['path']}/score/1").status_code == 404
 
 
-def test_the_pedal_holds_only_its_own_track():
-    notes = Notes([48, 60, 62], [0, 0, 3], [1, 1, 4], track=[1, 0, 1])
+def test_the_pedal_holds_only_its_own_channel():
+    notes = Notes([48, 60, 62], [0, 0, 3], [1, 1, 4], hand=[1, 0, 1], track=[1, 0, 1])
     assert piece_to_json(Piece(notes, pedals=(Pedal(0.5, 2, 1),)))["notes"]["off"] == [1, 0.5, 2]
 
 
@@ -174,19 +328,19 @@ def test_the_pedal_holds_only_its_own_track():
 )
 def test_a_bad_upload_loses_nothing(client, data, cause):
     upload(client, study())
-    assert cause in upload(client, data).json()["error"]
-    assert len(client.get("/pieces").json()) == 1
+    assert cause in upload(client, data)["error"]
+    assert len(listed(client, "pieces")) == 1
 
 
 BOOK = b"X:1\nT:Up\nM:3/4\nL:1/4\nK:G\nD|GAB|cde|\n\nX:2\nT:Down/Out\nM:2/4\nL:1/4\nK:C\ncB|AG|\n"
 
 
 def test_a_book_offers_its_tunes_and_teaches_them_all(client, tmp_path):
-    assert upload(client, BOOK, "book.abc").json() == {"tunes": ["1 Up", "2 Down/Out"]}
-    tune = client.post("/pieces", params={"name": "book.abc", "tune": "1 Up"}, content=BOOK).json()
+    assert upload(client, BOOK, "book.abc") == {"tunes": ["1 Up", "2 Down/Out"]}
+    tune = upload(client, BOOK, "book.abc", tune="1 Up")
     assert (tune["name"], tune["meter"], tune["first_bar"], tune["bars"]) == ("Up", "3/4", 0, 2)
-    score = client.get(f"/pieces/{tune['id']}/download/musicxml").content
-    again = upload(client, score, "up.musicxml").json()
+    score = exported(client, [tune], "musicxml")
+    again = upload(client, score, "up.musicxml")
     assert (again["name"], again["notes"]["pitch"]) == ("up", [62, 67, 69, 71, 72, 74, 76])
     folder = upload_folder(client, {"tunes/book.abc": BOOK, "tunes/a.mid": study()})
     corpus = folder_corpus(Library(tmp_path / "library").folders, folder["id"], lambda _: None)
@@ -196,19 +350,19 @@ def test_a_book_offers_its_tunes_and_teaches_them_all(client, tmp_path):
 
 def test_the_roll_the_score_and_an_edit_count_the_same_bars(client):
     quarters = bytes_to_piece(study(16)).replace(meters=(rt.Meter(0, 1, 4),))
-    old = upload(client, piece_to_bytes(quarters)).json()
+    old = upload(client, piece_to_bytes(quarters))
     assert (old["bars"], old["meter"]) == (16, "4/4")
     assert "4/4" in old["remarks"][-1]
-    assert len(client.get(f"/pieces/{old['id']}/score").json()["bars"]) == 16
+    assert len(client.get(f"{old['path']}/score").json()["bars"]) == 16
     asked = {"from_bar": 3, "to_bar": 4, "seed": 1}
     with pytest.warns(rt.RitornelloWarning, match="4/4"):
-        [new] = lines(client.post(f"/pieces/{old['id']}/rewrite", json=asked))
-    spared = lambda start, hand: not 8 <= start < 16  # noqa: E731
+        [new] = made(client, f"{old['path']}/rewrite", **asked)
+    spared = lambda start, strip: not 8 <= start < 16  # noqa: E731
     assert rows(new) != rows(old) and rows(new, spared) == rows(old, spared)
 
 
 def test_names_never_choose_a_path(client, tmp_path):
-    assert upload(client, study(), "../../escape.mid").json()["name"] == "escape"
+    assert upload(client, study(), "../../escape.mid")["name"] == "escape"
     folder = upload_folder(client, {"../../escape.mid": study(), f"/{MARKUP}.mid": study(4)})
     assert [file["name"] for file in folder["read"]] == ["../../escape.mid", f"/{MARKUP}.mid"]
     names = {path.name for path in tmp_path.rglob("*") if path.is_file()}
@@ -228,9 +382,9 @@ def test_names_never_choose_a_path(client, tmp_path):
     ],
 )
 def test_other_sites_are_refused(client, headers):
-    assert client.get("/pieces", headers=headers).status_code == 403
+    assert client.get("/state", headers=headers).status_code == 403
     assert client.post("/pieces?name=a", content=study(), headers=headers).status_code == 403
-    assert client.get("/pieces", headers={"Origin": "http://127.0.0.1:8765"}).json() == []
+    assert client.get("/state", headers={"Origin": "http://127.0.0.1:8765"}).json()["pieces"] == []
 
 
 def test_it_listens_on_loopback_and_refuses_a_port_in_use(run):
@@ -243,19 +397,22 @@ def test_it_listens_on_loopback_and_refuses_a_port_in_use(run):
 
 def test_two_studios_share_a_library(open_studio):
     one, other = open_studio(), open_studio()
-    first, second = upload(one, study()).json()["id"], upload(other, melody()).json()["id"]
+    first, second = upload(one, study())["id"], upload(other, melody())["id"]
+    revision = one.get("/state").json()["revision"]
+    assert "pieces" not in one.get("/state", params={"revision": revision}).json()
     other.patch(f"/pieces/{first}", json={"starred": True})
-    listed = [(piece["id"], piece["starred"]) for piece in one.get("/pieces").json()]
-    assert listed == [(second, False), (first, True)]
+    assert "pieces" in one.get("/state", params={"revision": revision}).json()
+    found = [(piece["id"], piece["starred"]) for piece in listed(one, "pieces")]
+    assert found == [(second, False), (first, True)]
     other.delete(f"/pieces/{first}")
-    assert "deleted" in one.get(f"/pieces/{first}").json()["error"]
+    assert "deleted" in one.get(f"/pieces/{first}/versions").json()["error"]
     assert one.post(f"/pieces/{first}/restore").json()["starred"]
-    assert other.get(f"/pieces/{first}/download/mid").content == study()
+    assert len(listed(other, "pieces")) == 2
 
 
-@pytest.mark.parametrize("room", range(3))
+@pytest.mark.parametrize("room", range(4))
 def test_a_full_disk_at_any_write_loses_nothing(client, tmp_path, monkeypatch, room):
-    old = upload(client, study()).json()
+    old = upload(client, study())
     before, writes = sorted(tmp_path.rglob("*")), iter(range(room))
 
     def fsync(file):
@@ -263,15 +420,15 @@ def test_a_full_disk_at_any_write_loses_nothing(client, tmp_path, monkeypatch, r
             raise OSError(errno.ENOSPC, "No space left on device")
 
     monkeypatch.setattr(os, "fsync", fsync)
-    assert "No space left" in upload(client, melody()).json()["error"]
+    assert "No space left" in upload(client, melody())["error"]
     renamed = client.patch(f"/pieces/{old['id']}", json={"name": "x"})
     assert "No space left" in renamed.json()["error"]
     assert sorted(tmp_path.rglob("*")) == before
-    assert client.get(f"/pieces/{old['id']}").json() == old
+    assert client.get(old["path"]).json()["notes"] == old["notes"]
 
 
 def test_what_a_kill_or_damage_leaves_hides_nothing_else(client, tmp_path):
-    good, bad = (upload(client, study()).json()["id"] for _ in range(2))
+    good, bad = (upload(client, study())["id"] for _ in range(2))
     shelf = Library(tmp_path / "library").pieces
     (shelf.folder(bad) / "entry.json").write_text("{")
     unfinished = shelf.folder(new_id())
@@ -280,7 +437,7 @@ def test_what_a_kill_or_damage_leaves_hides_nothing_else(client, tmp_path):
     assert unfinished.exists()  # another studio may be writing it
     os.utime(unfinished, (0, 0))
     shelf.tidy()
-    assert not unfinished.exists() and (shelf.folder(bad) / "piece.mid").exists()
+    assert not unfinished.exists() and any(shelf.folder(bad).rglob("piece.mid"))
     with pytest.warns(rt.RitornelloWarning, match="damaged"):
         assert [entry.id for entry in shelf.newest_first()] == [good]
     os.utime(shelf.trash / unfinished.name, (0, 0))
@@ -304,69 +461,70 @@ def test_a_folder_says_what_was_skipped_and_keeps_its_styles(client, tmp_path):
     assert corpus.styles == (("fast",), ("fast",), ("slow",))
     assert corpus.pieces[0].notes == bytes_to_piece(study(32)).notes
     assert upload_folder(client, {"a.mid": b"x"})["read"] == []
-    assert [entry["name"] for entry in client.get("/folders").json()] == ["Etudes"]
+    assert [entry["name"] for entry in listed(client, "folders")] == ["Etudes"]
 
 
-def test_one_lesson_at_a_time_and_a_cancelled_one_leaves_nothing(client, tmp_path):
-    asked = {"folder": upload_folder(client, folder_files())["id"], "name": "Mine"}
-    assert client.post("/lesson", json=asked).json()["state"] == "learning"
-    assert "Another style" in client.post("/lesson", json=asked).json()["error"]
-    assert client.post("/lesson/cancel").json()["state"] == "cancelled"
-    assert not list(tmp_path.glob("library/styles/*"))
+def test_a_folders_style_is_taken_at_once_from_the_studios_model(tmp_path, model, monkeypatch):
+    starts, train = [], rt.train
 
-
-def test_a_theme_lesson_goes_on_from_the_studios_model(tmp_path, model, monkeypatch):
-    """The lesson is run in this process, and ends as soon as it asks to train."""
-    starts, (ours, theirs) = [], multiprocessing.Pipe()
-
-    def train(corpus, *, model, **options):
+    def watched(corpus, *, model, **options):
         starts.append(model)
-        raise rt.RitornelloError("Enough.")
+        return train(corpus, **options)
 
-    def lesson(library, asked, start):
-        learner.learn(library.root, new_id(), asked, start, theirs)
-        raise rt.RitornelloError("Done.")
-
-    for name, stand_in in {"os.nice": int, "signal.signal": lambda *_: None}.items():
-        monkeypatch.setattr(name, stand_in, raising=False)
-    monkeypatch.setattr(rt, "train", train, raising=False)
-    monkeypatch.setattr("ritornello.studio.teaching._Lesson", lesson)
+    monkeypatch.setattr(rt, "train", watched, raising=False)
     monkeypatch.setattr(app, "_warm_up", lambda *_: None)
     studio = app.create_app(Library(tmp_path / "library"), model, Path("mine"))
     client = TestClient(studio, "http://127.0.0.1:8765/api")
-    folder = upload_folder(client, {"a.mid": study()})["id"]
-    for family in ("theme", "esn"):
-        client.post("/lesson", json={"folder": folder, "name": "Mine", "family": family})
-    assert ours.poll() and starts == [Path("mine"), None]
+    [style] = made(client, f"/folders/{upload_folder(client, folder_files())['id']}/style")
+    assert (style["minutes"], style["parts"], starts) == (0, ["fast", "slow"], [Path("mine")])
+    [piece] = made(client, "/compose", model=style["id"], style="slow", bars=4)
+    assert (piece["meter"], piece["settings"]["model_name"]) == ("4/4", "Etudes")
+
+
+def test_a_name_given_during_a_lesson_stays(client, lesson):
+    assert "Another style" in client.post("/lesson", json=lesson.asked).json()["error"]
+    client.patch(lesson.path, json={"name": "Ours", "starred": True})
+    lesson.improve.set()
+    eventually(lambda: lesson.saves == 2)
+    client.post("/lesson/stop")
+    eventually(lambda: listed(client, "lesson")["state"] == "done")
+    [style] = listed(client, "styles")
+    assert (style["name"], style["starred"], style["has_improved"]) == ("Ours", True, False)
+
+
+def test_a_style_that_is_deleted_during_its_lesson_goes_to_the_trash_and_stays(client, lesson):
+    client.delete(lesson.path)
+    assert (listed(client, "lesson")["state"], listed(client, "styles")) == ("cancelled", [])
+    assert [thing["noun"] for thing in listed(client, "trash")] == ["style"]
+    assert client.post(f"{lesson.path}/restore").json()["name"] == "Mine"
 
 
 def test_a_lesson_that_fails_says_why(client, tmp_path):
     folder = upload_folder(client, folder_files())["id"]
     (tmp_path / "library" / "folders" / folder / "music.zip").write_bytes(b"")
     client.post("/lesson", json={"folder": folder, "name": "Mine"})
-    status = lesson_end(client)
-    assert status["state"] == "failed" and "Add it again" in status["error"]
+    eventually(lambda: listed(client, "lesson")["state"] == "failed")
+    assert "Add it again" in listed(client, "lesson")["error"]
 
 
-def test_the_truth_is_sent_only_after_the_last_guess(client):
+def test_the_truth_is_sent_once_with_the_last_guess(client):
     folder = upload_folder(client, folder_files())["id"]
-    [test] = lines(client.post("/tests", json={"folder": folder, "clips": 2}))
+    [test] = made(client, "/tests", folder=folder, clips=2)
     path = f"/tests/{test['id']}"
     first, last = client.get(f"{path}/sitting?listener=Ann").json()["order"]
     guess = {"listener": "Ann", "says_human": True}
-    assert client.post(f"{path}/answers", json=guess | {"clip": first}).json() == {
-        "order": [first, last],
-        "answers": {first: True},
-    }
-    done = client.post(f"{path}/answers", json=guess | {"clip": last}).json()
+    sitting = client.post(f"{path}/answers", json=guess | {"clip": first}).json()
+    assert sitting == {"order": [first, last], "answers": {first: True}}
+    results = client.get(f"{path}/results").json()
+    assert results["listeners"] == [{"name": "Ann", "answered": 1, "results": None}]
+    assert results["everyone"]["correct"]["total"] == 0
+
+    guess |= {"clip": last, "listener": "ann"}
+    done = client.post(f"{path}/answers", json=guess).json()
     assert sorted(clip["is_composed"] for clip in done["truth"].values()) == [False, True]
-    assert done["yours"]["correct"]["count"] == 1
-    assert set(client.get(f"{path}/sitting?listener=Bob").json()) == {"order", "answers"}
-    assert set(client.get("/tests").json()[0]) == {
-        "id",
-        "name",
-        "made",
-        "starred",
-        "model",
-        "clips",
-    }
+    assert client.get(f"{path}/results").json()["everyone"]["correct"]["count"] == 1
+    for again in (
+        client.get(f"{path}/sitting?listener=ANN"),
+        client.post(f"{path}/answers", json=guess),
+    ):
+        assert "Ann has finished" in again.json()["error"]

@@ -1,7 +1,8 @@
 """Call and response: from a phrase as it was played to the model's answer. Times are seconds."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from ritornello.checking import checked
 from ritornello.errors import RitornelloError
 from ritornello.models.base import Model
 from ritornello.models.options import fresh_seed
-from ritornello.music.bars import Meter
+from ritornello.music.bars import Bars, Meter
 from ritornello.music.grid import on_keyboard, one_per_key
 from ritornello.music.notes import Notes
 from ritornello.music.piece import Piece, Tempo, Track
@@ -27,6 +28,8 @@ HEARD_NOTES, HEARD_SECONDS = 400, 60
 FEWEST_BARS, MOST_BARS = 2, 8
 _SHORTEST_SECONDS = 0.02
 _CHORD_SECONDS = 0.06
+_LONGEST_REST_SECONDS = 3
+_EARLY_QUARTERS = 0.2  # a note this near the bar line belongs to the next bar
 _TRIES = 4
 _PLAYERS = (Track("You", channel=0), Track("Ritornello", channel=1))
 
@@ -47,13 +50,15 @@ def answer(
     progress: Progress = silent,
 ) -> list[Stroke]:
     """What the model plays back, from time 0: by default about as long as the phrase."""
-    asked = checked(Answering, manner) | {"only_new": True, "progress": progress}
+    asked: dict[str, Any] = checked(Answering, manner)
+    asked |= {"only_new": True, "progress": progress}
     call = phrase_to_piece(phrase, asked.pop("tempo", None), asked.pop("meter", None))
     asked.setdefault("bars", int(np.clip(call.bars.count, FEWEST_BARS, MOST_BARS)))
     asked["close"] = False if "close" in model.honours else None
     first_seed = asked.get("seed", fresh_seed()) if seed is None else seed
     for attempt in range(_TRIES):
-        reply = as_played(model.extend(call, **asked | {"seed": first_seed + attempt}))
+        asked["seed"] = first_seed + attempt
+        reply = as_played(model.extend(call, **asked))
         if len(reply.notes):
             notes = one_per_key(reply.notes)
             start, end = reply.quarters_to_seconds([notes.start, notes.end])
@@ -85,13 +90,29 @@ def phrase_to_piece(phrase: Sequence[Stroke], tempo: float | None, meter: str | 
     return on_beat(piece, tempo=tempo, meter=meter).replace(true_bars=True)
 
 
-def duet_to_piece(yours: Sequence[Stroke], answers: Sequence[Stroke]) -> Piece:
-    """A recording of both players, each on a track."""
+def duet_to_piece(
+    yours: Sequence[Stroke],
+    answers: Sequence[Stroke],
+    tempo: float | None = None,
+    meter: str | None = None,
+) -> Piece:
+    """Both players, each on a track. Each turn begins on a bar line, with no silence before it."""
     if not yours:
         raise RitornelloError("Nothing has been played, so there is nothing to keep.")
     played = _to_notes(yours) + _to_notes(answers).replace(track=1)
-    notes = _in_quarters(played.shifted(-played.start[0]), Tempo().bpm)
-    return Piece(assign_hands(notes, _PLAYERS), tracks=_PLAYERS, title="Duet")
+    signature = Meter() if meter is None else Meter.parse(meter)
+    bpm = tempo or _likely_bpm(_to_notes(yours))
+    notes, line = Notes(), 0.0
+    rests = played.start[1:] - np.maximum.accumulate(played.end)[:-1]
+    changes = np.flatnonzero((np.diff(played.track) != 0) | (rests > _LONGEST_REST_SECONDS)) + 1
+    for first, stop in pairwise([0, *changes, len(played)]):
+        turn = _in_quarters(played[first:stop].shifted(-played.start[first]), bpm)
+        notes += turn.shifted(line)
+        line += Bars.covering([signature], turn.start[-1] + _EARLY_QUARTERS).lines[-1]
+    piece = Piece(assign_hands(notes, _PLAYERS), (signature,), (Tempo(0, bpm),), tracks=_PLAYERS)
+    if meter and not tempo:
+        piece = on_beat(piece, meter=meter)
+    return piece.replace(title="Duet", true_bars=bool(tempo or meter))
 
 
 def _to_notes(strokes: Sequence[Stroke]) -> Notes:

@@ -18,7 +18,7 @@ from ritornello.progress import Progress
 PORT_NAME = "Ritornello"
 _ECHO_SECONDS = 0.05
 _LONGEST_WAIT = 0.2  # Windows sees Ctrl-C only between waits
-_ALL_OFF = (120, 123)
+_ALL_SOUND_OFF, _ALL_NOTES_OFF = 120, 123
 
 Respond = Callable[[list[Stroke], Progress], list[Stroke]]
 
@@ -65,8 +65,7 @@ class Jam:
                 self._play()
         finally:
             self._fall_silent()
-            for pitch in list(self._held):
-                self._release(pitch, time.monotonic())
+            self._release_all(time.monotonic())
 
     def _wait(self) -> float:
         due = [self._to_send[0][0]] if self._to_send else []
@@ -88,12 +87,14 @@ class Jam:
             self._quiet_since = math.inf
         elif message.type in ("note_on", "note_off"):
             self._release(message.note, now)
-        elif message.type == "stop" or (
-            message.type == "control_change" and message.control in _ALL_OFF
-        ):
+        elif message.is_cc(_ALL_NOTES_OFF):
+            # Some keyboards send this whenever the last key lifts, so the phrase stands.
+            self._release_all(now)
+            if self._to_send:
+                self._fall_silent()
+        elif message.type == "stop" or message.is_cc(_ALL_SOUND_OFF):
             self._fall_silent()
-            for pitch in list(self._held):
-                self._release(pitch, now)
+            self._release_all(now)
             self._phrase, self._quiet_since = [], math.inf
 
     def _is_echo(self, message: Any, now: float) -> bool:
@@ -107,6 +108,10 @@ class Jam:
             self.yours.append(self._phrase[-1])
             if not self._held:
                 self._quiet_since = now
+
+    def _release_all(self, now: float) -> None:
+        for pitch in list(self._held):
+            self._release(pitch, now)
 
     def _think(self, on_turn: Callable[[Turn], None]) -> None:
         quiet = time.monotonic() - self._quiet_since

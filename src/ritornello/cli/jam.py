@@ -81,5 +81,6 @@ def jam(
     finally:
         signal.signal(signal.SIGTERM, usual)
         if record and session.yours:
-            rt.write(duet.duet_to_piece(session.yours, session.answers), record, force=True)
+            hints = manner.get("tempo"), manner.get("meter")
+            rt.write(duet.duet_to_piece(session.yours, session.answers, *hints), record, force=True)
             say(f"Wrote {record}")

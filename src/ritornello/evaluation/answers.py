@@ -38,8 +38,23 @@ class Results:
     """Answers to real clips that said "human": what `fooled` would be for a perfect model."""
     correct: Proportion
 
+    @property
+    def verdict(self) -> str:
+        """Whether they beat chance, in a sentence."""
+        share, (low, high) = self.correct.share, self.correct.interval
+        if share is None:
+            return "There are no answers to count yet."
+        finding = (
+            "better than chance: the model could be told from a person"
+            if low > 0.5
+            else "worse than chance: the model seemed the more human"
+            if high < 0.5
+            else "no different from guessing, as far as this many answers can show"
+        )
+        return f"{share:.0%} of the answers were right, which is {finding}."
+
     def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
+        return asdict(self) | {"verdict": self.verdict}
 
 
 def count_results(answers: Sequence[Answer], composed: Collection[str]) -> Results:

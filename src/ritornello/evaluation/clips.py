@@ -3,26 +3,33 @@
 import io
 import math
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from ritornello.analysis.barring import in_true_bars
 from ritornello.errors import RitornelloError
 from ritornello.evaluation.excerpts import EXCERPT_BARS, Cut, compose_like, list_cuts, pair_cuts
 from ritornello.models.base import Model
-from ritornello.music.grid import on_keyboard, one_per_key, quantize
+from ritornello.music.bars import EPSILON
+from ritornello.music.grid import on_keyboard, one_per_key
 from ritornello.music.notes import Notes
 from ritornello.music.piece import Piece, Tempo
-from ritornello.progress import Progress
+from ritornello.progress import Progress, Update
 
 CLIP_SECONDS = 15
 FADE_SECONDS = 1.5
 LOUDNESS = 0.08
 """Root mean square, of full scale."""
 SLOWEST, FASTEST = 50, 132
-STEPS_PER_QUARTER = 24
 COMPOSED_BARS = 32
+_PIECES_PER_PAIR = 6
+_DIVISIONS = np.array([2, 4, 3, 6, 8])
+"""Of a quarter note, the plainest first."""
+_SLACK = 0.012  # quarters a note by which a division must fit better than each plainer one
+_TOGETHER_SECONDS = 0.045
 
 
 @dataclass(frozen=True)
@@ -63,9 +70,10 @@ def choose_clips(
 ) -> list[Clip]:
     """Up to `pairs` unpicked clips of each kind, matched in meter and in place in the piece."""
     random = np.random.default_rng(seed)
-    sample = random.permutation(len(real))[: 20 * pairs]
-    real, names = [real[i] for i in sample], [names[i] for i in sample]
+    sample = random.permutation(len(real))[: _PIECES_PER_PAIR * pairs]
+    real, names = _barred([real[i] for i in sample], progress), [names[i] for i in sample]
     composed = compose_like(model, real, pairs, bars=COMPOSED_BARS, seed=seed, progress=progress)
+    real, composed = ([_evened(piece) for piece in pieces] for pieces in (real, composed))
     cuts = [
         [cut for cut in list_cuts(pieces) if _fills_a_clip(pieces[cut.piece], cut)]
         for pieces in (real, composed)
@@ -106,6 +114,37 @@ def clip_to_wav(clip: Clip) -> bytes:
     return file.getvalue()
 
 
+def _barred(pieces: Sequence[Piece], progress: Progress) -> list[Piece]:
+    barred = list(pieces)
+    for index, piece in enumerate(pieces):
+        progress(Update("Finding the bar lines", index, len(pieces)))
+        with suppress(RitornelloError):
+            barred[index] = in_true_bars(piece)
+    return barred
+
+
+def _evened(piece: Piece) -> Piece:
+    """The piece with no trace of a player's timing or touch, whoever wrote them.
+
+    A chord is struck at once, each quarter is cut into equal parts, and a note ends as one begins.
+    """
+    if not len(notes := piece.notes):
+        return piece
+    is_new = np.diff(piece.quarters_to_seconds(notes.start), prepend=-1) > _TOGETHER_SECONDS
+    chord = np.cumsum(is_new) - 1
+    onsets = np.bincount(chord, notes.start) / np.bincount(chord)
+    quarter = np.floor(onsets + 0.5 / _DIVISIONS.max()).astype(int)
+    rounded = np.rint(onsets * _DIVISIONS[:, None]) / _DIVISIONS[:, None]  # [divisions, onsets]
+    costs = [
+        np.bincount(quarter, abs(times - onsets) + rank * _SLACK)
+        for rank, times in enumerate(rounded)
+    ]
+    start = rounded[np.argmin(costs, axis=0)[quarter], np.arange(len(onsets))][chord]
+    marks = np.union1d(start, np.arange(np.ceil(notes.end.max()) + 2))
+    end = marks[np.searchsorted(marks, np.maximum(notes.end - 0.1, start + EPSILON))]
+    return piece.replace(notes=one_per_key(on_keyboard(notes.replace(start=start, end=end))))
+
+
 def _quarters(bpm: float) -> float:
     return CLIP_SECONDS * bpm / 60
 
@@ -114,7 +153,7 @@ def _tempo(piece: Piece, cut: Cut) -> int:
     """A tempo that depends on the notes alone: the busier they are, the slower."""
     start, end = piece.bars.lines[[cut.first, cut.first + EXCERPT_BARS]]
     starts = piece.notes.start[slice(*np.searchsorted(piece.notes.start, [start, end]))]
-    onsets_per_quarter = max(len(np.unique(np.round(8 * starts))), 1) / (end - start)
+    onsets_per_quarter = max(len(np.unique(starts)), 1) / (end - start)
     return int(np.clip(FASTEST / math.pow(onsets_per_quarter, 0.4), SLOWEST, FASTEST))
 
 
@@ -127,7 +166,6 @@ def _fills_a_clip(piece: Piece, cut: Cut) -> bool:
 
 def _clip(piece: Piece, cut: Cut, is_composed: bool, source: str) -> Clip:
     bpm, start = _tempo(piece, cut), float(piece.bars.lines[cut.first])
-    even = piece.replace(notes=one_per_key(quantize(on_keyboard(piece.notes), STEPS_PER_QUARTER)))
-    notes = even.excerpt(start, start + _quarters(bpm)).notes
+    notes = piece.excerpt(start, start + _quarters(bpm)).notes
     plain = Piece(Notes(notes.pitch, notes.start, notes.end), tempos=(Tempo(0, bpm),))
     return Clip(plain, is_composed, f"{source}, from bar {cut.first + piece.bars.first}")

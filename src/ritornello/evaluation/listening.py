@@ -7,6 +7,7 @@ its own in `answers/`, so no crash and no second listener can spoil an earlier a
 import hashlib
 import json
 import secrets
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -95,7 +96,7 @@ class ListeningTest:
 
     def order(self, listener: str) -> list[str]:
         """The clips' names, shuffled for this listener, and the same whenever they come back."""
-        name = _checked(listener)
+        name = _folded(_checked(listener))
         return sorted(self.clips, key=lambda c: hashlib.sha256(ascii((c, name)).encode()).digest())
 
     def audio(self, clip: str) -> bytes:
@@ -108,27 +109,44 @@ class ListeningTest:
         It may be changed until the listener has answered every clip and so may see the truth.
         """
         self._clip(clip)
-        given = self.answers(listener)
-        if given.get(clip) == says_human:
+        listener = self._known(listener)
+        if self.answers(listener).get(clip) == says_human:
             return
-        if len(given) == len(self.clips):
-            raise RitornelloError(
-                f"{listener} has finished this test. To take it again, use another name."
-            )
-        answer = Answer(_checked(listener), clip, bool(says_human), _now())
+        self.check_unfinished(listener)
+        answer = Answer(listener, clip, bool(says_human), _now())
         # The count comes first in the name, so that the order does not rest on a clock.
         count = len(self._files(listener))
         name = f"{_digest(listener)}-{count:06}-{secrets.token_hex(4)}.json"
         write_whole(self.folder / "answers" / name, json.dumps(answer._asdict()).encode())
 
+    def check_unfinished(self, listener: str) -> None:
+        if len(self.answers(listener)) == len(self.clips):
+            raise RitornelloError(
+                f"{self._known(listener)} has finished this test. "
+                "If you are someone else, add your surname."
+            )
+
+    def listeners(self) -> list[str]:
+        """Everyone who has answered, by the name that they first gave."""
+        return sorted({answer.listener for answer in self._standing(None)}, key=_folded)
+
     def answers(self, listener: str) -> dict[str, bool]:
         """For each clip that this listener has answered, whether they took it for human."""
-        return {answer.clip: answer.says_human for answer in self._standing(listener)}
+        return {answer.clip: answer.says_human for answer in self._standing(self._known(listener))}
 
-    def results(self, listener: str | None = None) -> Results:
-        """The figures for one listener, or for everyone."""
+    def results(self, listener: str | Sequence[str] | None = None) -> Results:
+        """The figures for one listener, for several, or for everyone."""
         composed = {name for name, clip in self.clips.items() if clip.is_composed}
-        return count_results(self._standing(listener), composed)
+        chosen = [listener] if isinstance(listener, str) else listener
+        names = [None] if chosen is None else map(self._known, chosen)
+        return count_results([given for name in names for given in self._standing(name)], composed)
+
+    def _known(self, listener: str) -> str:
+        """The name that this listener's answers are under: "clara" is Clara."""
+        name = _checked(listener)
+        if self._files(name):
+            return name
+        return next((known for known in self.listeners() if _folded(known) == _folded(name)), name)
 
     def _clip(self, name: str) -> Clip:
         if name not in self.clips:
@@ -157,6 +175,10 @@ def _checked(listener: str) -> str:
     if not 0 < len(name) <= LONGEST_NAME:
         raise RitornelloError(f"Give the listener a name of 1 to {LONGEST_NAME} characters.")
     return name
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).casefold()
 
 
 def _digest(listener: str) -> str:

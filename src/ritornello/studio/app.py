@@ -14,42 +14,40 @@ from starlette.exceptions import HTTPException
 
 from ritornello import duet
 from ritornello.ahead import Ahead
-from ritornello.corpus import MUSIC_ENDINGS
 from ritornello.errors import RitornelloError
-from ritornello.midi.container import MOST_BYTES
 from ritornello.models.base import Model
-from ritornello.models.theme.settings import TEMPERATURE
 from ritornello.progress import Progress
 from ritornello.studio import (
     composing,
     duets,
     editing,
+    exporting,
     folders,
     listening,
-    piano,
-    pieces,
+    mending,
+    overview,
     shelving,
+    sounding,
     teaching,
+    viewing,
+    workers,
 )
+from ritornello.studio.about import about
+from ritornello.studio.drawing import piece_to_json
 from ritornello.studio.engraving import engrave
-from ritornello.studio.guard import MOST_FOLDER_BYTES, Guard
-from ritornello.studio.library import Library, MissingError
+from ritornello.studio.guard import Guard
+from ritornello.studio.library import Library
 from ritornello.studio.models import Models
+from ritornello.studio.pieces import Pieces
+from ritornello.studio.shelf import MissingError
 
 STATIC = Path(__file__).parent / "static"
-_LIMITS = {
-    "file_bytes": MOST_BYTES,
-    "folder_bytes": MOST_FOLDER_BYTES,
-    "folder_files": folders.MOST_FILES,
-    "bars": composing.MOST_BARS,
-}
 
 
 def create_app(library: Library, built_in: Model, model_file: Path | None = None) -> FastAPI:
     """The app, which begins to warm up at once. Lessons go on from `built_in`'s `model_file`."""
-    models, kept = Models(built_in, library.styles), pieces.Pieces(library.pieces)
+    models, kept = Models(built_in, library.styles), Pieces(library.pieces)
     teacher = teaching.Teacher(library, model_file if built_in.family == "theme" else None)
-    sound = Ahead(lambda _: piano.piano_wav())
     warming = Ahead(lambda progress: _warm_up(library, built_in, progress))
 
     @asynccontextmanager
@@ -61,25 +59,16 @@ def create_app(library: Library, built_in: Model, model_file: Path | None = None
     api = APIRouter(prefix="/api")
 
     @api.get("/studio")
-    def about() -> dict[str, Any]:
-        return {
-            "is_warm": warming.future.done(),
-            "styles": sorted(built_in.styles),
-            "temperature": TEMPERATURE,
-            "library": str(library.root).encode(errors="replace").decode(),
-            "endings": MUSIC_ENDINGS,
-            "limits": _LIMITS,
-            "piano": piano.LAYOUT,
-            "duet": {"pause": duet.PAUSE_SECONDS, "think_after": duet.THINK_AFTER_SECONDS},
-        }
-
-    @api.get("/piano")
-    def instrument() -> Response:
-        return Response(sound.future.result(), media_type="audio/wav")
+    def studio() -> dict[str, Any]:
+        return about(library, built_in)
 
     for router in (
-        *map(shelving.routes, library.shelves),
-        pieces.routes(kept),
+        *(shelving.routes(shelf, teacher.cancel) for shelf in library.shelves),
+        overview.routes(library, kept, teacher, warming),
+        viewing.routes(kept),
+        exporting.routes(kept),
+        mending.routes(kept),
+        sounding.routes(),
         composing.routes(models, kept),
         editing.routes(models, kept),
         folders.routes(library.folders),
@@ -104,7 +93,8 @@ def _warm_up(library: Library, model: Model, progress: Progress) -> None:
     """Compile and load what the first click would otherwise wait for."""
     piece = model.compose(bars=4, seed=0, progress=progress)
     duet.rehearse(model, {}, progress)
-    engrave(piece)
+    piece_to_json(piece)
+    workers.run(engrave, piece, progress=progress)
     for shelf in library.shelves:
         shelf.tidy()
 

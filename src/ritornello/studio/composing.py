@@ -87,7 +87,12 @@ def routes(models: Models, pieces: Pieces) -> APIRouter:
         def keep(piece: Piece) -> dict[str, Any]:
             passage = piece.origin.get("longest_passage", "")
             settings = asked.record(models, piece)
-            return pieces.keep(piece, piece.title, "take", settings=settings, passage=passage)
+            name = settings.get("title") or piece.title
+            if takes > 1 or "title" not in settings:
+                name = pieces.numbered(name)
+            return pieces.add(
+                piece, name, "take", key=str(piece.key), settings=settings, passage=passage
+            )
 
         # One by one, so that the first can be heard while the others are written.
         def work(progress: Progress) -> Iterator[dict[str, Any]]:

@@ -6,8 +6,8 @@ from fastapi import APIRouter
 from pydantic import Field
 
 from ritornello import duet
-from ritornello.options import Answering
-from ritornello.studio.entries import Asked, Job
+from ritornello.options import Answering, BeatHints
+from ritornello.studio.entries import Job
 from ritornello.studio.models import Models
 from ritornello.studio.pieces import Pieces
 
@@ -24,7 +24,8 @@ class Call(Job):
     phrase: _Strokes
 
 
-class Recording(Asked):
+class Recording(Job):
+    table = BeatHints
     yours: _Strokes
     answers: _Strokes
 
@@ -39,8 +40,9 @@ def routes(models: Models, pieces: Pieces) -> APIRouter:
 
     @router.post("/keep")
     def keep(recording: Recording) -> dict[str, Any]:
-        piece = duet.duet_to_piece(_strokes(recording.yours), _strokes(recording.answers))
-        return pieces.keep(piece, piece.title, "duet")
+        yours, answers = _strokes(recording.yours), _strokes(recording.answers)
+        piece = duet.duet_to_piece(yours, answers, **recording.options())
+        return pieces.add(piece, pieces.numbered(piece.title), "duet")
 
     return router
 

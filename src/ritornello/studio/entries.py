@@ -3,7 +3,7 @@
 import time
 from typing import Annotated, Any, ClassVar, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints, computed_field
 
 from ritornello.checking import checked, declared
 
@@ -43,9 +43,22 @@ class Entry(BaseModel):
     made: float = Field(default_factory=time.time)
     starred: bool = False
 
+    def summary(self) -> dict[str, Any]:
+        """What a list needs."""
+        return self.model_dump()
+
 
 class PieceEntry(Entry):
-    """Its music never changes: an edit is a new piece, whose `parent` is the way back."""
+    """A piece and its whole history. Its music is that of `version`."""
+
+    kind: Origin
+    version: str
+    undone: list[str] = []
+    """The versions that Redo leads through, the next one last."""
+
+
+class VersionEntry(Entry):
+    """Its music never changes: an edit is a new version, whose `parent` is the way back."""
 
     kind: Origin
     key: str
@@ -60,6 +73,10 @@ class PieceEntry(Entry):
     parent: str | None = None
     change: str = ""
     changed_bars: tuple[int, int] | None = None
+    is_harmonized: bool = False
+    """If so, its first track is the melody."""
+    token: str = ""
+    """Of an edit by hand, so that one that is sent again is not made again."""
 
 
 class Point(BaseModel):
@@ -79,8 +96,17 @@ class StyleEntry(Entry):
     seed: int
     parts: list[str]
     """The subfolders that can be asked for by name."""
+    took: dict[str, str] = {}
+    """What it found in the folder, in words."""
     stopped: str
     curve: list[Point]
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def has_improved(self) -> bool | None:
+        """Whether training ever did better than at its start; None if that was not measured."""
+        losses = [point.valid_loss for point in self.curve if point.valid_loss is not None]
+        return min(losses) < losses[0] if losses else None
 
 
 class ReadFile(BaseModel):
@@ -99,6 +125,9 @@ class SkippedFile(BaseModel):
 class FolderEntry(Entry):
     read: list[ReadFile]
     skipped: list[SkippedFile]
+
+    def summary(self) -> dict[str, Any]:
+        return self.model_dump(exclude={"read", "skipped"}) | {"pieces": len(self.read)}
 
 
 class TestEntry(Entry):

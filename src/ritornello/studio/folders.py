@@ -22,8 +22,8 @@ from ritornello.midi.container import MOST_BYTES
 from ritornello.music.piece import Piece
 from ritornello.progress import Progress, Update
 from ritornello.studio.entries import LONGEST_NAME, FolderEntry, ReadFile, SkippedFile
-from ritornello.studio.library import Shelf
 from ritornello.studio.pieces import as_midi
+from ritornello.studio.shelf import Shelf
 
 MOST_FILES = 10_000
 MOST_NOTES = 20_000_000
@@ -105,6 +105,10 @@ def folder_corpus(shelf: Shelf[FolderEntry], id: str, progress: Progress) -> Cor
 
 def routes(shelf: Shelf[FolderEntry]) -> APIRouter:
     router = APIRouter()
+
+    @router.get("/folders/{id}")
+    def report(id: str) -> FolderEntry:
+        return shelf.get(id)
 
     @router.post("/folders")
     async def upload(request: Request) -> FolderEntry:

@@ -1,9 +1,5 @@
-"""Learning one style, in a process of its own. The best model so far is always in the library."""
+"""Learning one style. In a lesson, the best model so far is always in the library."""
 
-import os
-import signal
-import sys
-import warnings
 from contextlib import suppress
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -14,16 +10,17 @@ from pydantic import Field
 import ritornello as rt
 from ritornello.checking import checked
 from ritornello.corpus import Corpus
-from ritornello.errors import RitornelloError, RitornelloWarning
+from ritornello.errors import RitornelloError
 from ritornello.models.base import Model
 from ritornello.models.options import DEFAULT_MINUTES
 from ritornello.models.theme.styles import style_name
 from ritornello.options import FAMILIES, Training
-from ritornello.progress import Update
+from ritornello.progress import Progress, Update
 from ritornello.studio.entries import Asked, Name, Point, StyleEntry
 from ritornello.studio.folders import folder_corpus
 from ritornello.studio.library import Library
 from ritornello.studio.models import MODEL_FILE
+from ritornello.studio.shelf import MissingError
 
 MOST_MINUTES = 600
 
@@ -46,10 +43,6 @@ def learn(
 
     Any message from it ends the learning early, and so does its death.
     """
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the studio hears Ctrl-C, and passes it on
-    if sys.platform != "win32":
-        os.nice(5)  # composing and playing come first
-    warnings.simplefilter("ignore", RitornelloWarning)  # the page has listed what was left out
     is_stopping = False
 
     def report(update: Update) -> None:
@@ -64,8 +57,7 @@ def learn(
             raise KeyboardInterrupt
 
     def keep(model: Model) -> None:
-        model.save(library.styles.folder(id) / MODEL_FILE, force=True)
-        library.styles.put(_entry(id, asked, corpus, model))
+        _keep(library, id, asked, corpus, model)
 
     try:
         library = Library(root)
@@ -78,18 +70,32 @@ def learn(
             studio.send(str(error))
 
 
-def _entry(id: str, asked: Teaching, corpus: Corpus, model: Model) -> StyleEntry:
+def take_style(library: Library, folder: str, start: Path | None, progress: Progress) -> StyleEntry:
+    """A folder's style with no training, which takes seconds."""
+    asked = Teaching(folder=folder, name=library.folders.get(folder).name)
+    corpus = folder_corpus(library.folders, folder, progress)
+    model = rt.train(corpus, model=start, steps=0, progress=progress)
+    with library.styles.adding() as id:
+        return _keep(library, id, asked.model_copy(update={"minutes": 0}), corpus, model)
+
+
+def _keep(library: Library, id: str, asked: Teaching, corpus: Corpus, model: Model) -> StyleEntry:
+    """Once the style is in the library, its name and its star are the user's."""
+    model.save(library.styles.folder(id) / MODEL_FILE, force=True)
     training = model.card.training
     named = {style_name(name) for names in corpus.styles for name in names}
-    return StyleEntry(
-        id=id,
-        pieces=len(corpus),
-        notes=corpus.note_count,
-        parts=sorted(named.intersection(model.styles)),
-        stopped=training.get("stopped", "budget"),
-        curve=[
+    learned: dict[str, Any] = {
+        "pieces": len(corpus),
+        "notes": corpus.note_count,
+        "parts": sorted(named.intersection(model.styles)),
+        "took": model.card.trained_on.get("took", {}),
+        "stopped": training.get("stopped", "budget"),
+        "curve": [
             Point(seconds=seconds, train_loss=train_loss, valid_loss=valid_loss)
             for _, seconds, train_loss, valid_loss in training.get("history", ())
         ],
-        **asked.model_dump(),
-    )
+    }
+    try:
+        return library.styles.change(id, learned)
+    except MissingError:
+        return library.styles.put(StyleEntry(id=id, **learned, **asked.model_dump()))

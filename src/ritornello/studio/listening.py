@@ -1,4 +1,4 @@
-"""The blind listening test. Who wrote a clip is sent only to a listener who has finished."""
+"""The blind listening test. A listener learns who wrote the clips once, with their last answer."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -59,13 +59,49 @@ def routes(library: Library, models: Models) -> APIRouter:
 
     @router.get("/{id}/sitting")
     def sitting(id: str, listener: str) -> dict[str, Any]:
-        return _sitting(opened(id), listener)
+        test = opened(id)
+        test.check_unfinished(listener)
+        return _sitting(test, listener)
 
     @router.post("/{id}/answers")
     def answer(id: str, guess: Guess) -> dict[str, Any]:
         test = opened(id)
+        test.check_unfinished(guess.listener)
         test.answer(guess.listener, guess.clip, says_human=guess.says_human)
+        shelf.change(id, {})  # so that an open page of results follows
         return _sitting(test, guess.listener)
+
+    @router.get("/{id}/results")
+    def results(id: str) -> dict[str, Any]:
+        """Only those who have finished are scored, or a listener could check each guess here."""
+        test = opened(id)
+        answered = {name: len(test.answers(name)) for name in test.listeners()}
+        finished = [name for name, count in answered.items() if count == len(test.clips)]
+        return {
+            "everyone": test.results(finished).to_dict(),
+            "listeners": [
+                {
+                    "name": name,
+                    "answered": count,
+                    "results": test.results(name).to_dict() if name in finished else None,
+                }
+                for name, count in answered.items()
+            ],
+        }
+
+    @router.get("/{id}/key")
+    def key(id: str) -> dict[str, Any]:
+        """For the teacher, who asks for it by name: who wrote each clip, and what was thought."""
+        test = opened(id)
+        given = [test.answers(name) for name in test.listeners()]
+        return {
+            name: truth
+            | {
+                "says_human": sum(answers.get(name, False) for answers in given),
+                "answers": sum(name in answers for answers in given),
+            }
+            for name, truth in _truth(test).items()
+        }
 
     @router.get("/{id}/clips/{clip}")
     def audio(id: str, clip: str) -> Response:
@@ -76,15 +112,12 @@ def routes(library: Library, models: Models) -> APIRouter:
 
 def _sitting(test: ListeningTest, listener: str) -> dict[str, Any]:
     order, answers = test.order(listener), test.answers(listener)
-    if len(answers) < len(order):
-        return {"order": order, "answers": answers}
-    return {
-        "order": order,
-        "answers": answers,
-        "truth": {
-            name: {"is_composed": clip.is_composed, "source": clip.source}
-            for name, clip in test.clips.items()
-        },
-        "yours": test.results(listener).to_dict(),
-        "everyone": test.results().to_dict(),
-    }
+    sitting: dict[str, Any] = {"order": order, "answers": answers}
+    if len(answers) == len(order):
+        sitting |= {"truth": _truth(test), "yours": test.results(listener).to_dict()}
+    return sitting
+
+
+def _truth(test: ListeningTest) -> dict[str, dict[str, Any]]:
+    clips = test.clips.items()
+    return {name: {"is_composed": clip.is_composed, "source": clip.source} for name, clip in clips}

@@ -6,7 +6,7 @@ from pathlib import Path
 import ritornello as rt
 from ritornello.models.base import Model
 from ritornello.studio.entries import BUILT_IN, StyleEntry
-from ritornello.studio.library import Shelf
+from ritornello.studio.shelf import Shelf
 
 MODEL_FILE = "model.safetensors"
 

@@ -1,77 +1,111 @@
-"""Pieces in the library: keeping one, showing it, its score, and its downloads."""
+"""Pieces in the library, each with every version that it has had."""
 
 import re
+from contextlib import suppress
 from functools import lru_cache
-from typing import Annotated, Any, Literal
-from urllib.parse import quote
-
-from fastapi import APIRouter, Body, Response
-from fastapi.responses import JSONResponse
+from typing import Any
 
 from ritornello.analysis.barring import in_true_bars
-from ritornello.corpus import file_to_pieces
 from ritornello.errors import RitornelloError
 from ritornello.files import write_whole
 from ritornello.midi import bytes_to_piece, piece_to_bytes
-from ritornello.music.keys import estimate_key
 from ritornello.music.piece import Piece
-from ritornello.render.audio import piece_to_audio
-from ritornello.render.score import piece_to_musicxml
 from ritornello.studio.drawing import piece_to_json, piece_to_sketch
-from ritornello.studio.engraving import Engraving, engrave
-from ritornello.studio.entries import LONGEST_NAME, Origin, PieceEntry
-from ritornello.studio.library import MissingError, Shelf
+from ritornello.studio.entries import LONGEST_NAME, Origin, PieceEntry, VersionEntry
+from ritornello.studio.shelf import Shelf, versions_of
 
 MOST_NOTES = 200_000
-_MUSIC, _SKETCH = "piece.mid", "sketch.svg"
-_MEDIA_TYPES = {
-    "mid": "audio/midi",
-    "wav": "audio/wav",
-    "mp3": "audio/mpeg",
-    "flac": "audio/flac",
-    "musicxml": "application/vnd.recordare.musicxml+xml",
-}
-# A picture that is opened by its own address may style itself and nothing more.
-_PICTURE = {
-    "Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'; font-src data:"
-}
+MUSIC, SKETCH = "piece.mid", "sketch.svg"
 
 
 class Pieces:
     def __init__(self, shelf: Shelf[PieceEntry]) -> None:
         self.shelf = shelf
 
-    def keep(self, music: Piece | bytes, name: str, kind: Origin, **about: Any) -> dict[str, Any]:
-        """Add a piece, or a MIDI file byte for byte, and return it as `shown` does."""
-        data = music if isinstance(music, bytes) else piece_to_bytes(music)
-        piece = _barred(data)
+    def add(self, music: Piece | bytes, name: str, kind: Origin, **about: Any) -> dict[str, Any]:
+        """Keep a piece, or a MIDI file byte for byte, and return it as `opened` does."""
+        name = name[:LONGEST_NAME].strip() or "Untitled"
         with self.shelf.adding() as id:
-            write_whole(self.shelf.folder(id) / _MUSIC, data)
-            write_whole(self.shelf.folder(id) / _SKETCH, piece_to_sketch(piece))
-            entry = PieceEntry(
-                id=id,
-                name=name[:LONGEST_NAME].strip() or "Untitled",
-                kind=kind,
-                **_facts(piece),
-                **about,
-            )
-            return self.shelf.put(entry).model_dump() | piece_to_json(piece)
+            version = self._write(id, music, name=name, kind=kind, **about)
+            self.shelf.put(PieceEntry(id=id, name=name, kind=kind, version=version))
+        return self.opened(id)
 
-    def read(self, id: str) -> Piece:
-        """The piece under its name in the library, and in its true bars."""
-        name = self.shelf.get(id).name
-        return _barred(self.file(id, _MUSIC)).replace(title=name)
+    def revise(self, id: str, parent: str, music: Piece, **about: Any) -> dict[str, Any]:
+        """Add a version and go to it. If the piece was deleted meanwhile, it comes back."""
+        with self.shelf.changing:
+            name = self.shelf.restore(id).name
+            before = self.version(id, parent)
+            about = {"key": before.key, "is_harmonized": before.is_harmonized} | about
+            version = self._write(id, music, name=name, kind="edit", parent=parent, **about)
+            self.shelf.change(id, {"version": version, "undone": []})
+        return self.opened(id)
 
-    def stored(self, id: str) -> Piece:
-        return bytes_to_piece(self.file(id, _MUSIC))
+    def go_to(self, id: str, version: str) -> PieceEntry:
+        """Make this version the piece's. Redo leads back from it, if it is an earlier one."""
+        with self.shelf.changing:
+            entry, undone = self.shelf.get(id), list[str]()
+            self.version(id, version)
+            step: str | None = [*entry.undone, entry.version][0]
+            while step not in (version, None):
+                undone.append(step)
+                step = self.version(id, step).parent
+            return self.shelf.change(id, {"version": version, "undone": undone if step else []})
 
-    def shown(self, id: str) -> dict[str, Any]:
-        piece = self.read(id)
-        return self.shelf.get(id).model_dump() | _facts(piece) | piece_to_json(piece)
+    def numbered(self, name: str) -> str:
+        """The name with the next number that no piece has."""
+        pattern = re.compile(re.escape(name) + r", No\. (\d+)")
+        found = (pattern.fullmatch(entry.name) for entry in self.shelf.newest_first())
+        return f"{name}, No. {1 + max((int(match[1]) for match in found if match), default=0)}"
 
-    def file(self, id: str, name: str) -> bytes:
+    def listed(self) -> list[dict[str, Any]]:
+        summaries = []
+        for entry in self.shelf.newest_first():
+            with suppress(RitornelloError):  # it was deleted just now, or is damaged
+                summaries.append(self.summary(entry))
+        return summaries
+
+    def summary(self, entry: PieceEntry) -> dict[str, Any]:
+        versions = versions_of(self.shelf, entry.id)
+        return versions.get(entry.version).summary() | entry.summary() | {"versions": len(versions)}
+
+    def opened(self, id: str) -> dict[str, Any]:
+        """The `piece` as it is listed, and the `music` of its version."""
+        entry = self.shelf.get(id)
+        return {"piece": self.summary(entry), "music": self.music(id, entry.version)}
+
+    def history(self, id: str) -> list[VersionEntry]:
+        """The oldest first."""
         self.shelf.get(id)
-        return (self.shelf.folder(id) / name).read_bytes()
+        return versions_of(self.shelf, id).newest_first()[::-1]
+
+    def version(self, id: str, version: str) -> VersionEntry:
+        self.shelf.get(id)
+        return versions_of(self.shelf, id).get(version)
+
+    def music(self, id: str, version: str) -> dict[str, Any]:
+        entry, piece = self.version(id, version), _barred(self.file(id, version, MUSIC))
+        drawn = piece_to_json(piece, entry.is_harmonized)
+        return entry.summary() | _facts(piece) | drawn
+
+    def read(self, id: str, version: str) -> Piece:
+        """In its true bars, and under its name in the library."""
+        return _barred(self.file(id, version, MUSIC)).replace(title=self.shelf.get(id).name)
+
+    def stored(self, id: str, version: str) -> Piece:
+        return bytes_to_piece(self.file(id, version, MUSIC))
+
+    def file(self, id: str, version: str, name: str) -> bytes:
+        self.version(id, version)
+        return (versions_of(self.shelf, id).folder(version) / name).read_bytes()
+
+    def _write(self, id: str, music: Piece | bytes, **about: Any) -> str:
+        data = music if isinstance(music, bytes) else piece_to_bytes(music)
+        piece, versions = _barred(data), versions_of(self.shelf, id)
+        about.setdefault("key", str(piece.key) if len(piece.notes) else "")
+        with versions.adding() as version:
+            write_whole(versions.folder(version) / MUSIC, data)
+            write_whole(versions.folder(version) / SKETCH, piece_to_sketch(piece))
+            return versions.put(VersionEntry(id=version, **_facts(piece) | about)).id
 
 
 def as_midi(data: bytes, piece: Piece) -> bytes:
@@ -83,9 +117,9 @@ def as_midi(data: bytes, piece: Piece) -> bytes:
 def _barred(midi: bytes) -> Piece:
     """The roll and the score get this one piece, whose bars are those that an edit counts."""
     piece = bytes_to_piece(midi)
-    if len(piece.notes) > MOST_NOTES:
+    if (count := len(piece.notes) + len(piece.drums)) > MOST_NOTES:
         raise RitornelloError(
-            f"It has {len(piece.notes):,} notes, and the studio shows up to {MOST_NOTES:,}. "
+            f"It has {count:,} notes, and the studio shows up to {MOST_NOTES:,}. "
             "Make it shorter, or use the command line."
         )
     try:
@@ -96,67 +130,8 @@ def _barred(midi: bytes) -> Piece:
 
 def _facts(piece: Piece) -> dict[str, Any]:
     return {
-        "key": str(piece.keys[0].key if piece.keys else estimate_key(piece.notes)),
         "meter": str(piece.bars.meters[0]),
-        "tempo": round(piece.usual_bpm(piece.notes)),
+        "tempo": round(piece.usual_bpm(piece.notes + piece.drums)),
         "bars": piece.bars.count,
         "seconds": piece.seconds,
     }
-
-
-def routes(pieces: Pieces) -> APIRouter:
-    router = APIRouter(prefix="/pieces")
-
-    @lru_cache(maxsize=8)
-    def engraved(id: str) -> Engraving:
-        return engrave(pieces.read(id))
-
-    @router.post("")
-    def upload(name: str, data: Annotated[bytes, Body()] = b"", tune: str = "") -> Response:
-        """A book gets the list of its tunes, to be sent again with one of them as `tune`."""
-        found, skipped = file_to_pieces(data, name)
-        tunes = {label[len(name) + 1 :]: piece for label, piece in found.items()}
-        if tunes and tune not in tunes:
-            return JSONResponse({"tunes": list(tunes)})
-        try:
-            if not tunes:
-                raise RitornelloError(skipped[0].cause)
-            piece = tunes[tune]
-            return JSONResponse(pieces.keep(as_midi(data, piece), piece.file_name, "file"))
-        except RitornelloError as error:
-            raise RitornelloError(f"Cannot open {name[:LONGEST_NAME]}. {error}") from error
-
-    @router.get("/{id}")
-    def show(id: str) -> Response:
-        return JSONResponse(pieces.shown(id))
-
-    @router.get("/{id}/sketch")
-    def sketch(id: str) -> Response:
-        return Response(pieces.file(id, _SKETCH), media_type="image/svg+xml", headers=_PICTURE)
-
-    @router.get("/{id}/score")
-    def score(id: str) -> Response:
-        return JSONResponse(engraved(id).layout)
-
-    @router.get("/{id}/score/{page}")
-    def score_page(id: str, page: int) -> Response:
-        pages = engraved(id).pages
-        if not 0 <= page < len(pages):
-            raise MissingError("The score has no such page.")
-        return Response(pages[page], media_type="image/svg+xml", headers=_PICTURE)
-
-    @router.get("/{id}/download/{form}")
-    def download(id: str, form: Literal["mid", "wav", "mp3", "flac", "musicxml"]) -> Response:
-        if form == "mid":
-            data = pieces.file(id, _MUSIC)
-        elif form == "musicxml":
-            data = piece_to_musicxml(pieces.read(id))
-        else:
-            data = piece_to_audio(pieces.read(id), f".{form}")
-        stem = re.sub(r'[\x00-\x20\\/:*?"<>|]+', " ", pieces.shelf.get(id).name).strip(" .")
-        disposition = f"attachment; filename*=UTF-8''{quote(stem or 'piece')}.{form}"
-        return Response(
-            data, media_type=_MEDIA_TYPES[form], headers={"Content-Disposition": disposition}
-        )
-
-    return router

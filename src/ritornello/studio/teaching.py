@@ -1,48 +1,45 @@
-"""Starting, watching, stopping and cancelling a lesson. A studio gives one at a time."""
+"""Teaching a style: at once, or in a lesson that can be watched, stopped and cancelled."""
 
-import multiprocessing
-import shutil
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from threading import Lock, Thread
-from typing import Literal
+from typing import Any, Literal
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Response
 from pydantic import BaseModel
 
 from ritornello.errors import RitornelloError
-from ritornello.progress import Update
+from ritornello.models import check_can_learn
+from ritornello.progress import Progress, Update
+from ritornello.studio import workers
 from ritornello.studio.entries import Point
-from ritornello.studio.learner import Teaching, learn
-from ritornello.studio.library import Library, MissingError, new_id
+from ritornello.studio.learner import Teaching, learn, take_style
+from ritornello.studio.library import Library
+from ritornello.studio.shelf import MissingError, new_id
+from ritornello.studio.streaming import streamed
 
 _SAVING_SECONDS = 15
+State = Literal["learning", "stopping", "done", "cancelled", "failed"]
 
 
 class Status(BaseModel):
-    """`id` is that of the style, which is in the library if `has_style`."""
+    """`id` is that of the style, which is in the library from the time that it first improves."""
 
     id: str
     asked: Teaching
-    state: Literal["learning", "stopping", "done", "cancelled", "failed"] = "learning"
+    state: State = "learning"
     stage: str = "Starting"
     share: float = 0
     note: str = ""
     curve: list[Point] = []
-    has_style: bool = False
     error: str = ""
 
 
 class _Lesson:
     def __init__(self, library: Library, asked: Teaching, start: Path | None) -> None:
         self.library, self.status = library, Status(id=new_id(), asked=asked)
-        spawning = multiprocessing.get_context("spawn")
-        self._pipe, theirs = spawning.Pipe()
-        self._process = spawning.Process(
-            target=learn, args=(library.root, self.status.id, asked, start, theirs), daemon=True
-        )
-        self._process.start()
-        theirs.close()
+        self._process, self._pipe = workers.spawn(learn, library.root, self.status.id, asked, start)
         self._is_cancelled = False
         self.watcher = Thread(target=self._watch, daemon=True)
         self.watcher.start()
@@ -68,12 +65,14 @@ class _Lesson:
                     status.error = news
         self._process.join()
         if self._is_cancelled:
-            shutil.rmtree(styles.folder(status.id), ignore_errors=True)
+            with suppress(MissingError):
+                styles.discard(status.id)
         elif self._process.exitcode:
             status.error = "The learning was cut short, perhaps for want of memory. Try less music."
+        state: State = "cancelled"
         with suppress(RitornelloError):
-            status.curve, status.has_style = styles.get(status.id).curve, True
-        status.state = "failed" if status.error else "done" if status.has_style else "cancelled"
+            status.curve, state = styles.get(status.id).curve, "done"
+        status.state = "failed" if status.error else state
 
     def _note(self, update: Update) -> None:
         status = self.status
@@ -88,8 +87,10 @@ class _Lesson:
 
 
 class Teacher:
+    """A studio gives one lesson at a time."""
+
     def __init__(self, library: Library, theme_file: Path | None) -> None:
-        self.library, self._theme_file = library, theme_file
+        self.library, self.theme_file = library, theme_file
         self._lesson: _Lesson | None = None
         self._lock = Lock()
 
@@ -99,7 +100,8 @@ class Teacher:
 
     def start(self, asked: Teaching) -> Status:
         self.library.folders.get(asked.folder)
-        start = self._theme_file if asked.options()["family"] == "theme" else None
+        check_can_learn(asked.options())
+        start = self.theme_file if asked.options()["family"] == "theme" else None
         with self._lock:
             if self._lesson and self._lesson.watcher.is_alive():
                 raise RitornelloError("Another style is being learned. Wait for it, or stop it.")
@@ -111,6 +113,14 @@ class Teacher:
             raise MissingError("No style is being learned just now.")
         return self._lesson
 
+    def cancel(self, id: str) -> bool:
+        """Say whether this style was being learned. What it had learned goes to the trash."""
+        with suppress(MissingError):
+            if (lesson := self.running()).status.id == id:
+                lesson.cancel()
+                return True
+        return False
+
     def close(self) -> None:
         """Keep what has been learned so far."""
         with suppress(MissingError):
@@ -120,24 +130,21 @@ class Teacher:
 
 
 def routes(teacher: Teacher) -> APIRouter:
-    router = APIRouter(prefix="/lesson")
+    router = APIRouter()
 
-    @router.get("")
-    def status() -> Status | None:
-        return teacher.status
+    @router.post("/folders/{id}/style")
+    def at_once(id: str) -> Response:
+        def work(progress: Progress) -> Iterator[dict[str, Any]]:
+            yield take_style(teacher.library, id, teacher.theme_file, progress).summary()
 
-    @router.post("")
+        return streamed(work)
+
+    @router.post("/lesson")
     def start(asked: Teaching) -> Status:
         return teacher.start(asked)
 
-    @router.post("/stop")
-    def stop() -> Status | None:
+    @router.post("/lesson/stop")
+    def stop() -> None:
         teacher.running().stop()
-        return teacher.status
-
-    @router.post("/cancel")
-    def cancel() -> Status | None:
-        teacher.running().cancel()
-        return teacher.status
 
     return router

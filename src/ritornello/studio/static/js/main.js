@@ -1,98 +1,160 @@
-// Puts the screens together. The address after the # says which one is open.
+// Draws the page from the store. The address after the # says which screen is open.
 
-import { get, studio, styles } from "./api.js";
-import { screen as compose } from "./compose.js";
-import { button, iconButton } from "./controls.js";
-import { attempt, dismissFailures, el, fill } from "./dom.js";
-import { screen as duet } from "./duet.js";
-import { screen as edit, openFile } from "./edit.js";
-import { droppedFiles } from "./folders.js";
-import { screen as library } from "./library.js";
-import { screen as listen } from "./listen.js";
-import { player } from "./player.js";
-import { checkLesson, lessonBadge, screen as teach } from "./teach.js";
+import { dismissFailure } from "./core/actions.js";
+import { GONE } from "./core/api.js";
+import { button, iconButton } from "./core/controls.js";
+import { el, render } from "./core/dom.js";
+import { entryOf, go, state, subscribe, update } from "./core/store.js";
+import { keepInSync } from "./core/stored.js";
+import { flush } from "./piece/revising.js";
+import { screen as compose } from "./screens/compose.js";
+import { screen as duet } from "./screens/duet.js";
+import { bookDialog, screen as edit, openFile } from "./screens/edit.js";
+import { droppedFiles } from "./screens/folders.js";
+import { screen as library, trash } from "./screens/library.js";
+import { screen as listen } from "./screens/listen.js";
+import { screen as results } from "./screens/results.js";
+import { lessonBadge, screen as teach } from "./screens/teach.js";
+import { audio } from "./sound/audio.js";
+import { follow, pause } from "./sound/player.js";
 
-const screens = new Map(Object.entries({ compose, edit, duet, teach, listen, library }));
-let current = null;
-
-const route = attempt(async () => {
-  const [asked, id] = location.hash.slice(1).split("/");
-  const name = screens.has(asked) ? asked : "compose";
-  if (current !== screens.get(name)) {
-    current?.leave?.();
-    dismissFailures();
-  }
-  current = screens.get(name);
-  for (const screen of screens.values()) screen.element.hidden = screen !== current;
-  for (const link of document.querySelectorAll("nav a")) {
-    link.ariaCurrent = link.hash === `#${name}` ? "page" : null;
-    if (link.ariaCurrent) document.title = `${link.textContent} · Ritornello`;
-  }
-  showGoingsOn();
-  await current.enter(id);
-  showGoingsOn();
-});
-
+const screens = new Map(
+  Object.entries({ compose, edit, duet, teach, listen, results, library, trash }),
+);
+const current = () => screens.get(state.screen);
 const systemIsDark = matchMedia("(prefers-color-scheme: dark)");
-function applyTheme() {
-  document.documentElement.dataset.theme =
-    localStorage.theme ?? (systemIsDark.matches ? "dark" : "light");
-  dispatchEvent(new Event("theme"));
+const usualTheme = () => (systemIsDark.matches ? "dark" : "light");
+
+function route() {
+  const [asked, detail] = location.hash.slice(1).split("/");
+  const screen = screens.has(asked) ? asked : "compose";
+  if (screen !== state.screen) {
+    current().leave?.();
+    dismissFailure();
+  }
+  update({ screen, detail });
+  current().enter?.(detail);
 }
 
 function switchTheme() {
-  const wantsDark = document.documentElement.dataset.theme === "light";
-  if (wantsDark === systemIsDark.matches) localStorage.removeItem("theme");
-  else localStorage.theme = wantsDark ? "dark" : "light";
-  applyTheme();
+  const wanted = document.documentElement.dataset.theme === "light" ? "dark" : "light";
+  update({ theme: wanted === usualTheme() ? null : wanted });
 }
 
-const warming = el("span.pill", { role: "status", hidden: true }, el("i.pulse"), "Warming up");
-const playing = button(".pill", "Playing", () => player.pause(), "pause");
-function showGoingsOn() {
-  playing.hidden = !player.isPlaying || Boolean(current.shows?.(player.piece));
+function masthead() {
+  const link = ([name, { title, under }]) => {
+    const isHere = name === (current().under ?? state.screen);
+    return (
+      !under && el("a", { href: `#${name}`, "aria-current": isHere ? "page" : undefined }, title)
+    );
+  };
+  const elsewhere = state.playing !== current().onStage?.() && entryOf("pieces", state.playing);
+  return el(
+    "header.masthead",
+    {},
+    el(
+      "span.brand",
+      {},
+      el("img", { src: "icon.svg", alt: "", width: 28, height: 28 }),
+      el("span", {}, "Ritornello"),
+    ),
+    el("nav", { "aria-label": "Screens" }, [...screens].map(link)),
+    el(
+      ".row",
+      {},
+      lessonBadge(),
+      elsewhere &&
+        button(".pill", "Playing", () => pause(), { icon: "pause", title: elsewhere.name }),
+      iconButton("theme", "Light or dark", switchTheme),
+    ),
+  );
 }
 
-const watchWarming = attempt(async () => {
-  Object.assign(studio, await get("studio"));
-  warming.hidden = studio.is_warm;
-  if (!studio.is_warm) setTimeout(watchWarming, 700);
-});
+/** It has a place of its own, so it is always in sight and covers nothing. */
+function statusBar() {
+  const { text, isFailure, action } = state.notice ?? {};
+  const dismiss = () => update({ notice: null });
+  const act = () => {
+    dismiss();
+    return action.run();
+  };
+  const jobView = ([name, { words, share, control }]) =>
+    el(
+      ".job",
+      { key: name },
+      el("span", {}, words),
+      el("progress", { max: 1, value: share, "aria-label": words }),
+      control && button(".small", "Cancel", () => control.abort()),
+    );
+  return el(
+    "footer.status",
+    {},
+    !state.isConnected && el(".notice.failure", { role: "alert" }, el("span", {}, GONE)),
+    text &&
+      (state.isConnected || text !== GONE) &&
+      el(
+        isFailure ? ".notice.failure" : ".notice",
+        { key: text, role: isFailure ? "alert" : "status" },
+        el("span", {}, text),
+        action && button(".small", action.label, act),
+        iconButton("close", "Dismiss", dismiss),
+      ),
+    state.playing &&
+      audio.state !== "running" &&
+      el(
+        ".notice.late",
+        { role: "status" },
+        "The browser is waiting for a click before it makes any sound.",
+      ),
+    !state.isWarm &&
+      el(
+        ".job",
+        { role: "status" },
+        el("i.pulse"),
+        "Warming up. This is slow only the first time.",
+      ),
+    Object.entries(state.jobs).map(jobView),
+  );
+}
 
-const onDrop = attempt(async (event) => {
-  const files = await droppedFiles(event.dataTransfer);
-  if (!files.length) return;
-  if (current.takeFiles) return current.takeFiles(files);
-  if (files.length === 1) return openFile([files[0].file]);
-  location.hash = "teach";
+let wasConnected = false;
+function draw() {
+  document.documentElement.dataset.theme = state.theme ?? usualTheme();
+  document.title = `${current().title} · Ritornello`;
+  follow(current().onStage?.());
+  render(document.body, [
+    masthead(),
+    el("main", { key: state.screen }, current().view()),
+    statusBar(),
+    state.book && bookDialog(),
+  ]);
+  if (state.isConnected && !wasConnected) flush();
+  wasConnected = state.isConnected;
+}
+
+async function onDrop({ dataTransfer }) {
+  const files = await droppedFiles(dataTransfer);
+  if (current().takeFiles) return current().takeFiles(files);
+  if (files.length === 1 && !files[0].name.includes("/")) return openFile([files[0].file]);
+  go("teach");
   return teach.takeFiles(files);
-});
+}
 
+// A part that is dragged out, and let go over the page, is not a file coming in.
+let isOurDrag = false;
+for (const type of ["dragstart", "dragend"])
+  addEventListener(type, () => (isOurDrag = type === "dragstart"));
 for (const type of ["dragover", "dragleave", "drop"]) {
   addEventListener(type, (event) => {
-    if (!event.dataTransfer.types.includes("Files")) return;
+    if (isOurDrag || !event.dataTransfer.types.includes("Files")) return;
     event.preventDefault();
     document.body.classList.toggle("dropping", type === "dragover");
     if (type === "drop") onDrop(event);
   });
 }
 
-systemIsDark.onchange = applyTheme;
-applyTheme();
-fill(
-  document.getElementById("goings-on"),
-  warming,
-  lessonBadge,
-  playing,
-  iconButton("theme", "Light or dark", switchTheme),
-);
-fill(
-  document.querySelector("main"),
-  [...screens.values()].map((screen) => screen.element),
-);
-player.addEventListener("change", showGoingsOn);
+await keepInSync();
+subscribe(draw);
+systemIsDark.onchange = () => update();
 addEventListener("hashchange", route);
 route();
-watchWarming();
-checkLesson();
-attempt(() => styles.refresh())();
