@@ -5,6 +5,7 @@
 Pop songs at even places in sorted order are `valid`, and those at odd places are `test`.
 """
 
+import re
 import sys
 import time
 from collections.abc import Sequence
@@ -15,18 +16,27 @@ import numpy as np
 import ritornello as rt
 from benchmarks.common import corpus_files, more_music_index, more_music_path, unpacked
 from ritornello.analysis.hands import assign_hands, estimate_hands
+from ritornello.midi import read_midi
 from ritornello.music.notes import Bools, Notes
 from ritornello.music.parts import find_parts, top_line
 from ritornello.music.parts.strand import TOGETHER_QUARTERS
 from ritornello.music.tracks import Track
 
+BANDS = ("freedoom", "blasphemer", "helland", "easyrpg")
+# "Square Lead" and its like name a sound, and are as often the bass.
+BANDS_TUNE = (
+    r"(?i)(?!.*(counter|lead \d|bass|echo|square|saw|fifth|tom|calli|chara|chiff))"
+    r".*(melod|vocal|\blead\b).*"
+)
+
 
 def tracks_named(piece: rt.Piece, name: str) -> list[int]:
-    return [number for number, track in enumerate(piece.tracks) if track.name == name]
+    """Those with notes whose names match this pattern."""
+    return [n for n in np.unique(piece.notes.track) if re.fullmatch(name, piece.tracks[n].name)]
 
 
 def finds_tune(piece: rt.Piece, name: str, *, programs: bool, seed: int) -> bool:
-    """Whether the tune's part holds only notes of the tracks that had this name."""
+    """Whether the tune's part holds only notes of the tracks that had such a name."""
     order = np.random.default_rng(seed).permutation(len(piece.tracks))
     tracks = [
         replace(piece.tracks[old], name="", program=piece.tracks[old].program * programs)
@@ -74,8 +84,11 @@ def print_voices(hymns: Sequence[rt.Piece]) -> None:
 def main(split: str = "valid") -> None:
     pop = sorted(unpacked("user-folders/pop").rglob("*.mid"))[split == "test" :: 2]
     sets = [("pop", "MELODY", pop), ("songs", "Voice", corpus_files(split, "openscore-lieder"))]
-    for label, name, files in sets:
-        pieces = [piece for piece in map(rt.read, files) if tracks_named(piece, name)]
+    bands = sorted(unpacked("user-folders/band").rglob("*.mid"))[split == "test" :: 2]
+    for chosen in ("test",) if split == "test" else ("train", "valid"):
+        bands += [more_music_path(row) for s in BANDS for row in more_music_index(chosen, s)]
+    for label, name, files in [*sets, ("bands", BANDS_TUNE, bands)]:
+        pieces = [piece for piece in map(read_midi, files) if tracks_named(piece, name)]
         for programs, removed in ((True, "names"), (False, "names and programs")):
             right = [finds_tune(p, name, programs=programs, seed=n) for n, p in enumerate(pieces)]
             print(f"{label}, no {removed}: {sum(right)} of {len(right)} ({np.mean(right):.1%})")

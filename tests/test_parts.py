@@ -132,3 +132,23 @@ def test_every_note_is_in_one_part_and_one_part_has_the_tune(seed):
     assert [p.role in ("tune", "solo") for p in parts] == [True] + [False] * (len(parts) - 1)
     assert len({part.name for part in parts}) == len(parts)
     assert np.all(np.diff(notes.start[top_line(notes)]) > 0)
+
+
+def test_a_bass_under_other_parts_stays_the_bass_however_little_they_play():
+    notes = line([pitch - 22 for pitch in TUNE] * 8) + chords([64, 67, 72], 1)
+    found = cast(notes, [Track(program=33), Track(program=30, channel=1)], line([36] * 8, 2))
+    assert ("Electric Bass", "bass", (0,)) in found
+
+
+def test_a_staff_called_bass_under_a_discant_is_the_left_hand():
+    notes = line(TUNE) + chords([76], 0) + line([48, 43] * 12, 1, hand=LEFT)
+    assert cast(notes, [Track("Discant:"), Track("Bass:", channel=1)]) == [
+        ("Piano", "solo", (0, 1))
+    ]
+
+
+def test_a_low_singer_who_waits_out_the_introduction_wins_over_a_higher_fill():
+    sung = line([60, 60, 62, 64, 64, 62, 59, 59, 57, 60, 62, 62] * 3, 0, start=12)
+    fill = line([67, 69, 72, 74, 76, 79, 81, 79, 76, 74, 72, 69] * 4, 1)
+    piano = sum((line([pitch] * 24, 2, length=2) for pitch in (43, 55, 64, 67)), Notes())
+    assert cast(sung + fill + piano, plain_tracks(3))[0][1:] == ("tune", (0,))

@@ -1,5 +1,6 @@
 """`Part`, and how a piece's tracks become its parts."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ from ritornello.music.parts.voices import separate_voices
 from ritornello.music.tracks import Track
 
 _FOURTH = 5
+_UPPER_STAFF = re.compile(r"treble|\bd[ie]s[ck]ant\b", re.IGNORECASE)
 _SOLO_TUNEFULNESS = -4.5
 """A line that is less like a tune than this leaves the tune to a keyboard or guitar."""
 
@@ -71,7 +73,7 @@ def _strand(notes: Notes, tracks: Sequence[Track]) -> Strand:
     """One track's notes, on the instrument that its name gives unless the notes belie it."""
     track = tracks[notes.track[0]]
     named = Strand(track.name, instrument_of(track.program, track.name), notes)
-    is_staff = named.says("bass") and any("treble" in other.name.lower() for other in tracks)
+    is_staff = named.says("bass") and any(_UPPER_STAFF.search(other.name) for other in tracks)
     low, high = named.instrument.low, named.instrument.high
     if low - _FOURTH <= named.pitch <= high + _FOURTH and not is_staff:
         return named
@@ -82,7 +84,7 @@ def _lead(strands: Sequence[Strand], in_band: bool) -> Strand:
     """The strand that has the tune."""
     if len(strands) == 1:
         return strands[0]
-    scores = tunefulness(strands)
+    scores = tunefulness(strands, in_band=in_band)
     # A keyboard's top notes say little, since its hands take turns. Outside a band it accompanies
     # any line that could be a tune.
     is_solo = np.array([s.instrument.has_hands and not _is_melody(s) for s in strands])

@@ -12,25 +12,49 @@ from ritornello.music.parts.strand import LEGATO_QUARTERS, MELODY_WORDS, Strand
 _BACKING_WORDS = r"bass?e?|chords?|pad|harmony|backing|counter\w*|accomp\w*|rhythm|echo|arp\w*"
 _FAMILY_LEANINGS = {"violin": 1.0, "pad": -1.0, "bass": -3.0, "percussion": -6.0, "effect": -6.0}
 _SECOND_WORDS = r"2|ii|se[ck][ou]nd[oa]?"
+_INTRODUCTION = 3  # spans of four quarters
+_PHRASE = 16  # notes
 _NEIGHBOURS = 8
 _DEEPEST_DIP = 10  # semitones under the upper quartile of the neighbours
 _FEW_NOTES = 0.1
 _PLAIN_LINE = 0.03  # the share of onsets at which more than one note may sound
 
 
-def tunefulness(strands: Sequence[Strand]) -> Floats:
+def tunefulness(strands: Sequence[Strand], *, in_band: bool = False) -> Floats:
     """How much each of a piece's strands is like its tune. Their order plays no part."""
     spans = [s.spans for s in strands]
     active = np.array([len(own) for own in spans])
-    presence = active / len(np.unique(np.concatenate(spans)))
+    played = np.unique(np.concatenate(spans))
+    presence = active / len(played)
+    # A song's tune sits out the introduction, which its fills and counter-melodies play.
+    waits = (
+        np.searchsorted(played, [own[0] for own in spans]).clip(max=_INTRODUCTION) / _INTRODUCTION
+    )
+    variety = np.array([_variety(s.tops) for s in strands])
     onsets = np.array([len(s.onsets) for s in strands])
     loudness = np.array([s.notes.velocity.mean() for s in strands])
     return np.asarray(
-        3 * np.log(np.minimum(presence, 0.75))  # it plays for most of the piece
+        # It plays for most of the piece, though a band passes it round.
+        3 * np.log(0.75 * np.minimum(presence / (0.4 if in_band else 0.75), 1))
         - 1.5 * np.maximum(np.log2(3 * active / onsets), 0)  # not in long notes throughout
         + np.clip((loudness - loudness.mean()) / 20, -1, 1)
         - 0.3 * np.minimum(_under_its_like(strands, presence), 5)
-        + [_shapeliness(s) + _billing(s) for s in strands]
+        + np.minimum(np.log2(3 * variety / variety.max()), 0)  # it is no ostinato
+        + 1.5 * waits * (presence > 0.3) * any(not s.is_line for s in strands)
+        - 6 * np.array([_is_the_bass(s, strands) for s in strands])
+        + [_shapeliness(s) + _billing(s, in_band) for s in strands]
+    )
+
+
+def _variety(tops: Ints) -> int:
+    """How many different figures of four notes a line has."""
+    return len(np.unique(np.convolve(tops, 128 ** np.arange(4))))
+
+
+def _is_the_bass(strand: Strand, strands: Sequence[Strand]) -> bool:
+    return strand.instrument.family == "bass" and any(
+        s.pitch > strand.pitch and s.instrument.family not in ("bass", "percussion", "effect")
+        for s in strands
     )
 
 
@@ -53,17 +77,23 @@ def _shapeliness(strand: Strand) -> float:
         + 0.2 * min(pitch - 66, 0)  # high, but not as high as a sparkle
         + 0.1 * min(max(pitch - 66, 0), 12)
         - 0.15 * max(pitch - 80, 0)
-        # A piano's sound may stand for a singer, who keeps to a narrow compass.
-        - 0.5 * strand.instrument.has_hands * np.clip(strand.tops.std() - 4.5, 0, 3)
+        + strand.instrument.has_hands * _singability(strand.tops, moves)
     )
 
 
-def _billing(strand: Strand) -> float:
+def _singability(tops: Ints, moves: Ints) -> float:
+    """A piano's sound may stand for a singer, who has narrow phrases and repeats notes."""
+    compass = np.ptp(sliding_window_view(tops, min(_PHRASE, len(tops))), axis=1).mean()
+    return float(6 * min(np.mean(moves == 0) - 0.15, 0) - 0.25 * np.clip(compass - 12, 0, 6))
+
+
+def _billing(strand: Strand, in_band: bool) -> float:
     """What its instrument and its name say."""
     if strand.is_named_tune:
         return 20  # the user's word outweighs all else
     if strand.is_singer:
-        return 2.5
+        # A band's slow voices are its backing.
+        return 0 if in_band and len(strand.onsets) < 3 * len(strand.spans) else 2.5
     named = 4 * strand.says(MELODY_WORDS) - 3 * strand.says(_BACKING_WORDS)
     return _FAMILY_LEANINGS.get(strand.instrument.family, 0) + named - strand.says(_SECOND_WORDS)
 
