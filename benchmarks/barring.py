@@ -87,6 +87,13 @@ def keeps_bars(found: Piece, true: Piece) -> bool:
     return bool(np.array_equal(*opens))
 
 
+def is_on_its_grid(piece: Piece) -> bool:
+    """Whether most notes begin on a sixteenth or a triplet. By chance, a third of them would."""
+    places = piece.bars.position(np.append(piece.notes.start, piece.drums.start))
+    away = [np.abs(places - np.round(places * parts) / parts) for parts in (3, 4)]
+    return bool(np.mean(np.min(away, axis=0) < 0.03) > 0.5)
+
+
 def has_plain_eighths(piece: Piece) -> bool:
     """Whether it is in quarters or halves, with eight off-beat eighths and few shorter notes."""
     sixteenths = np.round(4 * piece.notes.start) % 4
@@ -110,12 +117,17 @@ def main(split: str) -> None:
             began = time.process_time()
             found = in_true_bars(piece)
             seconds.append(time.process_time() - began)
-            count("Right bar lines moved", source, not keeps_bars(found, piece))
+            count("Bar lines moved", source, is_moved := not keeps_bars(found, piece))
+            if is_on_its_grid(piece):
+                count("Bar lines moved in files that keep to their grid", source, is_moved)
             count("Taken for swing", source, found.swing != 0.5)
             if source in ("standards", "old-time") and has_plain_eighths(piece):
                 depth = rng.uniform(0.55, 0.7)
                 heard = in_true_bars(as_played(piece.replace(swing=depth))).swing
                 count("Swing of 55% to 70% recovered", source, abs(heard - depth) < 0.005)
+            if piece.meters == (Meter(),):
+                found = in_true_bars(piece.replace(meters=(Meter(0, 2, 4),)))
+                count("4/4 recovered from 2/4", source, keeps_bars(found, piece))
             if source not in TUNES or len(piece.meters) > 1:
                 continue
             bare = stripped(piece)

@@ -1,8 +1,10 @@
-"""Train the network that finds bar lines: `python -m recipes.barring`. About four minutes.
+"""Train the networks that find bar lines: `python -m recipes.barring`.
 
-It learns from the train splits of those sets whose bar lines can be believed.
+They learn from made-up pop songs, and the train splits of sets whose bar lines can be believed.
+It takes six minutes on one core that has bfloat16, and much longer without.
 """
 
+from collections.abc import Iterator
 from itertools import cycle, islice
 from pathlib import Path
 
@@ -11,9 +13,9 @@ import torch
 from torch.nn import functional
 
 from benchmarks.common import corpus_files, more_music_index, more_music_path
+from recipes.ballads import ballad
 from ritornello.analysis.barring import network
 from ritornello.analysis.barring.features import describe
-from ritornello.analysis.beat.network import forward
 from ritornello.midi import read_midi
 from ritornello.music.bars import Meter
 from ritornello.music.chords import symbols_at
@@ -29,25 +31,32 @@ SETS = {
     "easyrpg": (70, 2),
     "hymns": (400, 7),
     "fake-chorales": (300, 3),
-    "tunebooks": (3300, 27),
+    "tunebooks": (3300, 26),
     "old-time": (80, 1),
-    "standards": (1100, 15),
+    "standards": (1100, 13),
     "quartets": (200, 3),
     "chopin": (120, 2),
     "polish-keyboard": (300, 3),
     "polish-choir": (100, 1),
     "piano-midi-de": (200, 4),
-    "openscore-lieder": (1200, 20),
+    "openscore-lieder": (1200, 18),
+    "ballads": (900, 18),
 }
 HALF_TIME = {"standards": 0.55, "freedoom": 0.2, "helland": 0.3, "easyrpg": 0.3}
-WIDTH, CROP, BATCH, UPDATES, LEARNING_RATE, DROPOUT = 48, 192, 24, 5000, 5e-3, 0.06
+WIDTH, CROP, BATCH, LEARNING_RATE = 64, 192, 24, 4e-3
+NETWORKS = ((6000, 0.06), (3500, 0.15))
+"""The updates and dropout of each. They err in different places, so their mean errs less."""
 MOST_STEPS = 1024
 Example = tuple[np.ndarray, np.ndarray]
 
 
-def files(source: str) -> list[Path]:
+def pieces(source: str, count: int, rng: np.random.Generator) -> Iterator[Piece]:
+    if source == "ballads":
+        return (ballad(rng) for _ in range(count))
     rows = more_music_index("train", source)
-    return [more_music_path(row) for row in rows] or corpus_files("train", source)
+    files = [more_music_path(row) for row in rows] or corpus_files("train", source)
+    read = map(read_midi, rng.permutation(np.array(files))[:count])
+    return islice(cycle(piece for piece in read if len(piece.notes) >= 24), count)
 
 
 def accompanied(piece: Piece, rng: np.random.Generator) -> Piece:
@@ -105,7 +114,7 @@ def example(piece: Piece, source: str, rng: np.random.Generator) -> Example:
     if rng.random() < HALF_TIME.get(source, 0):
         piece = in_half_time(piece)
     bars, uncut = piece.bars, np.asarray
-    if source != "tunebooks" and rng.random() < 0.25:
+    if source not in ("tunebooks", "ballads") and rng.random() < 0.25:
         piece, uncut = with_short_bars(piece, rng)
     notes, drums = piece.notes, piece.drums if rng.random() < 0.4 else Notes()
     # Converters put accents on the beats that they were told of, which would give the answer away.
@@ -125,16 +134,31 @@ def example(piece: Piece, source: str, rng: np.random.Generator) -> Example:
 
 def batch(sets: list[list[Example]], rng: np.random.Generator) -> list[torch.Tensor]:
     shares = np.array([share for _, share in SETS.values()])
-    rows = []
-    for chosen in rng.choice(len(sets), BATCH, p=shares / shares.sum()):
+    widths = sets[0][0][0].shape[1] + network.KINDS, 3, 1
+    given, wanted, real = (np.zeros((BATCH, CROP, width), np.float32) for width in widths)
+    for row, chosen in enumerate(rng.choice(len(sets), BATCH, p=shares / shares.sum())):
         features, truth = sets[chosen][rng.integers(len(sets[chosen]))]
         room = max(len(truth) - CROP, 0)
         first = int(np.clip(rng.integers(-room // 3 - 1, room + room // 8 + 1), 0, room))
         features, truth = features[first : first + CROP], truth[first : first + CROP]
         told = 0 if rng.random() < 0.25 else int(truth[len(truth) // 2, 2])
-        row = network.inputs(features, told), truth, np.ones((len(truth), 1))
-        rows.append([np.pad(part, ((0, CROP - len(truth)), (0, 0))) for part in row])
-    return [torch.from_numpy(np.stack(part)).float() for part in zip(*rows, strict=True)]
+        some = row, slice(len(truth))
+        given[some], wanted[some], real[some] = network.inputs(features, told), truth, 1
+    return [*map(torch.from_numpy, (given, wanted, real))]
+
+
+@torch.autocast("cpu", torch.bfloat16)
+def forward(weights: dict[str, torch.Tensor], features: torch.Tensor) -> torch.Tensor:
+    """The package's `forward` with one product for each layer, which trains twice as fast."""
+    hidden = functional.linear(features, weights["in"].T, weights["in_bias"])
+    for layer, reach in enumerate(network.DILATIONS):
+        padded = functional.pad(hidden, (0, 0, reach, reach))
+        taps = torch.cat([padded[:, :CROP], hidden, padded[:, -CROP:]], dim=2)
+        mixed = functional.linear(
+            taps, weights[f"taps{layer}"].flatten(0, 1).T, weights[f"bias{layer}"]
+        )
+        hidden = hidden + mixed.relu()
+    return functional.linear(hidden, weights["out"].T, weights["out_bias"]).float()
 
 
 def initial_weights(features: int) -> dict[str, torch.Tensor]:
@@ -159,22 +183,23 @@ def loss_of(logits: torch.Tensor, truth: torch.Tensor, real: torch.Tensor) -> to
     return (each * real[..., 0]).sum() / real.sum()
 
 
-def main() -> None:
-    rng = np.random.default_rng(0)
-    torch.manual_seed(0)
-    sets = []
-    for source, (count, _) in SETS.items():
-        pieces = map(read_midi, rng.permutation(np.array(files(source)))[:count])
-        usable = cycle(piece for piece in pieces if len(piece.notes) >= 24)
-        sets.append([example(piece, source, rng) for piece in islice(usable, count)])
+def examples(source: str) -> list[Example]:
+    rng = np.random.default_rng([*source.encode()])
+    return [example(piece, source, rng) for piece in pieces(source, SETS[source][0], rng)]
+
+
+def train(sets: list[list[Example]], number: int) -> dict[str, np.ndarray]:
+    updates, dropout = NETWORKS[number]
+    rng = np.random.default_rng(number)
+    torch.manual_seed(number)
     weights = initial_weights(sets[0][0][0].shape[1] + network.KINDS)
     optimizer = torch.optim.AdamW(weights.values(), weight_decay=0.05, fused=True)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, LEARNING_RATE, UPDATES, pct_start=0.1)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, LEARNING_RATE, updates, pct_start=0.1)
     losses = []
-    for update in range(1, UPDATES + 1):
+    for update in range(1, updates + 1):
         features, truth, real = batch(sets, rng)
-        features *= functional.dropout(torch.ones_like(features[:, :1]), DROPOUT).sign()
-        loss = loss_of(forward(weights, features, network.DILATIONS), truth, real)
+        features *= functional.dropout(torch.ones_like(features[:, :1]), dropout).sign()
+        loss = loss_of(forward(weights, features), truth, real)
         optimizer.zero_grad()
         loss.backward()
         torch.nn.utils.clip_grad_norm_(weights.values(), 1.0)
@@ -183,8 +208,20 @@ def main() -> None:
         losses.append(loss.item())
         if update % 100 == 0:
             print(f"update {update}: loss {np.mean(losses[-100:]):.3f}", flush=True)
-            arrays = {name: t.detach().numpy().astype(np.float16) for name, t in weights.items()}
-            np.savez_compressed(Path(network.__file__).with_name("weights.npz"), **arrays)
+    return {name: tensor.detach().numpy().astype(np.float16) for name, tensor in weights.items()}
+
+
+def save(networks: list[dict[str, np.ndarray]]) -> None:
+    """Stacked so that one pass runs them all: [..., network, inputs or 1, outputs]."""
+    arrays = {
+        name: np.stack([np.atleast_2d(n[name]) for n in networks], -3) for name in networks[0]
+    }
+    np.savez_compressed(Path(network.__file__).with_name("weights.npz"), **arrays)
+
+
+def main() -> None:
+    sets = [*map(examples, SETS)]
+    save([train(sets, number) for number in range(len(NETWORKS))])
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import ritornello as rt
-from ritornello.analysis.barring import in_true_bars, upbeat_of
+from ritornello.analysis.barring import BARS_FIT, in_true_bars, remembering, upbeat_of
 from ritornello.midi import bytes_to_piece, piece_to_bytes, read_midi
 from ritornello.music.bars import Meter
 from ritornello.music.chords import Chord, ChordSymbol
@@ -160,3 +160,54 @@ def test_exports_with_a_bare_upbeat_or_swing_are_engraved_without_ties(data_fold
     assert rt.load().extend(bare, bars=2, seed=0).notes.start[len(bare.notes)] == 32.5
     score = piece_to_musicxml(swung)
     assert score.count(b"<pitch>") == len(swung.notes) and b"Swing" in score
+
+
+@pytest.mark.parametrize("delay", [0, 1.37])
+def test_an_edit_is_barred_as_it_was_written_whatever_its_new_notes_suggest(delay):
+    given = song(upbeat=0.4, off_beat=0.6, origin={BARS_FIT: False})
+    given = given.replace(notes=given.notes.shifted(delay))
+    barred = in_true_bars(given)
+    edit = remembering(given.replace(notes=song([3] * 30).notes), barred)
+    found = in_true_bars(bytes_to_piece(piece_to_bytes(edit)))
+    assert (found.meters, found.swing) == (barred.meters, barred.swing)
+    assert np.allclose(heard(found), heard(edit), atol=0.002) and in_true_bars(found) is found
+    for changed in (edit.excerpt(0, 60), edit.replace(tempos=(Tempo(0, 90),))):
+        assert str(in_true_bars(changed).meters[-1]) == "3/4"
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [{"meters": [[0, 4, 0]]}, {"meters": []}, {"tempos": [[0, 1e12]]}, {"swing": "x"}, {"span": 1}],
+)
+def test_a_damaged_record_of_an_edits_bars_is_ignored(damage):
+    given = song(upbeat=1, origin={BARS_FIT: False})
+    record = remembering(given, given).origin["true_bars"] | damage
+    assert downbeats(in_true_bars(given.replace(origin={**given.origin, "true_bars": record}))) == {
+        0
+    }
+
+
+def test_chord_symbols_vouch_for_the_bar_lines_that_they_stand_on():
+    piece = song(upbeat=1)
+
+    def marked(first):
+        symbols = (ChordSymbol(at, Chord.parse("C")) for at in range(first, 64, 4))
+        return piece.replace(chord_symbols=tuple(symbols))
+
+    assert in_true_bars(marked(0)).meters == piece.meters
+    assert upbeat_of(in_true_bars(marked(1))) == 1 / 4
+
+
+@pytest.mark.parametrize("turn", range(8))
+def test_a_line_of_equal_notes_has_no_upbeat(turn):
+    pitches = np.roll([60, 62, 64, 65, 67, 69, 67, 64, 65, 69, 67, 65, 64, 62, 60, 60] * 2, turn)
+    piece = Piece(Notes(pitches, np.arange(32), np.arange(32) + 1))
+    assert in_true_bars(piece) is piece
+
+
+def test_a_band_in_four_that_was_saved_in_two_is_read_in_four():
+    eighths = np.arange(128) / 2
+    strokes = [(42, at) for at in eighths] + [(38, at) for at in eighths[2::4]]
+    strokes += [(36, at) for at in eighths if at % 4 in (0, 2.5)]
+    drums = Notes.from_rows([(pitch, at, at + 0.25) for pitch, at in strokes])
+    assert in_true_bars(song(meters=(Meter(0, 2, 4),), drums=drums)).meters == (Meter(),)

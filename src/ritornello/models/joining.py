@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ritornello.analysis.barring import BARS_FIT, in_true_bars_aloud
+from ritornello.analysis.barring import BARS_FIT, in_true_bars_aloud, remembering
 from ritornello.analysis.barring.grid import grid_offset
 from ritornello.analysis.beat import has_no_click
 from ritornello.analysis.hands import hands_of_tracks
@@ -247,7 +247,7 @@ def _marked(
         )
     keys = piece.keys or (KeyChange(0, source.key),) * bool(draft.keys)
     sections = {section.start: section for section in timed(draft.sections) + piece.sections}
-    return piece.replace(
+    return remembering(piece, source).replace(
         chord_symbols=symbols,
         sections=tuple(sorted(sections.values())),
         keys=keys + timed(draft.keys),

@@ -6,16 +6,16 @@ from fractions import Fraction
 
 from ritornello.analysis.barring.downbeats import on_downbeats
 from ritornello.analysis.barring.grid import grid_offset, swing_depth
+from ritornello.analysis.barring.memory import BARS_FIT, recalled, remembering
 from ritornello.analysis.beat import has_no_click, on_beat
 from ritornello.errors import RitornelloWarning
 from ritornello.music.bars import Meter
 from ritornello.music.piece import Piece
 from ritornello.music.swing import STRAIGHT, as_played, as_written
 
-__all__ = ["BARS_FIT", "in_true_bars", "in_true_bars_aloud", "upbeat_of"]
+__all__ = ["BARS_FIT", "in_true_bars", "in_true_bars_aloud", "remembering", "upbeat_of"]
 
-BARS_FIT = "bars_fit"
-"""False in the `origin` of an edit that kept a file's own bars, though they did not fit."""
+_MISFIT = "Its bar lines did not fit its notes."
 
 
 def in_true_bars(
@@ -32,14 +32,24 @@ def in_true_bars(
         return piece
     played = found = as_played(piece)
     said: list[str] = []
-    if not (fits_told and (piece.true_bars or (piece.origin and piece.origin.get(BARS_FIT, True)))):
+    known = None if tempo or piece.true_bars else recalled(played)
+    if known and told and str(told) != _usual_meter(known[0]):
+        known = None
+    if known and known[0] is not played:
+        found, said = known[0].replace(true_bars=True), [_MISFIT, _bars_in_words(known[0])]
+    elif not known and not (fits_told and _is_trusted(piece)):
         found, said = _rebarred(played, tempo, told)
-    depth = swing_depth(found)
+    depth = known[1] if known else swing_depth(found) or STRAIGHT
     # A score that has a quarter and an eighth under a triplet sign means just that.
-    if depth and not (piece.true_bars and abs(depth - 2 / 3) < 1e-3):
+    if depth != STRAIGHT and not (piece.true_bars and abs(depth - 2 / 3) < 1e-3):
         found = as_written(found, depth)
         said.append(f"Its eighths are swung ({depth:.0%}), and are read as plain ones.")
     return found.replace(remarks=(*piece.remarks, " ".join(said))) if said else piece
+
+
+def _is_trusted(piece: Piece) -> bool:
+    """Whether its bars come from a score, or were composed."""
+    return piece.true_bars or bool(piece.origin and piece.origin.get(BARS_FIT, True))
 
 
 def _rebarred(piece: Piece, tempo: float | None, told: Meter | None) -> tuple[Piece, list[str]]:
@@ -49,7 +59,7 @@ def _rebarred(piece: Piece, tempo: float | None, told: Meter | None) -> tuple[Pi
         bpm = found.usual_bpm(found.notes + found.drums)
         cause = f"It was played with no click, at about {bpm:.0f} quarter notes a minute."
     else:
-        found, cause = on_downbeats(piece, offset, told), "Its bar lines did not fit its notes."
+        found, cause = on_downbeats(piece, offset, told), _MISFIT
     if found is piece:
         return piece, []
     return found.replace(true_bars=True), [cause, _bars_in_words(found)]

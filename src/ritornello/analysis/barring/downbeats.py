@@ -5,17 +5,15 @@ The declared bars stand unless the network clearly prefers others.
 
 import numpy as np
 
-from ritornello.analysis.barring.hearing import COMMON_TIME, Heard
+from ritornello.analysis.barring.hearing import COMMON_TIME, TWO_FOUR, Heard
 from ritornello.analysis.barring.layout import LAG, is_whole, with_bar_lines
+from ritornello.analysis.barring.priors import believing_prices, upbeat_prices
 from ritornello.music.bars import Meter
 from ritornello.music.piece import Piece
 
 FEWEST_BARS, FEWEST_NOTES = 3.5, 12
-
-# Nats, chosen on the valid split. First, what another downbeat must win by in each bar:
-MARGIN_BARE = 3.7  # in a file that begins with a note, and so may have an unpadded upbeat
-MARGIN_PADDED = 7.0  # in one that begins with a rest, or has drums as a sequencer's files do
-ODD_BAR, ODD_BAR_UNMETERED = 200.0, 10.0  # the price of a bar of odd length
+_FEWEST_BARS_TO_PAIR = 16
+ODD_BAR, ODD_BAR_UNMETERED = 200.0, 10.0  # nats for a bar of odd length
 
 
 def on_downbeats(piece: Piece, offset: float, told: Meter | None) -> Piece:
@@ -38,10 +36,17 @@ def on_downbeats(piece: Piece, offset: float, told: Meter | None) -> Piece:
     if _is_too_short(piece, meter, piece.end - first):
         return piece if is_believed or piece.meters == (meter,) else piece.replace(meters=(meter,))
     heard = Heard.of(piece, meter, first, offset, piece.end)
+    if meter == TWO_FOUR and not told and len(piece.bars) >= _FEWEST_BARS_TO_PAIR:
+        paired = Heard.of(piece, COMMON_TIME, first, offset, piece.end)
+        if paired.is_plainly_in_four:
+            heard, is_believed = paired, False
     if is_default and not told and (likelier := heard.likelier_meter()):
         heard, is_believed = Heard.of(piece, likelier, first, offset, piece.end), False
-    margin = MARGIN_BARE if first < LAG and not len(piece.drums) else MARGIN_PADDED
-    lines = heard.lines(ODD_BAR_UNMETERED if is_unmetered else ODD_BAR, margin * is_believed)
+    prices = believing_prices(heard, piece, first) if is_believed else upbeat_prices(heard)
+    if is_unmetered:
+        # After an odd bar the column says nothing of the upbeat, so it is paid for only twice.
+        prices *= 2 / len(heard.table())
+    lines = heard.lines(ODD_BAR_UNMETERED if is_unmetered else ODD_BAR, prices)
     lines += heard.lateness(piece.notes.start, lines)
     is_declared = np.abs((lines + LAG) % heard.meter.quarters - LAG).max() < LAG
     if is_declared and piece.meters == (heard.meter,):

@@ -2,11 +2,15 @@
 
 import numpy as np
 
+from ritornello.music.instruments import PIANO
 from ritornello.music.notes import Bools, Floats, Ints, Notes
+from ritornello.music.parts.strand import Strand
+from ritornello.music.parts.tune import tunefulness
 
-_WINDOWS = (2, 4, 6, 8, 12, 16)  # steps either side, over which harmony is compared
+_WINDOWS = (2, 4, 6, 8, 12, 16, 32)  # steps either side, over which harmony is compared
 _LAGS = (6, 8, 12, 16, 18, 24, 32)  # steps after which a figure may come round again
 _PERIODS = (6, 8, 12, 16, 18, 24, 32, 36, 48, 64, 72)  # steps in a bar or a few, in each meter
+_RETURNS = (16, 24, 32, 48, 64, 96, 128)  # steps after which a progression may
 _MAJOR_SCALE = np.array([3, 0, 2, 0, 2.5, 1.5, 0, 3, 0, 2.5, 0, 1.5])
 _SCALES = np.stack([np.roll(_MAJOR_SCALE, tonic) for tonic in range(12)])
 _KIT = np.full(128, 4)  # kick, snare, hi-hat or ride, crash, anything else
@@ -56,8 +60,9 @@ def describe(notes: Notes, drums: Notes, origin: float, step: float, count: int)
     leaps = [np.diff(line[latest], prepend=line[0]) for line in (high, low)]
     chroma = by_degree(sounds, degree[note])
     basses = by_degree(at, degree, is_bass * np.exp((bottom.min() - pitch) / 8))
-    tracks = notes.track[inside]
-    lead = tracks == np.argmax(np.bincount(tracks, is_top, 1))
+    lead = notes.track[inside] == _tune_track(notes[inside])
+    sung = np.unique(at[lead])
+    gaps = np.diff(sung, prepend=-_LONGEST, append=count + _LONGEST).clip(max=_LONGEST)
     beaten = np.round((drums.start - origin) / step).astype(int).clip(0)
     kit = np.zeros((count, 5))
     kit[beaten[beaten < count], _KIT[drums.pitch[beaten < count]]] = 1
@@ -71,6 +76,7 @@ def describe(notes: Notes, drums: Notes, origin: float, step: float, count: int)
         2 * tally(at, exact - at) / np.maximum(struck, 1),
         *(np.log1p(most(at, length * which)) for which in (1, is_top, is_bass, lead, ~lead)),
         tally(sounds, lead[note] * 1.0) > 0,
+        *(np.log1p(most(sung, gap)) for gap in (gaps[:-1], gaps[1:])),
         np.tanh(above_usual(most(at, notes.velocity[inside]), 33) / 12),
         *(above_usual(line, span) / 8 for line in (high, low) for span in (9, 33)),
         *(np.tanh(leap / 4) for leap in leaps),
@@ -79,6 +85,7 @@ def describe(notes: Notes, drums: Notes, origin: float, step: float, count: int)
         *(np.exp((places - latest[-1]).clip(max=0) / span) for span in (2, 12)),
         *(_change(chroma, span) for span in _WINDOWS),
         *(_change(basses, span) for span in _WINDOWS[1::2]),
+        *_returns(chroma),
         *(any_struck & (low == np.roll(low, lag)) for lag in _LAGS),
         *(any_struck ^ np.roll(any_struck, lag) for lag in _LAGS),
     ]
@@ -88,6 +95,24 @@ def describe(notes: Notes, drums: Notes, origin: float, step: float, count: int)
     return np.concatenate(
         [np.stack(columns, axis=1, dtype=np.float32), *parts], axis=1, dtype=np.float32
     )
+
+
+def _tune_track(notes: Notes) -> int:
+    tracks = np.unique(notes.track)
+    if len(tracks) < 2:
+        return int(tracks.sum())
+    return int(
+        tracks[tunefulness([Strand("", PIANO, notes[notes.track == n]) for n in tracks]).argmax()]
+    )
+
+
+def _returns(chroma: Floats) -> list[Floats]:
+    """How like each step is to those some bars before, and after: a section's edge shows here."""
+    unit = chroma / (np.linalg.norm(chroma, axis=1, keepdims=True) + 1e-3)
+    columns = np.zeros((len(_RETURNS), 2, len(chroma)))
+    for (before, after), lag in zip(columns, _RETURNS, strict=True):
+        before[lag:] = after[:-lag] = np.einsum("sc,sc->s", unit[lag:], unit[:-lag])
+    return list(columns.reshape(-1, len(chroma)))
 
 
 def _running_mean(values: Floats, span: int) -> Floats:

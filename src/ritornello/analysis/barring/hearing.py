@@ -15,14 +15,13 @@ from ritornello.music.notes import Floats
 from ritornello.music.paths import cheapest_path
 from ritornello.music.piece import Piece
 
-COMMON_TIME = Meter()
+COMMON_TIME, TWO_FOUR = Meter(), Meter(0, 2, 4)
 MOST_STEPS = 40_000  # after these, the bars go on as they were
 _IN_THREES = [meter for meter in METERS if meter.numerator % 3 == 0 and str(meter) != "6/4"]
 
 # Nats, chosen on the valid split.
 MARGIN_METER = 0.5
-LONG_UPBEAT = 1.5  # in each bar, against an upbeat of over half a bar
-FEW_BARS = 8  # a shorter piece needs as much evidence in all as one of this length
+MARGIN_DOUBLED = 5.5  # for 4/4 in place of 2/4, which is often just a way of writing
 OFF_BEAT = 8  # times the price, for an odd bar that is no whole number of beats
 
 
@@ -49,12 +48,19 @@ class Heard:
         """The steps in a bar."""
         return round(self.meter.quarters / step_of(self.meter))
 
+    def fit(self, meter: Meter) -> float:
+        """The log of the share of the piece that is heard in this meter."""
+        return float(np.log(np.exp(self.accents.meter[:, kind_of(meter)]).mean() + 1e-9))
+
     def likelier_meter(self) -> Meter | None:
         """A triple or compound meter that fits better than common time."""
-        shares = np.log(np.exp(self.accents.meter).mean(axis=0) + 1e-9)
-        duple = np.logaddexp(shares[kind_of(COMMON_TIME)], shares[kind_of(Meter(0, 2, 4))])
-        best = max(_IN_THREES, key=lambda meter: shares[kind_of(meter)])
-        return best if shares[kind_of(best)] - duple > MARGIN_METER else None
+        duple = np.logaddexp(self.fit(COMMON_TIME), self.fit(TWO_FOUR))
+        best = max(_IN_THREES, key=self.fit)
+        return best if self.fit(best) - duple > MARGIN_METER else None
+
+    @property
+    def is_plainly_in_four(self) -> bool:
+        return self.fit(COMMON_TIME) - self.fit(TWO_FOUR) > MARGIN_DOUBLED
 
     def table(self) -> Floats:
         """[bars, width] of log odds. Column 0 is that of the first step."""
@@ -66,12 +72,10 @@ class Heard:
     def column(self, time: float) -> int:
         return round(float(time - self.times[0]) / step_of(self.meter)) % self.width
 
-    def lines(self, odd_bar: float, margin: float) -> Floats:
-        """The downbeats, given the price of an odd bar and a margin for the declared ones."""
-        table, step, width = self.table(), step_of(self.meter), self.width
+    def lines(self, odd_bar: float, prices: Floats) -> Floats:
+        """The downbeats, given the price of an odd bar, and that of each column in each bar."""
+        table, step, width = self.table() - prices, step_of(self.meter), self.width
         beat = round(self.meter.beat / step)
-        table[:FEW_BARS, width // 2 + 1 :] -= LONG_UPBEAT * min(len(table) / FEW_BARS, 4)
-        table[:, self.column(0)] += margin * max(FEW_BARS / len(table), 1)
         apart = np.subtract.outer(np.arange(width), np.arange(width))
         columns = cheapest_path(-table, odd_bar * np.where(apart % beat, OFF_BEAT, 1))
         steps = np.arange(len(table)) * width + columns

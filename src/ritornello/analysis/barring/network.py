@@ -1,7 +1,8 @@
 """A small network that hears the downbeats and the meter of notes on a grid.
 
 It is the beat finder's stack of convolutions, run over steps of the grid. It is told the declared
-meter, and has learned that 4/4 may only be a default. `recipes/barring.py` trains it.
+meter, and has learned that 4/4 may only be a default. `recipes/barring.py` trains two of them,
+whose answers are averaged.
 """
 
 from typing import NamedTuple
@@ -48,6 +49,7 @@ def inputs(features: Floats, kind: int) -> Floats:
 
 def hear(features: Floats, meter: Meter) -> Accents:
     logits = forward(bundled_weights(__package__), inputs(features, kind_of(meter)), DILATIONS)
+    logits = logits.mean(axis=0)
     meters = logits[:, 2:] - logits[:, 2:].max(axis=1, keepdims=True)
     meters -= np.log(np.exp(meters).sum(axis=1, keepdims=True))
     return Accents(logits[:, 0], logits[:, 1], meters)
