@@ -77,14 +77,15 @@ def _shapeliness(strand: Strand) -> float:
         + 0.2 * min(pitch - 66, 0)  # high, but not as high as a sparkle
         + 0.1 * min(max(pitch - 66, 0), 12)
         - 0.15 * max(pitch - 80, 0)
-        + strand.instrument.has_hands * _singability(strand.tops, moves)
+        + strand.instrument.has_hands * _singability(strand.tops)
     )
 
 
-def _singability(tops: Ints, moves: Ints) -> float:
+def _singability(tops: Ints) -> float:
     """A piano's sound may stand for a singer, who has narrow phrases and repeats notes."""
     compass = np.ptp(sliding_window_view(tops, min(_PHRASE, len(tops))), axis=1).mean()
-    return float(6 * min(np.mean(moves == 0) - 0.15, 0) - 0.25 * np.clip(compass - 12, 0, 6))
+    repeats = np.mean(np.diff(tops, append=tops[-1]) == 0)
+    return float(6 * min(repeats - 0.15, 0) - 0.25 * np.clip(compass - 12, 0, 6))
 
 
 def _billing(strand: Strand, in_band: bool) -> float:
