@@ -210,7 +210,7 @@ def test_the_chosen_parts_follow_new_chords_and_the_rest_are_kept(client):
     [new] = made(client, f"{old['path']}/rewrite", **asked)
     spared = lambda start, strip: strip in (0, 3) or not 4 <= start < 12  # noqa: E731
     assert rows(new, spared) == rows(old, spared) and new["chart"][1:3] == ["Eb", "Ab"]
-    assert rows(new, lambda start, strip: strip == 2 and start >= 4)[0][2] % 12 == 3
+    assert rows(new, lambda start, strip: strip == 2 and start >= 4)[0][2] % 12 in (3, 7, 10)
 
 
 def test_parts_are_added_and_variations_follow(client):

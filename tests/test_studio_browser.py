@@ -177,7 +177,14 @@ def test_one_click_plays_and_a_reload_loses_nothing(page, api):
 
     box(page, "Bars").fill("2000")
     button(page, "Compose").click()
+    expect(page.locator(".job progress")).to_have_attribute("value", re.compile("."))
+    page.reload()
+    expect(page.locator(".status")).to_contain_text("Finishing earlier work")
     button(page, "Cancel").click()
+    button(page, "Compose").click()
+    page.locator(".job", has_text="Composing").get_by_role("button").click()
+    expect(page.locator(".job")).to_have_count(0)
+    assert len(api.get("/state").json()["pieces"]) == 2
     box(page, "Bars").fill("2")
     box(page, "Form").select_option("rondo")
     button(page, "Compose").click()
@@ -362,7 +369,8 @@ def test_the_listening_test_is_blind_on_a_shared_computer(page, folder):
     button(page, "Make the test").click()
     box(page, "Your name").fill("Clara")
     button(page, "Take the test").click()
-    clips = 6
+    expect(page.get_by_text("Clara: clip 1")).to_be_visible()
+    clips = page.locator(".dots i").count()
     for clip in range(1, clips):
         page.get_by_role("button", name="A person").dblclick()
         expect(page.get_by_text(f"Clara: clip {clip + 1} of {clips}")).to_be_visible()
@@ -378,7 +386,7 @@ def test_the_listening_test_is_blind_on_a_shared_computer(page, folder):
     button(page, "Take the test").click()
     expect(page.get_by_role("alert")).to_contain_text("Clara has finished")
     page.get_by_role("link", name="Results").click()
-    expect(page.get_by_role("row", name="Clara")).to_contain_text("3 of 6")
+    expect(page.get_by_role("row", name="Clara")).to_contain_text(f"{clips // 2} of {clips}")
     expect(page.get_by_role("heading", name="no different from guessing")).to_be_visible()
     button(page, "Show who wrote each clip").click()
     expect(page.get_by_role("cell", name="The model")).to_have_count(clips // 2)

@@ -85,14 +85,14 @@ def routes(models: Models, pieces: Pieces) -> APIRouter:
         model = models.get(asked.model)
 
         def keep(piece: Piece) -> dict[str, Any]:
-            passage = piece.origin.get("longest_passage", "")
             settings = asked.record(models, piece)
+            about = {"key": str(piece.key), "passage": piece.origin.get("longest_passage", "")}
+            if "tempo" in settings:
+                about["tempo"] = round(settings["tempo"])
             name = settings.get("title") or piece.title
             if takes > 1 or "title" not in settings:
                 name = pieces.numbered(name)
-            return pieces.add(
-                piece, name, "take", key=str(piece.key), settings=settings, passage=passage
-            )
+            return pieces.add(piece, name, "take", settings=settings, **about)
 
         # One by one, so that the first can be heard while the others are written.
         def work(progress: Progress) -> Iterator[dict[str, Any]]:

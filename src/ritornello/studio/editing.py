@@ -11,7 +11,7 @@ from ritornello.analysis.barring import in_true_bars
 from ritornello.errors import RitornelloError
 from ritornello.music.notes import HAND_NAMES
 from ritornello.music.piece import Piece
-from ritornello.progress import Progress
+from ritornello.progress import Progress, Update
 from ritornello.studio.composing import MOST_BARS, Sampling
 from ritornello.studio.models import Models
 from ritornello.studio.pieces import Pieces
@@ -76,6 +76,7 @@ def routes(models: Models, pieces: Pieces) -> APIRouter:
 
         def work(progress: Progress) -> Iterator[dict[str, Any]]:
             new = edit(old, progress=progress, **asked.options() | (more or {}))
+            progress(Update("Saving", 1, 1))  # where a late Cancel takes effect
             if lengthens:
                 about["changed_bars"] = (
                     pieces.read(id, version).bars.count + 1,

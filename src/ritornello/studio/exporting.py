@@ -73,7 +73,7 @@ def routes(pieces: Pieces) -> APIRouter:
                 waiting.pop(stale)[0].cleanup()
             yield {"address": f"exports/{token}"}
 
-        return streamed(work)
+        return streamed(work, goes_on=False)
 
     @router.get("/exports/{token}")
     def fetch(token: str) -> Response:

@@ -8,6 +8,7 @@ from fastapi.responses import JSONResponse
 from ritornello.ahead import Ahead
 from ritornello.studio.library import Library
 from ritornello.studio.pieces import Pieces
+from ritornello.studio.streaming import unwatched
 from ritornello.studio.teaching import Teacher
 
 
@@ -20,6 +21,7 @@ def routes(library: Library, pieces: Pieces, teacher: Teacher, warming: Ahead[No
         found: dict[str, Any] = {
             "lesson": teacher.status and teacher.status.model_dump(),
             "isWarm": warming.future.done(),
+            "unwatched": unwatched(),
             "revision": library.revision,
         }
         if found["revision"] != revision:

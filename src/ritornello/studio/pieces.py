@@ -31,11 +31,13 @@ class Pieces:
         return self.opened(id)
 
     def revise(self, id: str, parent: str, music: Piece, **about: Any) -> dict[str, Any]:
-        """Add a version and go to it. If the piece was deleted meanwhile, it comes back."""
+        """Add a version, and go to it."""
         with self.shelf.changing:
-            name = self.shelf.restore(id).name
-            before = self.version(id, parent)
-            about = {"key": before.key, "is_harmonized": before.is_harmonized} | about
+            name = self.shelf.get(id).name
+            about = (
+                self.version(id, parent).model_dump(include={"key", "tempo", "is_harmonized"})
+                | about
+            )
             version = self._write(id, music, name=name, kind="edit", parent=parent, **about)
             self.shelf.change(id, {"version": version, "undone": []})
         return self.opened(id)
@@ -102,6 +104,7 @@ class Pieces:
         data = music if isinstance(music, bytes) else piece_to_bytes(music)
         piece, versions = _barred(data), versions_of(self.shelf, id)
         about.setdefault("key", str(piece.key) if len(piece.notes) else "")
+        about.setdefault("tempo", round(piece.usual_bpm(piece.notes + piece.drums)))
         with versions.adding() as version:
             write_whole(versions.folder(version) / MUSIC, data)
             write_whole(versions.folder(version) / SKETCH, piece_to_sketch(piece))
@@ -131,7 +134,6 @@ def _barred(midi: bytes) -> Piece:
 def _facts(piece: Piece) -> dict[str, Any]:
     return {
         "meter": str(piece.bars.meters[0]),
-        "tempo": round(piece.usual_bpm(piece.notes + piece.drums)),
         "bars": piece.bars.count,
         "seconds": piece.seconds,
     }

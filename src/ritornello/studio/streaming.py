@@ -1,12 +1,17 @@
-"""Long work as lines of JSON: its progress, then each result. Hanging up cancels it."""
+"""Long work as lines of JSON: its id, its progress, and each result.
+
+It goes on if the page is reloaded, and its results reach the library all the same.
+"""
 
 import asyncio
 import json
+import secrets
 from collections.abc import AsyncIterator, Callable, Iterable
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from typing import Any
 
+from fastapi import APIRouter
 from fastapi.responses import StreamingResponse
 
 from ritornello.ahead import Ahead
@@ -14,9 +19,27 @@ from ritornello.errors import RitornelloError
 from ritornello.progress import Progress
 
 
-def streamed(work: Callable[[Progress], Iterable[Any]]) -> StreamingResponse:
+@dataclass
+class _Running:
+    work: Ahead[None]
+    is_watched: bool = True
+
+
+_running: dict[str, _Running] = {}
+
+
+def unwatched() -> list[str]:
+    """The ids of the work that goes on though its page has gone."""
+    return [id for id, job in list(_running.items()) if not job.is_watched]
+
+
+def streamed(
+    work: Callable[[Progress], Iterable[Any]], *, goes_on: bool = True
+) -> StreamingResponse:
+    """Unless it `goes_on`, hanging up cancels it."""
+
     async def lines() -> AsyncIterator[str]:
-        loop = asyncio.get_running_loop()
+        loop, id = asyncio.get_running_loop(), secrets.token_hex(8)
         waiting: asyncio.Queue[str] = asyncio.Queue()
 
         def put(line: str) -> None:
@@ -33,13 +56,32 @@ def streamed(work: Callable[[Progress], Iterable[Any]]) -> StreamingResponse:
             except RitornelloError as error:
                 send(error=str(error))
 
-        job = Ahead(run, lambda update: send(progress=asdict(update)))
-        job.future.add_done_callback(lambda _: put(""))
+        def finish(_: object) -> None:
+            _running.pop(id, None)
+            put("")
+
+        send(job=id)
+        job = _running[id] = _Running(Ahead(run, lambda update: send(progress=asdict(update))))
+        job.work.future.add_done_callback(finish)
         try:
             while line := await waiting.get():
                 yield line
-            job.future.result()
+            if not job.work.future.cancelled():
+                job.work.future.result()
         finally:
-            job.drop()
+            job.is_watched = False
+            if not goes_on:
+                cancel(id)
 
     return StreamingResponse(lines(), media_type="application/x-ndjson")
+
+
+def cancel(id: str) -> None:
+    if job := _running.pop(id, None):
+        job.work.drop()
+
+
+def routes() -> APIRouter:
+    router = APIRouter()
+    router.delete("/jobs/{id}")(cancel)
+    return router

@@ -75,7 +75,8 @@ def with_instrument(piece: Piece, strip: Strip, program: int) -> Piece:
         raise RitornelloError("Drums cannot play another instrument. Add a part instead.")
     named = re.compile(re.escape(seat_name(strip.instrument)), re.IGNORECASE)
     name = named.sub(seat_name(GENERAL_MIDI[program]), old.name)
-    if instrument_of(program, name).program != program:  # the name would overrule the program
+    loses_hand = strip.hand is not None and not GENERAL_MIDI[program].has_hands
+    if loses_hand or instrument_of(program, name).program != program:  # the name would mislead
         name = seat_name(GENERAL_MIDI[program])
     events = tuple(event for event in old.events if not _chooses_sound(event.message))
     new, tracks = replace(old, name=name, program=program, events=events), list(piece.tracks)

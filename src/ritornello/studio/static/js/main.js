@@ -5,7 +5,7 @@ import { GONE } from "./core/api.js";
 import { button, iconButton } from "./core/controls.js";
 import { el, render } from "./core/dom.js";
 import { entryOf, go, state, subscribe, update } from "./core/store.js";
-import { keepInSync } from "./core/stored.js";
+import { keepInSync, send } from "./core/stored.js";
 import { flush } from "./piece/revising.js";
 import { screen as compose } from "./screens/compose.js";
 import { screen as duet } from "./screens/duet.js";
@@ -114,6 +114,15 @@ function statusBar() {
         "Warming up. This is slow only the first time.",
       ),
     Object.entries(state.jobs).map(jobView),
+    state.unwatched.map((id) =>
+      jobView([
+        id,
+        {
+          words: "Finishing earlier work, for the library",
+          control: { abort: () => send("DELETE", `jobs/${id}`) },
+        },
+      ]),
+    ),
   );
 }
 

@@ -17,8 +17,10 @@ addEventListener(
   true,
 );
 addEventListener("keydown", (event) => event.repeat && event.key === "Enter" && drop(event), true);
-// A button that was clicked gives up the focus, so that Space plays and does not press it again.
-addEventListener("click", ({ detail, target }) => detail && target.closest?.("button")?.blur());
+// A control that was clicked gives up the focus, so that Space plays and does not press it again.
+addEventListener("click", ({ detail, target }) => {
+  if (detail) target.closest?.("button, [type=checkbox]")?.blur();
+});
 
 /** A handler that ignores its control until it has finished. */
 export const oneAtATime = (run) => async (event) => {

@@ -35,6 +35,8 @@ export const state = {
   tests: [],
   trash: [],
   lesson: null,
+  /** The ids of work that was begun before a reload, and goes on. */
+  unwatched: [],
   isWarm: true,
   isConnected: true,
   // Of this visit.

@@ -193,6 +193,9 @@ function lobby() {
           field("Against", select(models, model)),
           captioned("Clips", segments("Clips", [6, 10, 20, 40], making.bind("clips"))),
         ),
+        hint(
+          "The built-in model writes for piano here. For other music, teach a style from other pieces of its kind, and test against that.",
+        ),
         el("button.primary", { disabled: !chosenFolder() }, "Make the test"),
       ),
       el(
@@ -209,6 +212,8 @@ function lobby() {
 
 addEventListener("keydown", (event) => {
   if (event.repeat || event.ctrlKey || event.metaKey || isTyping(event)) return;
+  if (event.key === " " && event.target === document.body)
+    document.querySelector(".question .huge")?.click();
   if (["1", "2"].includes(event.key)) document.querySelectorAll(".choice")[event.key - 1]?.click();
 });
 

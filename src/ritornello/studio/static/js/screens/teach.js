@@ -66,14 +66,6 @@ function sampling(folder) {
     "section.card.stack",
     {},
     step("2", "Hear its style"),
-    style &&
-      el(
-        "ul.took",
-        {},
-        Object.entries(style.took).map(([name, words]) =>
-          el("li", {}, el("b", {}, styleName(name)), ` ${words}`),
-        ),
-      ),
     piece
       ? pieceCard(piece)
       : hint("Within seconds of a folder’s arrival, a piece in its style plays here."),
@@ -85,6 +77,15 @@ function sampling(folder) {
       }),
       style && button(".primary", "Compose in this style", () => useSettings({ model: style.id })),
     ),
+    style &&
+      el(
+        "details.took",
+        {},
+        el("summary", {}, "What it found in the music"),
+        Object.entries(style.took).map(([name, words]) =>
+          el("p", {}, el("b", {}, styleName(name)), ` ${words}`),
+        ),
+      ),
   );
 }
 
