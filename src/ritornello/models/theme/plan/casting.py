@@ -151,8 +151,18 @@ def draw_source(library: PlanLibrary, weights: Floats, bars: int, seed: int) -> 
     return int(pieces[np.argmax(fitness)])
 
 
+def has_seats(source: Source, seats: Sequence[Seat]) -> bool:
+    """Whether the source is for an ensemble of just these roles and families of instruments."""
+    parts = source.parts[source.parts[:, PART_TRAIT.is_split] == 0]
+    own = zip(parts[:, PART_TRAIT.role], _FAMILY_OF[parts[:, PART_TRAIT.instrument]], strict=True)
+    asked = [(ROLES.index(seat.role), FAMILIES.index(seat.instrument.family)) for seat in seats]
+    return len(seats) > 1 and list(own) == asked
+
+
 def models_for(source: Source, seats: Sequence[Seat]) -> list[int | None]:
     """For each seat, which of the source's parts it takes after, if any has its role."""
+    if has_seats(source, seats):
+        return list(range(len(seats)))
     used = np.zeros(len(source.parts))
     busy = np.mean(source.rows[..., ROW.onsets] > 0, axis=1) + 0.05
     middles = source.parts[:, [PART_TRAIT.low, PART_TRAIT.high]].mean(axis=1) + LOWEST_KEY

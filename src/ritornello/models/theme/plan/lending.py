@@ -22,7 +22,7 @@ from ritornello.models.theme.encoding.tables import (
     cells,
 )
 from ritornello.models.theme.plan.analysis import count_class
-from ritornello.models.theme.plan.casting import draw_donor, like, models_for
+from ritornello.models.theme.plan.casting import draw_donor, has_seats, like, models_for
 from ritornello.models.theme.plan.library import (
     FRAME,
     PART_TRAIT,
@@ -83,12 +83,23 @@ class Lender:
         self.weights = weights * like(library, source) + 1e-300
         self.donors: dict[int, tuple[Source, int] | None] = {}
         self.models: dict[int, PartModel] = {}
+        self.has_own_parts = has_seats(source, seats)
         self._open(source)
         self.upbeat = self.outline.at(slice(1))
+        if self.has_own_parts:
+            plays = self.outline.rows[:, 1:, BAR.onsets].any(axis=1)
+            self.donors = {int(n): (source, int(n)) for n in np.flatnonzero(plays)} | self.donors
 
     def _open(self, source: Source) -> None:
         size, rows = len(source.frames), []
-        for n, model in enumerate(models_for(source, self.seats)):
+        models = models_for(source, self.seats)
+        if self.has_own_parts and not has_seats(source, self.seats):
+            # Two parts of one role share out its work in a way that another piece's do not.
+            roles = [seat.role for seat in self.seats]
+            models = [
+                m if roles.count(r) == 1 else None for m, r in zip(models, roles, strict=True)
+            ]
+        for n, model in enumerate(models):
             if model is not None and (source.rows[model, 1:, ROW.onsets] > 0).any():
                 rows.append(self._fitted(source, model, n))
                 continue

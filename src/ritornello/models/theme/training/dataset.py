@@ -6,10 +6,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from ritornello.models.options import Lesson
+from ritornello.models.theme.encoding.events import is_expressive
 from ritornello.models.theme.plan.casting import styles_of_kin
 from ritornello.models.theme.plan.entries import source_of
 from ritornello.models.theme.plan.library import PlanLibrary
-from ritornello.models.theme.styles import MOST_STYLES, OWN, style_bytes, style_name
+from ritornello.models.theme.styles import MOST_STYLES, OWN, PERFORMED, style_bytes, style_name
 from ritornello.models.theme.training.examples import Example, Examples
 from ritornello.models.training import hold_out
 
@@ -25,7 +26,13 @@ class Dataset:
     def __init__(self, lesson: Lesson, styles: Sequence[str]) -> None:
         self.lesson, named = lesson, lesson.styles or [()] * len(lesson.pieces)
         self.whole = [
-            Example(piece, style_bytes([OWN, *map(style_name, names)], styles))
+            Example(
+                piece,
+                style_bytes(
+                    [OWN, *map(style_name, names), *[PERFORMED] * is_expressive(piece.notes)],
+                    styles,
+                ),
+            )
             for piece, names in zip(lesson.pieces, named, strict=True)
         ]
 
