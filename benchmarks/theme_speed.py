@@ -50,7 +50,9 @@ def beside(other: Path) -> None:
     ]
     best = [min(runs) for runs in zip(*rounds, strict=True)]
     for name, (seconds, notes) in zip(jobs, best, strict=True):
-        print(f"{name}: 64 bars in {seconds:.2f} s ({seconds / best[0][0]:.1f}x), {notes:.0f} notes")
+        print(
+            f"{name}: 64 bars in {seconds:.2f} s ({seconds / best[0][0]:.1f}x), {notes:.0f} notes"
+        )
 
 
 def whole_command() -> None:

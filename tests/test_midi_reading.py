@@ -161,4 +161,5 @@ def test_the_collected_cases_give_what_is_expected(data_folder):
         np.testing.assert_allclose(sorted(rows(piece)), expected["notes"], atol=0.005, err_msg=file)
         assert list(map(list, piece.tempos)) == expected["tempos"], file
         assert list(map(list, piece.meters)) == expected["meters"], file
-        assert bool(piece.remarks) == expected.get("warn", False), file
+        is_left_out = expected.get("warn", False) and not len(piece.drums)  # drums are kept
+        assert bool(piece.remarks) == is_left_out, file

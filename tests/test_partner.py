@@ -46,6 +46,11 @@ def added(result, kept, given):
     return Notes(*new.T[:4], track=new[:, 4])
 
 
+def test_a_family_that_learns_no_drums_says_so():
+    with pytest.warns(rt.RitornelloWarning, match="learns no drums"):
+        rt.train(song(), family="esn", settings={"units": 20})
+
+
 def test_one_bar_can_close_a_piece(model):
     given = model.compose(bars=8, seed=0)
     assert model.extend(given, bars=1, seed=0).bars.count == given.bars.count + 1

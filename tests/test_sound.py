@@ -217,8 +217,7 @@ def test_midi_stems_have_each_note_once_and_a_shared_channels_controllers(tmp_pa
     volume = Event(0, b"\xb1\x07\x20")
     silent = Track("Controls", 24, 1, events=(volume,))
     piece = piece.replace(tracks=(*piece.tracks, silent), pedals=(Pedal(0, 1, 3),))
-    with pytest.warns(rt.RitornelloWarning, match="drums"):
-        whole, *parts = map(rt.read, rt.write(piece, tmp_path / "a.mid", stems=True))
+    whole, *parts = map(rt.read, rt.write(piece, tmp_path / "a.mid", stems=True))
     notes = sum((part.notes for part in parts), rt.Notes())
     assert notes.replace(track=0, hand=0) == whole.notes.replace(track=0, hand=0)
     assert parts[2].drums.replace(track=2) == whole.drums

@@ -143,6 +143,8 @@ def train(
         )
     check_can_learn(recipe | ({"family": start.family} if start else {}))
     corpus = read_music(music, tracks=tracks, progress=progress)
+    if "parts" not in (start or family).honours and any(len(p.drums) for p in corpus.pieces):
+        _warn([f"The {(start or family).family} family learns no drums, so they are left out."])
     held_out = None if valid is None else read_music(valid, tracks=tracks, progress=progress)
 
     def labelled(model: Model) -> Model:
