@@ -6,6 +6,7 @@ python -m benchmarks.jobs [--model FILE] [--split valid] [--count 24] [ROW ...]
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from ritornello.evaluation.craft import Measure
 from ritornello.evaluation.report import opening
 from ritornello.music.charts import parse_chart
 from ritornello.music.chords import symbols_at
-from ritornello.music.craft.triads import chords_matched, chords_matched_by_rule
+from ritornello.music.craft.triads import chords_matched, chords_matched_by_rule, symbols_matched
 from ritornello.music.craft.voices import out_of_range
 from ritornello.music.grid import for_scoring
 from ritornello.music.instruments import instrument_of
@@ -45,17 +46,32 @@ def share(truths: Sequence[bool]) -> str:
 
 
 def harmonize(model: rt.Model, options: Options) -> None:
-    print_rows(("Published chords matched", "accompaniment", "best of I, IV, V", "points gained"))
+    print_rows(("Published chords matched", "best of I, IV, V", "symbols", "as played", "block"))
     for name in ("old-time", "standards", "lead-sheets"):
         sheets = [opening(p, BARS) for p in real(name, options.split, options.count)]
-        sheets, found = [sheet for sheet in sheets if sheet.chord_symbols], []
-        for sheet, song in each(lambda p, seed: model.harmonize(_bare(p), seed=seed), sheets):
-            under = song.notes[song.notes.track != song.notes.track.min()]
-            matched = chords_matched(under, sheet.chord_symbols, sheet.bars)
-            found.append([matched.mean(), chords_matched_by_rule(sheet).mean()])
-        ours, rule = np.mean(found, axis=0)
-        gain = f"{100 * (ours - rule):+.1f}"
-        print_rows((f"{name} ({len(found)})", f"{ours:.1%}", f"{rule:.1%}", gain))
+        sheets = [sheet for sheet in sheets if sheet.chord_symbols]
+        free, block = (
+            list(each(partial(_harmonized, model, **asked), sheets))
+            for asked in ({}, {"texture": "block"})
+        )
+        rule = np.mean([chords_matched_by_rule(sheet).mean() for sheet, _ in free])
+        ways = (_named, free), (_played, free), (_played, block)
+        ours = [np.mean([score(*pair) for pair in pairs]) for score, pairs in ways]
+        gains = (f"{value:.1%} ({100 * (value - rule):+.1f})" for value in ours)
+        print_rows((f"{name} ({len(free)})", f"{rule:.1%}", *gains))
+
+
+def _harmonized(model: rt.Model, sheet: rt.Piece, **asked: Any) -> rt.Piece:
+    return model.harmonize(_bare(sheet), **asked)
+
+
+def _played(sheet: rt.Piece, song: rt.Piece) -> float:
+    under = song.notes[song.notes.track != song.notes.track.min()]
+    return float(chords_matched(under, sheet.chord_symbols, sheet.bars).mean())
+
+
+def _named(sheet: rt.Piece, song: rt.Piece) -> float:
+    return float(symbols_matched(song.chord_symbols, sheet.chord_symbols, sheet.bars).mean())
 
 
 def _bare(piece: rt.Piece) -> rt.Piece:

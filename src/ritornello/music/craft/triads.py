@@ -53,6 +53,21 @@ def chords_matched(notes: Notes, symbols: Sequence[ChordSymbol], bars: Bars) -> 
     return np.array(matched, dtype=bool)
 
 
+def symbols_matched(
+    ours: Sequence[ChordSymbol], symbols: Sequence[ChordSymbol], bars: Bars
+) -> Bools:
+    """For each of the `chord_spans`, whether the one of `ours` that lasts longest has its triad.
+
+    Of two that last as long, the first counts.
+    """
+    edges, matched = np.array([-np.inf, *(symbol.start for symbol in ours), np.inf]), []
+    named = [None, *(symbol.chord for symbol in ours)]
+    for start, end, chord in chord_spans(symbols, bars):
+        longest = named[np.diff(edges.clip(start, end)).round(6).argmax()]
+        matched.append(longest is not None and _is_triad_of(longest.triad, chord))
+    return np.array(matched, dtype=bool)
+
+
 def chords_played(piece: Piece) -> Bools:
     """`chords_matched` for all of a piece's notes and its own chord symbols."""
     return chords_matched(piece.notes, piece.chord_symbols, piece.bars)
