@@ -62,7 +62,7 @@ class Tune(NamedTuple):
     source: str
     degrees: Floats
     places: Floats
-    count: Ints
+    per_bar: Ints
     chords: Ints
 
 
@@ -94,20 +94,20 @@ def tune_of(entry: Entry) -> Tune | None:
     plays = tune.bars[:, BAR.onsets] > 0
     kept = np.flatnonzero(plays[beats.bar] | plays[beats.bar - 1])[:MOST_BEATS]
     heard = (hear(tune, beats)[kept].astype(np.float16) for hear in (degrees_heard, places_heard))
-    return Tune(source, *heard, beats.count[kept], chords[kept])
+    return Tune(source, *heard, beats.per_bar[kept], chords[kept])
 
 
 def batch_of(tunes: Sequence[Tune], rng: np.random.Generator) -> tuple[Heard, torch.Tensor]:
     """A window of each tune, end to end, and its chords."""
     windows, links, offset = [], [], 0
-    for source, degrees, places, count, chords in tunes:
-        latest = max(len(count) - WINDOW_BEATS, 0)
+    for source, degrees, places, per_bar, chords in tunes:
+        latest = max(len(per_bar) - WINDOW_BEATS, 0)
         first = np.clip(rng.integers(-WINDOW_BEATS // 2, latest + WINDOW_BEATS // 2), 0, latest)
         window, manners = slice(first, first + WINDOW_BEATS), SOURCES[source][0].split()
         told = manners[:1] if manners[0] == "published" and rng.random() < 0.5 else manners
         windows.append((degrees[window], with_manners(places[window], told), chords[window]))
-        links.append(neighbours(count[window]) + offset)
-        offset += len(count[window])
+        links.append(neighbours(per_bar[window]) + offset)
+        offset += len(per_bar[window])
     *features, answers = (torch.from_numpy(np.concatenate(x)) for x in zip(*windows, strict=True))
     owners = torch.eye(len(tunes)).repeat_interleave(torch.tensor([n.shape[-1] for n in links]), 0)
     linked = torch.from_numpy(np.concatenate(links, axis=-1))
@@ -165,7 +165,7 @@ def train(weights: dict[str, torch.Tensor], tunes: Sequence[Tune], stage: int) -
     rng = np.random.default_rng(stage)
     torch.manual_seed(stage)
     sources = np.array([tune.source for tune in tunes])
-    shares = np.array([len(tune.count) ** 0.5 for tune in tunes])
+    shares = np.array([len(tune.per_bar) ** 0.5 for tune in tunes])
     for name in set(sources):
         shares[sources == name] *= SOURCES[name][1:][stage] / shares[sources == name].sum()
     drawn = rng.choice(len(tunes), (STEPS[stage], WINDOWS), p=shares / shares.sum())

@@ -18,7 +18,7 @@ class Beats(NamedTuple):
     start: Ints  # in slots
     bar: Ints
     place: Ints  # in its bar, from 0
-    count: Ints  # the beats of its bar
+    per_bar: Ints  # the beats of its bar
 
     @classmethod
     def of(cls, tune: Stream) -> "Beats":
@@ -35,7 +35,8 @@ class Beats(NamedTuple):
     @property
     def is_middle(self) -> Bools:
         """The third beat of three or four, and the second of two."""
-        return (self.place > 0) & (self.place == (self.count + 1) // 2)
+        middles: Bools = (self.place > 0) & (self.place == (self.per_bar + 1) // 2)
+        return middles
 
 
 def opening_bar(tune: Stream) -> int:
@@ -76,11 +77,12 @@ def degrees_heard(tune: Stream, beats: Beats) -> Floats:
 
     def around(first: Ints, stop: Ints) -> Floats:
         first, stop = first.clip(0), stop.clip(max=len(share))
-        return np.sqrt((sums[stop] - sums[first]).clip(0) / (stop - first)[:, None])
+        means: Floats = np.sqrt((sums[stop] - sums[first]).clip(0) / (stop - first)[:, None])
+        return means
 
     here = np.arange(len(share))
     wider = [
-        around(here - beats.place, here - beats.place + beats.count),
+        around(here - beats.place, here - beats.place + beats.per_bar),
         *(2 * around(here - reach, here + reach) for reach in (16, 128)),
         2 * np.sqrt(sounding[beats.place == 0, 0].mean(axis=0)),
         degrees[-1],
@@ -96,8 +98,8 @@ def places_heard(tune: Stream, beats: Beats) -> Floats:
     onsets = np.bincount(beat, minlength=len(rows))
     moves = abs(np.diff(key, append=key[-1]))
     columns = [
-        *(beats.place == 0, beats.is_middle, beats.place == 1, beats.place == beats.count - 1),
-        *(beats.count == count for count in (2, 3, 4)),
+        *(beats.place == 0, beats.is_middle, beats.place == 1, beats.place == beats.per_bar - 1),
+        *(beats.per_bar == count for count in (2, 3, 4)),
         rows[:, BAR.beat] % 9 == 0,
         *(number % 4 == n for n in range(4)),
         *(number % 8 >= 4, number % 16 >= 8, number < 0, number == 0, number < 4),

@@ -83,7 +83,7 @@ def with_manners(places: Floats, manners: Collection[str]) -> Floats:
 def chord_chances(tune: Stream, beats: Beats, manners: Collection[str]) -> tuple[Floats, Floats]:
     """[beat, chord number], counted from the tonic, and each beat's log odds of a change."""
     degrees, places = degrees_heard(tune, beats).astype(np.float32), places_heard(tune, beats)
-    links, whole = neighbours(beats.count), np.ones((len(places), 1), np.float32)
+    links, whole = neighbours(beats.per_bar), np.ones((len(places), 1), np.float32)
     chances, changes = [], []
     for told in (manners, *(SECOND_OPINIONS if "published" in manners else ())):
         heard = Heard(degrees, with_manners(places, told).astype(np.float32), links, whole)

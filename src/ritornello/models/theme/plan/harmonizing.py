@@ -98,7 +98,8 @@ def _favour_cadences(
 
 def _hymn_starts(tune: Stream, beats: Beats) -> Ints:
     time = tune.events[EVENT.time]
-    return np.union1d(time[np.isin(time, beats.start)], time[0]).astype(int)
+    starts: Ints = np.union1d(time[np.isin(time, beats.start)], time[0]).astype(int)
+    return starts
 
 
 def _half_bars(tune: Stream, beats: Beats) -> Ints:
@@ -106,7 +107,9 @@ def _half_bars(tune: Stream, beats: Beats) -> Ints:
     time, length = tune.events[[EVENT.time, EVENT.length], -1]
     last = time + min(length - 1, SLOTS_PER_QUARTER // 2)
     is_start = ((beats.place == 0) | beats.is_middle) & (beats.start <= last)
-    return beats.start[is_start & (beats.bar >= min(opening_bar(tune), beats.bar[is_start][-1]))]
+    is_start &= beats.bar >= min(opening_bar(tune), beats.bar[is_start][-1])
+    starts: Ints = beats.start[is_start]
+    return starts
 
 
 def _in_spans(chances: Floats, first: Ints) -> Floats:

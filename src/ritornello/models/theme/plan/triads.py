@@ -37,8 +37,9 @@ def _cadences() -> Floats:
     plagal = (before == 5) & (ROOT == 0)
     deceptive = leads & (before == 7) & (ROOT + (KIND == MAJOR) == 9)
     firm = 1 - 0.3 * IS_INVERTED[:, None]
-    closes: Floats = np.maximum(authentic * firm, 0.7 * half + 0.5 * (plagal | deceptive))
-    return closes * IS_RESTFUL
+    closes = np.maximum(authentic * firm, 0.7 * half + 0.5 * (plagal | deceptive))
+    restful: Floats = closes * IS_RESTFUL
+    return restful
 
 
 CADENCES = _cadences()
@@ -64,7 +65,8 @@ def bass_prices(sung: Ints) -> Floats:
 
 def gathered(chances: Floats, *, in_root_position: bool) -> Floats:
     """[span, chord number] to [span, triad]."""
-    return chances @ np.eye(len(ROOT))[_TRIAD_OF - _TRIAD_OF % 2 * in_root_position]
+    sums: Floats = chances @ np.eye(len(ROOT))[_TRIAD_OF - _TRIAD_OF % 2 * in_root_position]
+    return sums
 
 
 def habits_of(habits: Habits) -> tuple[Floats, Floats]:
