@@ -2,14 +2,16 @@ PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: demo test lint install
+.PHONY: demo test lint pytest install
 
 # A piece from the bundled model, in out/. It needs only the plain install.
 demo: .venv/base
 	$(BIN)/ritornello compose --force -o out/demo.mid -o out/demo.png -o out/demo.wav
 
-test: lint
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+test: lint pytest
+
+pytest: .venv/dev
+	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 lint: .venv/dev
 	$(BIN)/ruff format --check

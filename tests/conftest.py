@@ -38,3 +38,9 @@ def run(capsys, tmp_path, monkeypatch):
 
     monkeypatch.chdir(tmp_path)
     return command
+
+
+def pytest_collection_modifyitems(items):
+    """The slowest files go first, so that no worker is left to run one alone at the end."""
+    slow = {"test_studio_browser", "test_manual", "test_mishaps", "test_theme_composing"}
+    items.sort(key=lambda item: item.path.stem not in slow)

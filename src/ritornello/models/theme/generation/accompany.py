@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
@@ -130,7 +131,11 @@ def _with_chords(
         "hymn",
         "chorale",
     )
-    return frame._replace(chords=chords_under(given.streams[0], progressions, rng, is_hymn=is_hymn))
+    # The styles that most of the asked style's pieces have, such as "fiddle" for "jig".
+    is_usual = weights @ (given.knowledge.library.styles > 0) > weights.sum() / 2
+    styles = [*compress(given.knowledge.styles, is_usual)] if given.request.style else []
+    chords = chords_under(given.streams[0], progressions, rng, is_hymn=is_hymn, styles=styles)
+    return under_chords(frame, chords, given.key)
 
 
 def _steady(period: Table, given: Surroundings, seat: Seat) -> Table:
