@@ -1,6 +1,6 @@
 """Time the studio in real Chromium, and the duet on simulated ports.
 
-    python -m benchmarks.studio [click] [duet] [jam] [long]
+    python -m benchmarks.studio [click] [duet] [jam] [long [export]]
 
 Each function returns milliseconds by name, as a list of runs.
 """
@@ -227,7 +227,7 @@ def show(timings: Timings) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=["click", "duet", "jam", "long"])
+    parser.add_argument("parts", nargs="*", default=["click", "duet", "jam", "long", "export"])
     parser.add_argument("--runs", type=int, default=8)
     options = parser.parse_args()
     print(f"{'milliseconds':52} runs   median      95%    worst")
@@ -244,6 +244,7 @@ def main() -> None:
         if "long" in options.parts:
             show(scrolling(page, long_piece(500)))
             show(editing(page, 4 * options.runs))
+        if {"long", "export"} <= set(options.parts):
             for form in ("MP3", "PDF"):
                 show(waiting(page, form))
 

@@ -83,6 +83,11 @@ def about(page):
     return page.locator(".heading p")
 
 
+def position(page):
+    page.evaluate("new Promise(requestAnimationFrame)")
+    return float(box(page, "Position").input_value())
+
+
 def go(page, screen):
     page.get_by_role("navigation").get_by_role("link", name=screen).click()
 
@@ -204,7 +209,7 @@ def test_rewriting_comparing_and_undoing(page):
     page.keyboard.press("Space")
     page.keyboard.press("Control+z")
     expect(about(page)).to_contain_text("Your file")
-    where = box(page, "Position").input_value()
+    where = position(page)
 
     page.reload()
     button(page, "Redo").click()
@@ -214,7 +219,7 @@ def test_rewriting_comparing_and_undoing(page):
     assert download(page, "MIDI") == data and page.locator("img[src=x]").count() == 0
     page.keyboard.press("c")
     expect(about(page)).to_contain_text("Rewrote")
-    assert float(box(page, "Position").input_value()) == float(where) > 0
+    assert position(page) == where > 0
     button(page, "Stop comparing").click()
 
     x, _ = place(page, 26, 60)
@@ -277,7 +282,7 @@ def test_a_passage_loops_and_no_setting_acts_unseen(page):
     page.evaluate("struck.length = 0")
     button(page, "Play").click()
     page.evaluate("until(() => struck.at(-1) - struck[0] > 1400)")
-    assert 2 <= float(box(page, "Position").input_value()) < 4
+    assert 2 <= position(page) < 4
     assert page.evaluate("gains()") == [0, 0, 0, 1]
     go(page, "Library")
     page.evaluate("until(() => gains().every((gain) => gain > 0.9))")

@@ -10,13 +10,13 @@ export function clock(seconds) {
   return `${Math.floor(whole / 60)}:${String(whole % 60).padStart(2, "0")}`;
 }
 
-export const day = (seconds) =>
-  new Date(1000 * seconds).toLocaleString(undefined, {
-    day: "numeric",
-    month: "short",
-    hour: "numeric",
-    minute: "2-digit",
-  });
+const DAY = new Intl.DateTimeFormat(undefined, {
+  day: "numeric",
+  month: "short",
+  hour: "numeric",
+  minute: "2-digit",
+});
+export const day = (seconds) => DAY.format(1000 * seconds);
 
 export const withAccidentals = (text) =>
   text.replace(

@@ -24,6 +24,7 @@ class Roll {
   #extent = make(el(".roll-extent", {}, this.#canvas));
   element = make(el(".roll", { tabIndex: 0, role: "application" }, this.#extent));
   #frame = 0;
+  #isStale = true;
   #scroll = [0, 0];
   #scrolledAt = -Infinity;
 
@@ -48,7 +49,10 @@ class Roll {
     };
     this.#canvas.ondblclick = (event) =>
       this.#toolAt(event).onDoubleClick?.(this, this.#point(event));
-    new ResizeObserver(() => this.#restore()).observe(element);
+    new ResizeObserver(() => {
+      this.#isStale = true;
+      this.draw();
+    }).observe(element);
   }
 
   /** `ghost` is the unheard side of a comparison. Without `onChords`, chords cannot be typed. */
@@ -61,7 +65,8 @@ class Roll {
     if (isNew || toolChanged) this.#scroll[1] = NaN;
     this.element.ariaLabel = `Piano roll. ${this.#tool.keys} Space plays.`;
     this.element.dataset.notes = music.notes.length;
-    queueMicrotask(() => this.#restore());
+    this.#isStale = true;
+    this.invalidate();
     return this.element;
   }
 
@@ -108,6 +113,7 @@ class Roll {
 
   /** Scroll, if need be, so that a note is in sight. */
   reveal(note) {
+    if (this.#isStale) this.#restore();
     const { clientWidth, clientHeight, scrollLeft, scrollTop } = this.element;
     const [x, y] = [this.x(note.start), this.y(this.rowOf(note))];
     this.#scrollTo(
@@ -125,8 +131,9 @@ class Roll {
   draw() {
     cancelAnimationFrame(this.#frame);
     this.#frame = 0;
+    if (!this.element.clientWidth) return;
+    if (this.#isStale) this.#restore();
     const { clientWidth: width, clientHeight: height, scrollLeft } = this.element;
-    if (!width) return;
     const [place, isPlaying] = [placeOf(this.id), state.playing === this.id];
     const x = this.x(place);
     const isLost = x < GUTTER || x > (isPlaying && !this.editsNotes ? 0.4 : 0.95) * width;
@@ -159,14 +166,18 @@ class Roll {
 
   /** An element that has been off the page has lost its scrolling. */
   #restore() {
-    const { clientWidth, clientHeight } = this.element;
-    if (!clientWidth) return;
+    this.#isStale = false;
     this.#measure();
-    const middle = (this.#extent.offsetHeight - clientHeight) / 3;
     const [left, top] = this.#scroll;
+    const { notes } = this.music;
+    // With no place of its own yet, it opens on the first part.
+    const lead =
+      Number.isNaN(top) && notes.find((note) => !note.strip && note.end * this.scale > left);
+    const middle = lead
+      ? this.rowOf(lead) * this.row - (this.element.clientHeight - this.top) / 2
+      : 0;
     if (Number.isNaN(top) || !this.element.scrollLeft)
       this.#scrollTo(left, Number.isNaN(top) ? middle : top);
-    this.draw();
   }
 
   #scrollTo(left, top = this.element.scrollTop) {

@@ -48,7 +48,6 @@ const position = make(
 );
 
 function tick() {
-  cancelAnimationFrame(frame);
   if (!position.isConnected) return;
   const { id, music } = shown;
   const [seconds, isPlaying] = [
@@ -114,7 +113,8 @@ export function stage(piece, { actions, editing, takes }) {
   const drag = { ...midiLink(piece, music), title: "Drag into a DAW, or click to save" };
   shown = { id, music };
   music.presets.forEach(tonesOf);
-  queueMicrotask(tick);
+  cancelAnimationFrame(frame);
+  frame = requestAnimationFrame(tick);
   return el(
     "section.stage.card",
     {},

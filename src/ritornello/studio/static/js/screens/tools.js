@@ -199,7 +199,7 @@ const TOOLS = {
 export function tools(id, music) {
   const tool = ([name, describe]) => {
     const isOpen = name === editing.values.tool;
-    const { about, fields, label = name, run } = describe(id, music);
+    const { about, fields, label = name, run } = isOpen ? describe(id, music) : {};
     const open = {
       type: "button",
       "aria-expanded": isOpen,
