@@ -66,6 +66,7 @@ class Rules(NamedTuple):
     scale: int = ANY_TONE  # no other keys, as a mask over keys modulo 12
     leads_voices: bool = False  # no parallel fifths or octaves
     doubling: float = 0.0  # the price of a note of the chord that another part has already
+    is_square: bool = False  # no syncopation: a note between beats leads to one on the next
     first: int = 0  # no new note before this slot
 
 
@@ -161,12 +162,13 @@ def choose_key(
     if events[EVENT.length, i]:
         return False
     now, allowed = wide(events[EVENT.time, i]), inputs.key_allowed[0]
-    odds = key_prices(memory, i, now, guide, rules)
+    odds, bar = key_prices(memory, i, now, guide, rules), memory.bars[memory.marks[MARK.bar]]
+    is_chordal = guide[now, GUIDE.tones] != ANY_TONE or (now - bar[BAR.line]) % bar[BAR.beat] == 0
     for key in range(KEYS):
         allowed[key] = key < REST
         if rules.leads_voices and inputs.keys[0, key, KEY_FACTS.parallel_perfect]:
             odds[key] += _PARALLEL
-        if rules.doubling and guide[now, GUIDE.tones] != ANY_TONE:
+        if rules.doubling and is_chordal:
             odds[key] += rules.doubling * (not inputs.classes[0, key % 12, CLASS_FACTS.is_missing])
         odds[key] = logits[key] - odds[key]
     before, is_drum = wide(events[EVENT.key, i - 1]), memory.setting[SETTING.role] == DRUMS
@@ -286,12 +288,16 @@ def choose_gap(
             _FORBIDDEN if is_silent else _CROSSING
         )
     is_forced &= allowed[0] != 0
+    bar = memory.bars[memory.marks[MARK.bar]]
+    to_beat = (bar[BAR.line] - now) % bar[BAR.beat] if rules.is_square and not is_silent else 0
     for gap in range(is_forced, GAPS):
         then = now + gap
         onset = guide[then, GUIDE.onset] if then >= rules.first else NEVER_STRIKE
         if onset == MAY_STRIKE and guide[then, GUIDE.like] and (gap or is_silent):
             did = _notes_at(events, i + 1, then - guide[then, GUIDE.like])
             onset = MUST_STRIKE if did else NEVER_STRIKE
+        if gap and gap == to_beat and guide[then, GUIDE.onset] != NEVER_STRIKE:
+            onset = MUST_STRIKE
         # One slip of a 32nd would otherwise carry on, with every later note just off the beat.
         strays = gap >= SIXTEENTH and is_between_sixteenths(now) and is_between_sixteenths(then)
         if is_forced or (

@@ -1,6 +1,7 @@
 """A whole new piece: its character, then its form, phrases and chords, and then each part."""
 
 from collections.abc import Sequence
+from functools import partial
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -18,6 +19,7 @@ from ritornello.models.theme.generation.difficulty import (
     BEGINNERS_TEMPOS,
     LEVELS,
     grid_of,
+    in_learners_meter,
     primary_chords,
 )
 from ritornello.models.theme.generation.ensemble import closing_slot, written_parts
@@ -50,6 +52,7 @@ from ritornello.music.piece import KeyChange, Piece, Section, Tempo
 
 _PIANO = (Seat("Piano", PIANO, "solo"),)
 _BLUES = "I7 | IV7 | I7 | I7 | IV7 | IV7 | I7 | I7 | V7 | IV7 | I7 | I7"
+_VIRTUOSO = 13  # notes a second: faster plans are mostly tremolos and runs, with little tune
 _FEWEST_FOR_PIANO = 8  # pieces: a style with so many for the piano is taken for a piano style
 
 
@@ -87,6 +90,10 @@ def draw_character(knowledge: Knowledge, request: Request, seed: int) -> Charact
     if "texture" in asked:
         meter = meter if request.meter else Meter.parse(TEXTURES[asked["texture"]].meter)
     weights = weights * (seating(library, seats) if seats else 1)
+    if seats == _PIANO and not (knowledge.is_adapted or request.difficulty):
+        weights = weights / (1 + (library.traits[:, TRAIT.notes_per_second] / _VIRTUOSO) ** 6)
+    if not meter and LEVELS[request.difficulty].fingers <= 2:
+        weights = weights * in_learners_meter(library, request.difficulty)
     mode = key or (Key() if form_name(request.form) == BLUES else None)
     wishes = {"meter": meter, "key": mode, "difficulty": request.difficulty}
     chances = suiting(library, weights, bpm=request.tempo, **wishes)  # type: ignore[arg-type]
@@ -157,7 +164,7 @@ def new_piece(knowledge: Knowledge, request: Request, seed: int) -> Writer[Piece
                 progressions,
                 rng,
                 shares_upbeat=shares_upbeat,
-                fit=primary_chords if is_learners else None,
+                fit=partial(primary_chords, key) if is_learners else None,
             )
         )
 

@@ -16,9 +16,11 @@ from ritornello.models.theme.encoding.tables import (
     SOLO,
     TUNE,
     Stream,
+    cells,
 )
 from ritornello.models.theme.generation.brief import Brief
 from ritornello.models.theme.plan.analysis import count_class
+from ritornello.models.theme.plan.library import TRAIT, PlanLibrary
 from ritornello.music.chords import Chord
 from ritornello.music.keys import Key
 from ritornello.music.notes import Floats
@@ -67,6 +69,10 @@ def ease(stream: Stream, brief: Brief, first: int) -> None:
         most = np.maximum(
             most * (3 if is_lead else 2 if level.fingers == 2 else 1) // 4, np.minimum(most, 2)
         )
+        if is_lead:  # a learner who has to count a silent bar loses the tune
+            bars[
+                cells(bars[:, BAR.onsets] == 0, [BAR.onsets, BAR.right_onsets, BAR.right_notes])
+            ] = 2
     onsets = [BAR.onsets, BAR.right_onsets, BAR.left_onsets]
     bars[:, onsets] = np.minimum(bars[:, onsets], count_class(most))
     for notes, struck in ((BAR.right_notes, BAR.right_onsets), (BAR.left_notes, BAR.left_onsets)):
@@ -81,13 +87,18 @@ def ease(stream: Stream, brief: Brief, first: int) -> None:
     bars[:, BAR.offbeat] = HIDDEN
 
 
-def primary_chords(chords: Sequence[Chord]) -> Floats:
+def primary_chords(key: Key, chords: Sequence[Chord]) -> Floats:
     """A learner's: the triads on the first, fourth and fifth degrees, and the dominant seventh."""
-    plain = [
-        c.root in (0, 5, 7) and c.bass == c.root and c.suffix in ("", "m", "7" * (c.root == 7))
-        for c in chords
-    ]
-    return np.add(plain, 1e-6)
+    primary = {(0, "m" * key.minor), (5, "m" * key.minor), (7, ""), (7, "7")}
+    return np.add([c.bass == c.root and (c.root, c.suffix) in primary for c in chords], 1e-6)
+
+
+def in_learners_meter(library: PlanLibrary, difficulty: str | None) -> Floats:
+    """Weights that leave a beginner two, three or four quarters to a bar, and add 6/8 when easy."""
+    slots, beat = library.traits[:, [TRAIT.bar_slots, TRAIT.beat_slots]].T
+    is_plain = (beat == SLOTS_PER_QUARTER) & np.isin(slots / beat, (2, 3, 4))
+    is_jig = (slots == 2 * beat) & (beat == 1.5 * SLOTS_PER_QUARTER) & (difficulty == "easy")
+    return np.where(is_plain | is_jig, 1, 1e-4)
 
 
 def five_finger_position(key: Key, hand: int) -> tuple[int, int]:

@@ -7,7 +7,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ritornello.models.theme.encoding.events import sounding_events
-from ritornello.models.theme.encoding.grid import KEYS, LONGEST, REST, SIXTEENTH, WAIT, Table
+from ritornello.models.theme.encoding.grid import (
+    KEYS,
+    LONGEST,
+    REST,
+    SIXTEENTH,
+    SLOTS_PER_QUARTER,
+    WAIT,
+    Table,
+)
 from ritornello.models.theme.encoding.tables import (
     BAR,
     CHORD,
@@ -29,6 +37,8 @@ from ritornello.models.theme.generation.choices import (
 )
 from ritornello.models.theme.generation.difficulty import LEVELS, grid_of
 from ritornello.models.theme.network.answers import has_hands
+from ritornello.models.theme.plan.entries import anchors_of
+from ritornello.models.theme.plan.lending import PERIOD
 from ritornello.music.cadences import CADENCES
 from ritornello.music.chords import classes_to_mask
 from ritornello.music.instruments import Seat
@@ -52,13 +62,16 @@ def rules_of(voice: Voice, brief: Brief, *, in_choir: bool, is_last: bool) -> Ru
     )
     if instrument.is_drum:
         return rules._replace(span=KEYS, fingers=4)
+    rules = rules._replace(is_square=level.fingers <= 2)
     if not rules.has_hands:
         rules = rules._replace(span=28 if "guitar" in instrument.family else 36)
     if level.is_diatonic:
         scale = Key.of(0, mode=MODES[setting[SETTING.mode]]).scale
         rules = rules._replace(scale=_on_keys(classes_to_mask(scale), setting))
     follows = in_choir and voice.seat.role != "tune"
-    return rules._replace(leads_voices=follows, doubling=follows * (8.0 if is_last else 2.5))
+    if follows:
+        return rules._replace(leads_voices=True, doubling=8.0 if is_last else 2.5)
+    return rules._replace(doubling=1.5 * (voice.seat.role == "inner" and instrument.is_line))
 
 
 def guide_of(
@@ -102,6 +115,11 @@ def guide_of(
                 tonic = _on_keys(1 << goal, stream.setting) & tones[arrival]
                 is_perfect = CADENCES[cadence] == "perfect" and tonic
                 guide[arrival, GUIDE.top_tones] = tonic if is_perfect else tones[arrival]
+        if stream.setting[SETTING.is_line]:
+            _breathe(guide, stream, number, brief)
+    if brief.difficulty == "beginner":
+        onset *= beats | (role != "bass")
+        strike(place == 0)
     is_strict = in_choir or LEVELS[brief.difficulty].fingers <= 2
     if is_strict or brief.keeps_chords:
         is_lead = role in ("solo", "tune")
@@ -148,6 +166,16 @@ def guide_of(
     following = stop_times[np.searchsorted(stop_times[:-1], slots, side="right")]
     guide[:, GUIDE.limit] = np.clip(following - slots, 1, LONGEST)
     return guide
+
+
+def _breathe(guide: Table, stream: Stream, bar: Ints, brief: Brief) -> None:
+    """A line rests on the cadence that ends a period, for a quarter or until its next phrase."""
+    phrases, anchors = stream.phrases[1:-1], anchors_of(stream)[0]
+    for (_, arrival, cadence, _), after in zip(phrases, phrases[1:, PHRASE.start], strict=False):
+        is_new = cadence > 0 and brief.start <= arrival < min(after, brief.end)
+        if is_new and (bar[arrival] + 1 - anchors[0]) % PERIOD == 0:
+            hold = guide[arrival, GUIDE.hold] = min(SLOTS_PER_QUARTER, after - arrival)
+            guide[arrival + 1 : arrival + hold, GUIDE.onset] = NEVER_STRIKE
 
 
 def _on_keys(degrees: Any, setting: Table) -> Any:

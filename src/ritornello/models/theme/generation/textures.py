@@ -82,7 +82,7 @@ TEXTURES = {
     ),
     "block": Texture(_BLOCK, _BLOCK, _BLOCK, (60, 132), pedal=0.5),
 }
-_BASS_NOTES, _CLOSE_BASS = (38, 49), (45, 56)
+_BASS_NOTES, _CLOSE_BASS = (36, 47), (45, 56)
 _RIGHT_CHORDS, _LEFT_CHORDS = (55, 74), (48, 65)
 _LEVEL, _LOWEST_CEILING = 17, 68
 
