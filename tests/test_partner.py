@@ -51,9 +51,13 @@ def test_a_family_that_learns_no_drums_says_so():
         rt.train(song(), family="esn", settings={"units": 20})
 
 
-def test_one_bar_can_close_a_piece(model):
-    given = model.compose(bars=8, seed=0)
-    assert model.extend(given, bars=1, seed=0).bars.count == given.bars.count + 1
+@pytest.mark.parametrize("bars", [1, 4])
+def test_new_bars_follow_the_bar_lines_of_a_piece_with_an_upbeat(model, bars):
+    meters = rt.Meter(0, 3, 4), rt.Meter(1, 3, 4)
+    tune = Notes([67, *[72, 74, 76, 77, 74, 71] * 2, 72], range(14), [*range(1, 14), 16])
+    longer = model.extend(Piece(tune, meters), bars=bars, seed=0)
+    assert longer.end == 16 + 3 * bars
+    assert longer.notes.start[-1] == 13 + 3 * bars
 
 
 def test_extend_goes_on_with_the_same_instruments_and_loudness(model):

@@ -186,6 +186,24 @@ def test_a_folder_lends_its_instruments_at_once_and_keeps_its_tune(model, tmp_pa
     assert b"Secret" not in (tmp_path / "mine.safetensors").read_bytes()
 
 
+def test_a_folder_that_is_played_detached_gives_detached_notes(model):
+    [typed] = model.compose_many(1, style="jig", bars=16, seed=0)
+    notes = typed.notes
+    played = typed.replace(notes=notes.replace(end=notes.start + notes.length * 2 / 3), origin={})
+    for piece, is_detached in ((typed, False), (played, True)):
+        new = rt.train(piece, model=model, steps=0).compose(bars=16, seed=0).notes
+        assert (np.median(new.length[:-1] / np.diff(new.start)) < 0.8) == is_detached
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_beginner_has_no_syncopation(model, seed):
+    piece = model.compose(difficulty="beginner", bars=8, seed=seed)
+    assert piece.bars.meters[-1].denominator == 4
+    right, left = (piece.notes.start[piece.notes.hand == hand] for hand in (0, 1))
+    assert (piece.bars.position(left) % 1 == 0).all()
+    assert set(right[piece.bars.position(right) % 1 > 0] + 0.5) <= set(right)
+
+
 def test_a_passage_of_the_training_music_is_rewritten(model):
     options = {"bars": 16, "seed": 3, "style": "reel"}
     first = model.compose(**options)

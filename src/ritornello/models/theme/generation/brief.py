@@ -85,6 +85,7 @@ class Brief:
     difficulty: str | None = None
     shortest: int = 1  # in slots
     closing: int | None = None  # when the last chord is struck
+    is_articulated: bool = False  # notes are held as in the parts that they take after
     keeps_chords: bool = False  # they were asked for, and are not just a plan
 
     @classmethod

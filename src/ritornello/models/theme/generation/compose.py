@@ -180,6 +180,7 @@ def new_piece(knowledge: Knowledge, request: Request, seed: int) -> Writer[Piece
         bpm=bpm,
         closing=closing,
         keeps_chords=bool(chart),
+        is_articulated=knowledge.is_adapted and grid == 1,
     )
     voices = [
         voice_for(seat, hand, frame, rows[n], lender.models.get(n))

@@ -55,7 +55,7 @@ def written_parts(
     events += figures + (
         yield from write_voices(rest, brief, heard, share * len(rest) / max(len(free), 1))
     )
-    players = by_player([*leads, *figured, *rest], events, lead_in)
+    players = by_player([*leads, *figured, *rest], events, lead_in, brief)
     parts = [NewPart(players[seat.name], seat) for seat in seats]
     if brief.closing is None:
         return parts

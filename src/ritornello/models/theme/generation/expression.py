@@ -8,7 +8,9 @@ import numpy as np
 from ritornello.models.drafts import NewPart
 from ritornello.models.theme.encoding.events import events_to_notes
 from ritornello.models.theme.encoding.grid import Table
-from ritornello.models.theme.generation.brief import Voice
+from ritornello.models.theme.encoding.tables import BAR, EVENT
+from ritornello.models.theme.generation.articulation import held_shares
+from ritornello.models.theme.generation.brief import Brief, Voice
 from ritornello.music.bars import EPSILON
 from ritornello.music.chords import Chord
 from ritornello.music.grid import one_per_key
@@ -23,9 +25,13 @@ _KICK, _CRASH = 36, 49
 _STROKE = 0.25  # quarters
 
 
-def performed(voice: Voice, events: Table, lead_in: float) -> Notes:
+def performed(voice: Voice, events: Table, lead_in: float, brief: Brief) -> Notes:
     """A voice's events as notes, timed from the piece's first sound."""
     notes = events_to_notes(events).shifted(-lead_in)
+    if brief.is_articulated:
+        events = events[:, np.lexsort(events[[EVENT.key, EVENT.time]])]  # as `Notes` has them
+        held = held_shares(events, voice.stream.bars[:, BAR.line], voice.profile)
+        notes = notes.replace(end=notes.start + held * notes.length)
     notes = notes.replace(velocity=np.clip(notes.velocity + _BALANCE[voice.seat.role], 20, 120))
     if voice.seat.instrument.is_drum:
         notes = notes.replace(end=notes.start + _STROKE)
@@ -97,11 +103,13 @@ def _over_bass(notes: Notes, instrument: Instrument, bass: int, last: float, spa
     return one_per_key(moved) if pitch[lowest] <= instrument.high else notes
 
 
-def by_player(voices: Sequence[Voice], events: Sequence[Table], lead_in: float) -> dict[str, Notes]:
+def by_player(
+    voices: Sequence[Voice], events: Sequence[Table], lead_in: float, brief: Brief
+) -> dict[str, Notes]:
     """The notes of each seat, by its name."""
     players: dict[str, Notes] = {}
     for voice, own in zip(voices, events, strict=True):
-        notes = players.get(voice.seat.name, Notes()) + performed(voice, own, lead_in)
+        notes = players.get(voice.seat.name, Notes()) + performed(voice, own, lead_in, brief)
         players[voice.seat.name] = one_per_key(
             let_go(notes) if voice.seat.instrument.has_hands else notes
         )

@@ -44,7 +44,8 @@ class Surroundings:
         self.key = piece.key if len(piece.notes) else request.key or Key()
         self.frame, self.lead_in = frame_of(piece), lead_in_of(piece.bars)
         self.frame = self.frame._replace(setting=in_key(self.frame.setting, self.key))
-        self.meter, self.bpm = piece.bars.meters[-1], piece.usual_bpm(piece.notes + piece.drums)
+        self.meter = piece.bars.meters[-1]._replace(start=0.0)
+        self.bpm = piece.usual_bpm(piece.notes + piece.drums)
         self.seats = [_seat_of(part) for part in piece.parts]
         streams = [planned_stream(self.frame, part, self.lead_in) for part in piece.parts]
         self.streams = [s._replace(events=sounding_events(s.events)) for s in streams]

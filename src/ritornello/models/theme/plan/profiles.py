@@ -15,9 +15,8 @@ from ritornello.models.theme.features.memory import wide
 from ritornello.music.notes import LOWEST_KEY
 
 _TIMES = np.array([1, 2, 3, 4, 6, 9, 12, 18, 24, 36, 48, 72])  # slots
-TIME_CLASS = np.append(
-    0, 1 + np.searchsorted(np.sqrt(_TIMES[1:] * _TIMES[:-1]), np.arange(1, LONGEST + 1))
-)
+TIME_EDGES = np.array([0.5, *np.sqrt(_TIMES[1:] * _TIMES[:-1]), LONGEST])  # the top of each class
+TIME_CLASS = np.searchsorted(TIME_EDGES, np.arange(LONGEST + 1))
 FEWEST_NOTES = 16
 _WIDEST = 14  # semitones
 _LOWEST_SOUND = 35 - LOWEST_KEY
