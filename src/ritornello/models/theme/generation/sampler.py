@@ -125,7 +125,10 @@ class _Take:
             new = with_rests(NO_EVENTS)
             new[EVENT.time] = passage.end - 1
         events[: len(EVENT), first : first + new.shape[1]] = new
-        self._hear(first + new.shape[1] - 1)
+        last = first + new.shape[1] - 1
+        if all(later.lag for later in self.passages[1:]):
+            self.i = last  # nothing more is to be drawn, so the network need not hear it
+        self._hear(last)
 
     def _changing(self) -> list[Any]:
         m = self.memory
