@@ -52,6 +52,13 @@ from ritornello.music.piece import KeyChange, Piece, Section, Tempo
 
 _PIANO = (Seat("Piano", PIANO, "solo"),)
 _BLUES = "I7 | IV7 | I7 | I7 | IV7 | IV7 | I7 | I7 | V7 | IV7 | I7 | I7"
+# The tune books state no tempos. These are by the dance and the quarters in its bar.
+_DANCE_TEMPOS = {
+    ("jig", 3.0): 165,
+    ("slip-jig", 4.5): 165,
+    ("reel", 4.0): 192,
+    ("hornpipe", 4.0): 152,
+}
 _VIRTUOSO = 13  # notes a second: faster plans are mostly tremolos and runs, with little tune
 _FEWEST_FOR_PIANO = 8  # pieces: a style with so many for the piano is taken for a piano style
 
@@ -206,6 +213,8 @@ def new_piece(knowledge: Knowledge, request: Request, seed: int) -> Writer[Piece
             symbol._replace(start=symbol.start + pickup) for symbol in chart.symbols(bars)
         )
     texture = TEXTURES.get(asked.get("texture", ""))
+    if not (request.tempo or request.difficulty or texture or knowledge.is_adapted):
+        bpm = _DANCE_TEMPOS.get((style_name(request.style or ""), meter.quarters), bpm)
     piece = seated(parts).replace(
         meters=(meter, meter._replace(start=pickup)) if pickup else (meter,),
         tempos=(Tempo(0, bpm),)
