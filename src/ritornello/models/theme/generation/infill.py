@@ -6,11 +6,13 @@ from functools import partial
 import numpy as np
 
 from ritornello.models.drafts import Draft
-from ritornello.models.theme.encoding.grid import REST, SLOTS_PER_QUARTER, Table
+from ritornello.models.theme.encoding.grid import REST, SLOTS_PER_QUARTER, Table, quarters_to_slots
 from ritornello.models.theme.encoding.tables import (
     BAR,
     CHORD,
     CLOSED,
+    COUNTED,
+    COUNTS,
     ECHOES,
     EVENT,
     HIDDEN,
@@ -28,8 +30,9 @@ from ritornello.models.theme.plan.analysis import count_class
 from ritornello.models.theme.plan.harmony import as_timeline, spans_at
 from ritornello.models.theme.plan.lending import PERIOD, VARIED
 from ritornello.music.chords import Chord
-from ritornello.music.notes import LEFT, LOWEST_KEY, RIGHT, Floats
+from ritornello.music.notes import LEFT, LOWEST_KEY, RIGHT, Floats, Notes
 
+_TRIES = 3
 _TUNE_ABOVE, _LOWEST_TUNE = 10, 69 - LOWEST_KEY
 
 
@@ -81,10 +84,25 @@ def refill(
         if n not in parts
     ]
     seats, brief = [voice.seat for voice in voices], given.brief(start, end, rng)
-    written = yield from written_parts(
-        voices, seats, brief, frame, given.key, given.lead_in, given=others
-    )
+    old = _strokes(given.piece.notes + given.piece.drums)
+    for _ in range(_TRIES):
+        written = yield from written_parts(
+            voices, seats, brief, frame, given.key, given.lead_in, given=others
+        )
+        if any(_strokes(notes) - old for notes, _ in written):
+            break
+        # A plain part can come out just as it was. Then its plan is too tight.
+        for voice in voices:
+            inside = voice.stream.bars[gap.start : gap.stop]
+            inside[:, ECHOES], inside[:, RHYTHM] = NO_ECHO, 0
+            inside[:, COUNTED] = (inside[:, COUNTED] + (inside[:, COUNTED] > 0)).clip(
+                max=len(COUNTS) - 1
+            )
     return Draft(written, () if chords is None else given.symbols(frame.chords, start, end))
+
+
+def _strokes(notes: Notes) -> set[tuple[int, int]]:
+    return set(zip(notes.pitch.tolist(), quarters_to_slots(notes.start).tolist(), strict=True))
 
 
 def _give_hand_work(rows: Table, own: Table, hand: int) -> None:
