@@ -115,7 +115,7 @@ class _Run(Generic[Network, Result]):
         self.losses.zero_()
         before = self._now()
         loss, weights = self.learner.validate()
-        if not math.isfinite(loss) or (record.step and not count):
+        if not math.isfinite(loss) or (record.history and not count):
             warnings.warn(
                 "The loss is not a number; the best weights so far are kept. "
                 "Lower the learning rate.",
