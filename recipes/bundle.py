@@ -15,14 +15,17 @@ from ritornello.models.storage import read_model
 from ritornello.models.theme.encoding.tables import SETTING
 from ritornello.models.theme.model import ThemeModel
 from ritornello.models.theme.plan.entries import source_of
+from ritornello.models.theme.plan.lending import PERIOD
 from ritornello.models.theme.plan.library import PlanLibrary
+from ritornello.models.theme.plan.themes import as_theme
+from ritornello.models.theme.styles import GENRES
 from ritornello.music.copy_guard import CopyGuard
 from ritornello.music.keys import MODES
 
 # How many pieces of each source lend their plans, and how likely each is to be drawn.
 LENDERS = {
-    "piano-midi-de": (260, 3),
-    "mutopia": (380, 1.2),
+    "piano-midi-de": (140, 3),
+    "mutopia": (300, 1.2),
     "chopin": (60, 0.7),
     "polish-keyboard": (90, 0.3),
     "openscore-lieder": (220, 1),
@@ -32,16 +35,17 @@ LENDERS = {
     "hymns": (150, 2),
     "part-songs": (70, 0.7),
     "fake-chorales": (70, 0.7),
-    "quartets": (120, 3),
+    "quartets": (100, 3),
     "orchestra": (15, 0.3),
     "mutopia-ensemble": (90, 0.5),
-    "freedoom": (80, 1),
+    "freedoom": (50, 1),
     "blasphemer": (11, 1),
     "helland": (41, 2),
     "easyrpg": (21, 2),
     "groove": (40, 0.05),
 }
-PER_STYLE = 10
+PER_STYLE, PER_GENRE = 10, 24
+AS_THEY_COME, DANCES = ("tunebooks", "old-time"), {"jig", "reel", "hornpipe", "waltz"}
 CREDIT = {
     "licence": "CC BY-SA 4.0",
     "credit": "The makers of 22 collections, whom the model card and bundled/NOTICE name",
@@ -49,22 +53,45 @@ CREDIT = {
 
 
 def lenders(entries: list[Entry], styles: list[str]) -> list[Entry]:
-    """An even sample of each source, and enough of every style. Named dances go first."""
+    """The best themes of each source, and enough of every style.
+
+    Fiddle tunes are all themes, and of those the named dances go first.
+    """
     rng = np.random.default_rng(0)
     usable = [entries[n] for n in rng.permutation(len(entries))]
     usable = [
         e for e in usable if _source(e) in LENDERS and len(e.example.study.parts[0].bars) >= 10
     ]
     usable = list(filter(_is_in_usual_mode, usable))
-    usable.sort(key=lambda entry: not entry.styles & {"jig", "reel", "hornpipe", "waltz"})
+    # Ranked within each mode, since minor pieces leave home sooner and would seldom be kept.
+    worth = np.array([_worth(entry) for entry in usable]) + rng.gumbel(0, 0.6, len(usable))
+    kinds = np.array(
+        [f"{_source(e)} {e.example.study.parts[0].setting[SETTING.minor]}" for e in usable]
+    )
+    ranks = np.zeros(len(usable))
+    for kind in np.unique(kinds):
+        ranks[kinds == kind] = np.argsort(np.argsort(-worth[kinds == kind])) / np.sum(kinds == kind)
+    ranks[[_source(entry) in AS_THEY_COME for entry in usable]] = 0
+    usable = [usable[n] for n in np.argsort(ranks, kind="stable")]
+    usable.sort(key=lambda e: _source(e) in AS_THEY_COME and not e.styles & DANCES)
     chosen = {}
     for name, (count, _) in LENDERS.items():
         own = [entry for entry in usable if _source(entry) == name]
-        chosen |= {entry.file: entry for entry in own[: count * 3 // 4] + own[-(count // 4) :]}
+        others = count // 4 if name in AS_THEY_COME else 0
+        chosen |= {entry.file: entry for entry in own[: count - others] + own[len(own) - others :]}
     for style in styles:
         own = sorted((e for e in usable if style in e.styles), key=lambda e: e.file not in chosen)
-        chosen |= {entry.file: entry for entry in own[:PER_STYLE]}
+        chosen |= {
+            entry.file: entry for entry in own[: PER_GENRE if style in GENRES else PER_STYLE]
+        }
     return [chosen[file] for file in sorted(chosen)]
+
+
+def _worth(entry: Entry) -> float:
+    if _source(entry) in AS_THEY_COME:
+        return 0
+    plan = source_of(entry.example.study, entry.example.styles, 1)
+    return as_theme(plan.frames[1:], plan.rows[:, 1:], plan.parts, PERIOD)
 
 
 def _is_in_usual_mode(entry: Entry) -> bool:

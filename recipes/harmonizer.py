@@ -27,7 +27,7 @@ from ritornello.models.theme.plan.chord_network import (
     neighbours,
     with_manners,
 )
-from ritornello.models.theme.plan.progressions import INVERSIONS, QUALITIES, number_of
+from ritornello.models.theme.plan.chord_numbers import INVERSIONS, QUALITIES, number_of
 from ritornello.music.chords import Chord
 from ritornello.music.notes import Floats, Ints
 

@@ -9,8 +9,9 @@ from ritornello.models.theme.encoding.tables import SETTING
 from ritornello.models.theme.plan.analysis import frame_of, planned_stream
 from ritornello.models.theme.plan.beats import Beats
 from ritornello.models.theme.plan.chord_network import chord_chances
+from ritornello.models.theme.plan.chord_numbers import START, number_of
 from ritornello.models.theme.plan.harmonizing import chords_under
-from ritornello.models.theme.plan.progressions import START, Progressions, number_of
+from ritornello.models.theme.plan.progressions import Progressions
 from ritornello.music.bars import Meter
 from ritornello.music.chords import Chord, ChordSymbol, symbols_at
 from ritornello.music.craft.triads import symbols_matched

@@ -12,7 +12,18 @@ from ritornello.progress import Progress
 
 FAMILIES = ("theme", "biaxial", "esn")
 DIFFICULTIES = ("beginner", "easy", "medium", "hard")
-TEXTURE_NAMES = ("ballad", "pop", "waltz", "stride", "alberti", "swing", "bossa-nova", "block")
+TEXTURE_NAMES = (
+    "ballad",
+    "pop",
+    "waltz",
+    "stride",
+    "ragtime",
+    "nocturne",
+    "alberti",
+    "swing",
+    "bossa-nova",
+    "block",
+)
 NOTE_VALUES = ("1/2", "1/4", "1/8", "1/12", "1/16", "1/32")
 _BARS, _TEMPOS, _SEEDS = (1, 10_000), (20, 400), (0, 2**63 - 1)
 

@@ -5,13 +5,15 @@ import numpy as np
 from ritornello.music.notes import Floats, Ints
 
 
-def cheapest_path(costs: Floats, change: Floats | float) -> Ints:
+def cheapest_path(costs: Floats, change: Floats | float, *, is_staying_free: bool = True) -> Ints:
     """Viterbi's algorithm over `costs` [steps, options].
 
     `change` is the price of any change of option, of each [from, to], or of each [step, from, to].
     """
     steps, options = costs.shape
-    prices = np.broadcast_to(change * (1 - np.eye(options)), (steps, options, options))
+    prices = np.broadcast_to(
+        change * (1 - is_staying_free * np.eye(options)), (steps, options, options)
+    )
     totals = costs.astype(float)
     for step in range(1, steps):
         totals[step] += (totals[step - 1, :, None] + prices[step]).min(axis=0)

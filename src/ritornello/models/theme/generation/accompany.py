@@ -25,8 +25,9 @@ from ritornello.models.theme.encoding.tables import (
     SHIFT_REACH,
     Stream,
 )
+from ritornello.models.theme.generation.arranging import Stretch, in_patterns
+from ritornello.models.theme.generation.brief import is_choir
 from ritornello.models.theme.generation.ensemble import written_parts
-from ritornello.models.theme.generation.parts import is_choir
 from ritornello.models.theme.generation.sampler import Writer
 from ritornello.models.theme.generation.surroundings import Surroundings
 from ritornello.models.theme.generation.textures import TEXTURES
@@ -38,7 +39,7 @@ from ritornello.models.theme.plan.harmonizing import chords_under
 from ritornello.models.theme.plan.harmony import drawn_chords, under_chords
 from ritornello.models.theme.plan.lending import CLOSE, LITERAL, PERIOD, VARIED, Lender, hidden_rows
 from ritornello.models.theme.plan.library import FRAME, TRAIT
-from ritornello.models.theme.plan.planner import add_fill, laid_out
+from ritornello.models.theme.plan.planner import add_fill, keep_groove, laid_out, usual_row
 from ritornello.models.theme.styles import style_name
 from ritornello.music.instruments import Seat
 from ritornello.music.notes import Floats
@@ -51,11 +52,14 @@ def accompaniment(given: Surroundings, seats: Sequence[Seat], seed: int) -> Writ
     source = library[draw_source(library, weights, PERIOD, seed)]
     frame = _with_chords(given, seats, weights * kinship(library, source), rng)
     frame.setting[SETTING.ensemble] = len(given.seats) + len(seats)
-    casting = divided(seats, source, given.key, request.difficulty)
+    casting = divided(seats, source, given.key, request.difficulty, by_hand=False)
     lender = Lender(
         library, weights, source, [seat for seat, _ in casting], given.key, given.meter, rng
     )
-    period = lender.take(0, PERIOD, is_fresh=False).rows
+    period, is_stock = lender.take(0, PERIOD, is_fresh=False).rows, not given.knowledge.is_adapted
+    for rows, seat in zip(period, lender.seats, strict=True):
+        if is_stock and seat.role == "drums":
+            keep_groove(rows[None], [seat], given.meter)
     in_choir = is_choir([*given.seats, *seats])
     voices = [
         voice_for(
@@ -78,7 +82,12 @@ def accompaniment(given: Surroundings, seats: Sequence[Seat], seed: int) -> Writ
                 count - 1,
             )
         ]
-    brief = given.brief(start, lines[count], rng, source, keeps_chords=True)
+    brief = given.brief(start, lines[count], rng, source, keeps_chords=True, is_stock=is_stock)
+    whole = [Stretch("", int(np.searchsorted(lines, start)), count)]
+    has_bass = any(seat.role == "bass" for seat in (*given.seats, *seats))
+    voices = [
+        in_patterns(v, whole, has_bass=has_bass) if v.seat.role == "chords" else v for v in voices
+    ]
     arrival = frame.phrases[-2, PHRASE.arrival]
     ends_at_rest = (
         len(given.piece.notes)
@@ -143,12 +152,8 @@ def _steady(period: Table, given: Surroundings, seat: Seat) -> Table:
     own, lead = given.outline, given.streams[0].bars[:-2]
     playing = period[period[:, BAR.onsets] != 0]
     playing = playing if len(playing) else hidden_rows(1)
-    # The period's most usual bars: an accompaniment that is borrowed should not borrow its
-    # accidents.
-    counts = playing[:, [BAR.right_onsets, BAR.left_onsets]]
-    usual = playing[
-        np.argsort(np.abs(counts - np.median(counts, axis=0)).sum(axis=1), kind="stable")[0]
-    ]
+    # An accompaniment that is borrowed should not borrow its accidents.
+    usual = usual_row(playing)
     rows = np.tile(usual, (len(lead), 1))
     stretch = lead[:, [BAR.length]] / lead[-1, BAR.length]
     rows[:, COUNTED] = np.where(

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ritornello.models.fields import Fields
 from ritornello.models.options import Request
 from ritornello.models.theme.encoding.grid import SLOTS_PER_QUARTER, Bytes, Table
 from ritornello.models.theme.encoding.tables import NO_EVENTS, Stream
@@ -18,8 +19,10 @@ from ritornello.models.theme.settings import TEMPERATURE
 from ritornello.models.theme.styles import OWN, parse_blend, style_bytes
 from ritornello.music.copy_guard import CopyGuard
 from ritornello.music.instruments import Seat
-from ritornello.music.notes import Floats
+from ritornello.music.notes import Floats, Ints
 
+# The rows of a line's main notes: each one's time and key, and the keys it may have until the next.
+MAIN = Fields(time=1, key=1, floor=1, ceiling=1)
 ACCOMPANYING = 0.8  # of the temperature: an accompaniment should surprise less than a tune
 
 
@@ -67,7 +70,15 @@ class Voice:
     stream: Stream
     """Its plan, and its sounding notes so far: earlier ones, and those that are given."""
     hand: int | None = None  # the only one that it is for
-    skeleton: Table = field(default_factory=lambda: NO_EVENTS)  # all its onsets, and some keys
+    skeleton: Table = field(default_factory=lambda: NO_EVENTS)
+    """In the bars where it has any: all its onsets, and some keys."""
+    main_notes: Table = field(default_factory=lambda: np.zeros((len(MAIN), 0), np.int32))
+    figures: Ints = field(default_factory=lambda: np.zeros(0, int))
+    """If it keeps a pattern, then for each bar the one whose figure it plays, or HIDDEN."""
+    doubling: Floats = field(default_factory=lambda: np.zeros(0))
+    """If it is a left hand, then for each bar the notes under each of the right hand's tune."""
+    is_line: bool = False  # though its instrument could play chords
+    imitates: Ints = field(default_factory=lambda: np.zeros(0, int))  # bars that answer the tune
     profile: Bytes = field(default_factory=lambda: NO_PROFILE)
 
 
@@ -86,6 +97,7 @@ class Brief:
     shortest: int = 1  # in slots
     closing: int | None = None  # when the last chord is struck
     is_articulated: bool = False  # notes are held as in the parts that they take after
+    is_stock: bool = False  # no user's music is the model, so it has a tune and a plain groove
     keeps_chords: bool = False  # they were asked for, and are not just a plan
 
     @classmethod
@@ -100,3 +112,11 @@ class Brief:
     def temperature_of(self, voice: Voice) -> float:
         leads = voice.seat.role in ("solo", "tune")
         return (self.temperature or TEMPERATURE) * (1 if leads else ACCOMPANYING)
+
+
+def is_choir(seats: Sequence[Seat]) -> bool:
+    return sum(map(sings, seats)) >= 3
+
+
+def sings(seat: Seat) -> bool:
+    return seat.instrument.family == "voice" and seat.instrument.is_line

@@ -1,11 +1,9 @@
 """Drawing each choice of a step from what is possible, what can be played, and what is asked."""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
-from ritornello.models.fields import Fields
 from ritornello.models.kernels import Singles, kernel
 from ritornello.models.theme.encoding.grid import (
     GAPS,
@@ -23,51 +21,31 @@ from ritornello.models.theme.encoding.tables import BAR, DRUMS, EVENT, HIDDEN, S
 from ritornello.models.theme.features.inputs import CLASS_FACTS, KEY_FACTS, Inputs
 from ritornello.models.theme.features.keys import allow_keys
 from ritornello.models.theme.features.memory import MARK, Memory, first_at, wide
+from ritornello.models.theme.generation.melody import add_line_prices, is_in, longest_bearable
+from ritornello.models.theme.generation.rules import (
+    ANY_TONE,
+    GUIDE,
+    MAY_STRIKE,
+    MUST_STRIKE,
+    NEVER_STRIKE,
+    Rules,
+)
 from ritornello.models.theme.generation.steering import steer
 from ritornello.models.theme.plan.profiles import PROFILE, TIME_CLASS, step_class
 from ritornello.music.notes import LEFT, LOWEST_KEY, RIGHT, Floats
 
 RARE = 0.004
 """A choice less likely than this share of the likeliest is left out: one slip derails a phrase."""
-NEVER_STRIKE, MAY_STRIKE, MUST_STRIKE = range(3)
-ANY_TONE = 0xFFF
-# The columns of a guide [slot, column], which says what a part may do at each time.
-GUIDE = Fields(
-    onset=1,
-    like=1,  # where it may strike, it does just if it did so many slots earlier
-    keeps_figure=1,  # and as many notes as it did then
-    tones=1,  # the pitch classes of the keys, as a mask over keys modulo 12
-    top_tones=1,  # and of the highest that is struck
-    chord=1,  # and of the chord, which an accompaniment prefers
-    floor=1,  # the lowest and highest key that keep clear of the other parts
-    ceiling=1,
-    reach=1,  # the lowest key that the right hand can add to the tune that it holds
-    hold=1,  # a note that starts here lasts at least this long, if it can
-    limit=1,  # and no longer than this
-)
 _RECENT_NOTES = 12
 # The narrowest interval that is still clear below each key.
-_CLEAR = np.array([5, 3, 2])[np.digitize(np.arange(KEYS) + LOWEST_KEY, [47, 56])]
-_UNCHORDAL = (5.0, 1.5, 0.0)  # under another note; on top and on a beat; on top between beats
-_MUDDY = 4.0
+CLEAR = np.array([5, 3, 2])[np.digitize(np.arange(KEYS) + LOWEST_KEY, [47, 56])]
+_UNCHORDAL_BELOW, _FOREIGN, _MUDDY, _LEFT_HANGING = 5.0, 2.5, 6.0, 3.0
 _LENGTH_CLASSES, _GAP_CLASSES = (
     TIME_CLASS[LENGTHS].astype(np.int32),
     TIME_CLASS[:GAPS].astype(np.int32),
 )
 # What it costs, in nats, to break a rule. Where every key breaks one, the cheapest gives way.
 _OFF_TONE, _PARALLEL, _CROSSING, _FORBIDDEN = 30.0, 20.0, 10.0, 100.0
-
-
-class Rules(NamedTuple):
-    span: int = 12  # semitones in one hand's chord
-    fingers: int = 5
-    has_hands: bool = True
-    grid: int = 1  # lengths are multiples of this many slots
-    scale: int = ANY_TONE  # no other keys, as a mask over keys modulo 12
-    leads_voices: bool = False  # no parallel fifths or octaves
-    doubling: float = 0.0  # the price of a note of the chord that another part has already
-    is_square: bool = False  # no syncopation: a note between beats leads to one on the next
-    first: int = 0  # no new note before this slot
 
 
 @kernel
@@ -89,6 +67,14 @@ def draw(logits: Singles, allowed: Bytes, temperature: float, chance: float) -> 
         if weights[c] and left >= 0:
             chosen, left = c, left - weights[c]
     return chosen
+
+
+@kernel
+def _log_mass(logits: Singles, allowed: Bytes) -> float:
+    total = 1e-30
+    for c in range(len(logits)):
+        total += math.exp(min(np.float64(logits[c]), 80.0)) if allowed[c] else 0
+    return math.log(total)
 
 
 @kernel
@@ -123,10 +109,11 @@ def key_prices(memory: Memory, i: int, now: int, guide: Table, rules: Rules) -> 
         row[GUIDE.top_tones] if is_top and row[GUIDE.top_tones] != ANY_TONE else row[GUIDE.tones]
     )
     above = memory.events[EVENT.key, i - 1]
-    bar = memory.bars[memory.marks[MARK.bar]]
-    unchordal = _UNCHORDAL[
-        0 if not is_top else 1 if (now - bar[BAR.line]) % bar[BAR.beat] == 0 else 2
-    ]
+    unchordal = (
+        0.1 * row[GUIDE.unchordal]
+        if is_top
+        else _UNCHORDAL_BELOW * (not rules.has_hands or row[GUIDE.reach] > 0) + 1.0
+    )
     is_open = now >= rules.first and row[GUIDE.onset] != NEVER_STRIKE
     for key in range(KEYS):
         if is_due and key == ahead[EVENT.key, given]:
@@ -138,8 +125,9 @@ def key_prices(memory: Memory, i: int, now: int, guide: Table, rules: Rules) -> 
             + _FORBIDDEN * ((not is_playable) + (not rules.scale >> key % 12 & 1))
             + _OFF_TONE * (not tones >> key % 12 & 1)
             + unchordal * (not row[GUIDE.chord] >> key % 12 & 1)
+            + _FOREIGN * (not is_in(row[GUIDE.scale], key)) * (2 - is_in(row[GUIDE.chord], key + 1))
             + _MUDDY
-            * (not is_top and above - key < _CLEAR[above] and memory.setting[SETTING.role] != DRUMS)
+            * (not is_top and above - key < CLEAR[above] and memory.setting[SETTING.role] != DRUMS)
             + _CROSSING * (not row[GUIDE.floor] <= key <= row[GUIDE.ceiling])
         )
     return prices
@@ -163,6 +151,8 @@ def choose_key(
         return False
     now, allowed = wide(events[EVENT.time, i]), inputs.key_allowed[0]
     odds, bar = key_prices(memory, i, now, guide, rules), memory.bars[memory.marks[MARK.bar]]
+    if rules.leap:
+        add_line_prices(memory, i, now, guide, rules, odds)
     is_chordal = guide[now, GUIDE.tones] != ANY_TONE or (now - bar[BAR.line]) % bar[BAR.beat] == 0
     for key in range(KEYS):
         allowed[key] = key < REST
@@ -205,7 +195,12 @@ def choose_length(
         return
     for j in range(max(i - _RECENT_NOTES, 0), i + 1):
         has_triplets |= events[EVENT.time, j] % 6 in (2, 4)
-    limit = guide[now, GUIDE.limit]
+    limit, beat = guide[now, GUIDE.limit], memory.bars[memory.marks[MARK.bar], BAR.beat]
+    if rules.leap:
+        limit = min(
+            limit,
+            max(longest_bearable(guide, now, wide(events[EVENT.key, i]), wide(beat)), rules.grid),
+        )
     for j in range(memory.marks[MARK.next_given], ahead.shape[1]):
         away = ahead[EVENT.time, j] - now
         if away >= limit:
@@ -290,6 +285,7 @@ def choose_gap(
     is_forced &= allowed[0] != 0
     bar = memory.bars[memory.marks[MARK.bar]]
     to_beat = (bar[BAR.line] - now) % bar[BAR.beat] if rules.is_square and not is_silent else 0
+    moving_on = _log_mass(logits[1:], allowed[1:])
     for gap in range(is_forced, GAPS):
         then = now + gap
         onset = guide[then, GUIDE.onset] if then >= rules.first else NEVER_STRIKE
@@ -308,6 +304,11 @@ def choose_gap(
             allowed[gap] = 0
         elif then == due or (onset == MUST_STRIKE and (gap or is_silent)):
             allowed[gap], is_forced = 1, True
+    # Whether a chord is complete does not depend on when the rules let the next one come.
+    logits[0] += _log_mass(logits[1:], allowed[1:]) - moving_on
+    if rules.leap and not is_silent and not is_in(guide[now, GUIDE.chord], events[EVENT.key, i]):
+        for gap in range(bar[BAR.beat] + 1, GAPS):
+            logits[gap] -= _LEFT_HANGING
     if not is_silent:
         steer(logits, allowed, _GAP_CLASSES.copy(), steering, PROFILE.span.gaps)
     gap = draw(logits, allowed, heat, chance)

@@ -1,9 +1,7 @@
 """A whole new piece: its character, then its form, phrases and chords, and then each part."""
 
-from collections.abc import Sequence
 from functools import partial
-from itertools import accumulate
-from typing import NamedTuple
+from itertools import accumulate, pairwise
 
 import numpy as np
 
@@ -11,27 +9,22 @@ from ritornello.errors import RitornelloError
 from ritornello.models.drafts import NewPart, new_pedals, seated
 from ritornello.models.options import Request
 from ritornello.models.theme.encoding.chords import chord_table, table_to_symbols
-from ritornello.models.theme.encoding.events import bar_table, meter_of
+from ritornello.models.theme.encoding.events import bar_table
 from ritornello.models.theme.encoding.grid import slots_to_quarters
 from ritornello.models.theme.encoding.tables import BAR, NEAR
+from ritornello.models.theme.generation.arranging import Stretch, arranged
 from ritornello.models.theme.generation.brief import Brief, Knowledge
-from ritornello.models.theme.generation.difficulty import (
-    BEGINNERS_TEMPOS,
-    LEVELS,
-    grid_of,
-    in_learners_meter,
-    primary_chords,
-)
+from ritornello.models.theme.generation.character import draw_character, genre_for, manner_for
+from ritornello.models.theme.generation.difficulty import LEVELS, grid_of, primary_chords
 from ritornello.models.theme.generation.ensemble import closing_slot, written_parts
 from ritornello.models.theme.generation.expression import easing
 from ritornello.models.theme.generation.sampler import Writer
 from ritornello.models.theme.generation.textures import TEXTURES
 from ritornello.models.theme.generation.voices import divided, voice_for
 from ritornello.models.theme.plan.analysis import mark_edges
-from ritornello.models.theme.plan.casting import draw_source, kinship, seating, seats_of, suiting
+from ritornello.models.theme.plan.casting import kinship
 from ritornello.models.theme.plan.forms import (
     BLUES,
-    VERSE_CHORUS,
     Strain,
     draw_form,
     form_name,
@@ -43,96 +36,40 @@ from ritornello.models.theme.plan.lending import PERIOD, Lender
 from ritornello.models.theme.plan.library import FRAME, TRAIT, Source
 from ritornello.models.theme.plan.planner import fill_form, laid_out, looped
 from ritornello.models.theme.styles import GENRES, style_name
-from ritornello.music.bars import Bars, Meter
+from ritornello.music.bars import Bars
 from ritornello.music.charts import Chart, parse_chart
-from ritornello.music.instruments import PIANO, Seat, parse_parts
-from ritornello.music.keys import MODES, Key
-from ritornello.music.notes import LOWEST_KEY, Floats
 from ritornello.music.piece import KeyChange, Piece, Section, Tempo
 
-_PIANO = (Seat("Piano", PIANO, "solo"),)
 _BLUES = "I7 | IV7 | I7 | I7 | IV7 | IV7 | I7 | I7 | V7 | IV7 | I7 | I7"
-# The tune books state no tempos. These are by the dance and the quarters in its bar.
-_DANCE_TEMPOS = {
-    ("jig", 3.0): 165,
-    ("slip-jig", 4.5): 165,
-    ("reel", 4.0): 192,
-    ("hornpipe", 4.0): 152,
-}
-_VIRTUOSO = 13  # notes a second: faster plans are mostly tremolos and runs, with little tune
-_FEWEST_FOR_PIANO = 8  # pieces: a style with so many for the piano is taken for a piano style
-
-
-class Character(NamedTuple):
-    """What a new piece is to be, and the real one that it takes after."""
-
-    source: Source
-    seats: Sequence[Seat]
-    key: Key
-    meter: Meter
-    bpm: float
-    weights: Floats  # of the pieces that may lend it more
-
-
-def draw_character(knowledge: Knowledge, request: Request, seed: int) -> Character:
-    library, asked, meter = knowledge.library, request.asked, request.meter
-    blend = knowledge.blend(request.style)
-    weights = knowledge.plan_weights(blend)
-    seats = parse_parts(asked["parts"]) if "parts" in asked else None
-    if not seats and not knowledge.is_adapted:
-        on_piano = seating(library, _PIANO) > 0.5
-        in_style = on_piano & (
-            library.styles[:, blend > 0].any(axis=1) if blend is not None else True
-        )
-        seats = _PIANO if blend is None or in_style.sum() >= _FEWEST_FOR_PIANO else None
-    key = request.key
-    if "chords" in asked and not key:
-        key = parse_chart(asked["chords"], meter or Meter(), None).key
-    if (
-        not meter
-        and not request.style
-        and ("chords" in asked or form_name(request.form) in (BLUES, VERSE_CHORUS))
-    ):
-        meter = None if knowledge.is_adapted else Meter()
-    if "texture" in asked:
-        meter = meter if request.meter else Meter.parse(TEXTURES[asked["texture"]].meter)
-    weights = weights * (seating(library, seats) if seats else 1)
-    if seats == _PIANO and not (knowledge.is_adapted or request.difficulty):
-        weights = weights / (1 + (library.traits[:, TRAIT.notes_per_second] / _VIRTUOSO) ** 6)
-    if not meter and LEVELS[request.difficulty].fingers <= 2:
-        weights = weights * in_learners_meter(library, request.difficulty)
-    mode = key or (Key() if form_name(request.form) == BLUES else None)
-    wishes = {"meter": meter, "key": mode, "difficulty": request.difficulty}
-    chances = suiting(library, weights, bpm=request.tempo, **wishes)  # type: ignore[arg-type]
-    source = library[draw_source(library, chances, min(PERIOD, max(request.bars // 2, 2)), seed)]
-    traits = source.traits
-    meter = meter or meter_of(int(traits[TRAIT.bar_slots]), int(traits[TRAIT.beat_slots]))
-    key = key or Key.of(
-        int(traits[TRAIT.tonic]) + LOWEST_KEY,
-        mode=mode.mode if mode else MODES[int(traits[TRAIT.mode])],
-    )
-    if not request.key and "chords" not in asked and LEVELS[request.difficulty].fingers <= 2:
-        key = Key.signed((0, 1, -1)[seed % 3], MODES[key.minor])
-    slowest, fastest = BEGINNERS_TEMPOS if request.difficulty == "beginner" else (30, 300)
-    if "texture" in asked:
-        slowest, fastest = TEXTURES[asked["texture"]].tempos
-    bpm = request.tempo or float(np.clip(np.round(traits[TRAIT.bpm]), slowest, fastest))
-    weights = suiting(library, weights, meter=meter, key=key, difficulty=request.difficulty)
-    return Character(source, seats or seats_of(source), key, meter, bpm, weights)
+_TRIES = 3
 
 
 def new_piece(knowledge: Knowledge, request: Request, seed: int) -> Writer[Piece]:
-    rng, asked = np.random.default_rng(seed), request.asked
+    """Passages that each pass the guard can add up to a copy. Then the piece is begun again."""
+    rng = np.random.default_rng(seed)
+    for _ in range(_TRIES):
+        piece = yield from _drafted(knowledge, request, seed, rng)
+        if not (knowledge.guard and knowledge.guard.is_copied_in(piece.notes)):
+            break
+    return piece
+
+
+def _drafted(
+    knowledge: Knowledge, request: Request, seed: int, rng: np.random.Generator
+) -> Writer[Piece]:
+    asked = request.asked
     source, seats, key, meter, bpm, weights = draw_character(knowledge, request, seed)
     typed = asked.get("chords") or (_BLUES if form_name(request.form) == BLUES else None)
     chart = parse_chart(typed, meter, key) if typed else None
     bars, loops = _length(request, chart), bool(asked.get("loop"))
-    strains = _strains(request, source, bars, chart, rng)
-    casting = divided(seats, source, key, request.difficulty)
+    manner = manner_for(knowledge, source, seats)
+    strains = _strains(request, None if manner.all_play else source, bars, chart, rng)
+    casting = divided(seats, source, key, request.difficulty, by_hand=not knowledge.is_adapted)
+    genre = genre_for(knowledge, request, seats)
     lender = Lender(
         knowledge.library, weights, source, [seat for seat, _ in casting], key, meter, rng
     )
-    outline = fill_form(strains, lender, rng, closes=not loops)
+    outline = fill_form(strains, lender, rng, closes=not loops, manner=manner)
     if loops:
         outline = looped(outline, key)
     grid = grid_of(
@@ -152,6 +89,11 @@ def new_piece(knowledge: Knowledge, request: Request, seed: int) -> Writer[Piece
         frames[:, FRAME.changes] = np.where(
             frames[:, FRAME.changes] > 1, HALFWAY, frames[:, FRAME.changes]
         )
+    edges = list(accumulate((strain.bars for strain in strains), initial=int(bool(upbeat))))
+    stretches = [Stretch(s.label, *bars) for s, bars in zip(strains, pairwise(edges), strict=True)]
+    for _, bar, stop in stretches if genre.is_imitative else ():
+        if stop > bar + 2 and not frames[bar + 1, FRAME.chords_lag] > 1:
+            frames[bar + 1, FRAME.chords_lag] = 1
     frame = laid_out(frames, meter, key, bpm, len(casting))
     lines = frame.bars[:, BAR.line]
     first, end = lines[np.array([0, bars]) + bool(upbeat)].tolist()
@@ -187,16 +129,18 @@ def new_piece(knowledge: Knowledge, request: Request, seed: int) -> Writer[Piece
         bpm=bpm,
         closing=closing,
         keeps_chords=bool(chart),
+        is_stock=not knowledge.is_adapted,
         is_articulated=knowledge.is_adapted and grid == 1,
     )
     voices = [
         voice_for(seat, hand, frame, rows[n], lender.models.get(n))
         for n, (seat, hand) in enumerate(casting)
     ]
+    voices = arranged(voices, rows, stretches, genre, knowledge.is_adapted)
+    has_chords = any(voice.seat.role == "chords" for voice in voices)
+    figure = asked.get("texture", genre.texture if has_chords else None)
     lead_in = float(slots_to_quarters(first if loops else brief.start))
-    parts = yield from written_parts(
-        voices, seats, brief, frame, key, lead_in, asked.get("texture")
-    )
+    parts = yield from written_parts(voices, seats, brief, frame, key, lead_in, figure)
 
     length, pickup = (
         float(slots_to_quarters(end)) - lead_in,
@@ -212,9 +156,7 @@ def new_piece(knowledge: Knowledge, request: Request, seed: int) -> Writer[Piece
         symbols = tuple(
             symbol._replace(start=symbol.start + pickup) for symbol in chart.symbols(bars)
         )
-    texture = TEXTURES.get(asked.get("texture", ""))
-    if not (request.tempo or request.difficulty or texture or knowledge.is_adapted):
-        bpm = _DANCE_TEMPOS.get((style_name(request.style or ""), meter.quarters), bpm)
+    texture = TEXTURES.get(figure or "")
     piece = seated(parts).replace(
         meters=(meter, meter._replace(start=pickup)) if pickup else (meter,),
         tempos=(Tempo(0, bpm),)
@@ -251,7 +193,11 @@ def _length(request: Request, chart: Chart | None) -> int:
 
 
 def _strains(
-    request: Request, source: Source, bars: int, chart: Chart | None, rng: np.random.Generator
+    request: Request,
+    source: Source | None,
+    bars: int,
+    chart: Chart | None,
+    rng: np.random.Generator,
 ) -> list[Strain]:
     if request.form is not None:
         return parse_form(request.form, bars)
@@ -269,7 +215,7 @@ def _strains(
         ]
     if request.asked.get("loop") and bars >= 2 * PERIOD:
         return parse_form("AB" if bars < 4 * PERIOD else "AABC", bars)
-    return form_of(source, bars) or draw_form(bars, rng)
+    return (source and form_of(source, bars)) or draw_form(bars, rng)
 
 
 def _kind(request: Request) -> str:

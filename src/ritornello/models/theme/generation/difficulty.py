@@ -20,7 +20,7 @@ from ritornello.models.theme.encoding.tables import (
 )
 from ritornello.models.theme.generation.brief import Brief
 from ritornello.models.theme.plan.analysis import count_class
-from ritornello.models.theme.plan.library import TRAIT, PlanLibrary
+from ritornello.music.bars import Meter
 from ritornello.music.chords import Chord
 from ritornello.music.keys import Key
 from ritornello.music.notes import Floats
@@ -93,12 +93,10 @@ def primary_chords(key: Key, chords: Sequence[Chord]) -> Floats:
     return np.add([c.bass == c.root and (c.root, c.suffix) in primary for c in chords], 1e-6)
 
 
-def in_learners_meter(library: PlanLibrary, difficulty: str | None) -> Floats:
-    """Weights that leave a beginner two, three or four quarters to a bar, and add 6/8 when easy."""
-    slots, beat = library.traits[:, [TRAIT.bar_slots, TRAIT.beat_slots]].T
-    is_plain = (beat == SLOTS_PER_QUARTER) & np.isin(slots / beat, (2, 3, 4))
-    is_jig = (slots == 2 * beat) & (beat == 1.5 * SLOTS_PER_QUARTER) & (difficulty == "easy")
-    return np.where(is_plain | is_jig, 1, 1e-4)
+def learners_meters(difficulty: str | None) -> list[Meter]:
+    return [
+        Meter.parse(text) for text in ("2/4", "3/4", "4/4", "6/8")[: 3 + (difficulty == "easy")]
+    ]
 
 
 def five_finger_position(key: Key, hand: int) -> tuple[int, int]:

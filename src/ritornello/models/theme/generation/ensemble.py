@@ -11,6 +11,7 @@ from ritornello.models.theme.encoding.grid import SIXTEENTH, Table, slots_to_qua
 from ritornello.models.theme.encoding.tables import BAR, CHORD, PHRASE, Stream
 from ritornello.models.theme.generation.brief import Brief, Voice
 from ritornello.models.theme.generation.difficulty import LEVELS
+from ritornello.models.theme.generation.doubling import doubled
 from ritornello.models.theme.generation.expression import by_player, ended
 from ritornello.models.theme.generation.parts import write_voices
 from ritornello.models.theme.generation.sampler import Writer
@@ -51,6 +52,10 @@ def written_parts(
     heard = [*given, *_heard(leads, events)]
     tune = next((stream for seat, stream in heard if seat.role in ("solo", "tune")), None)
     figures = [figure_events(texture or "", voice, voices, tune, brief) for voice in figured]
+    if tune is not None:
+        figures = [
+            doubled(*pair, tune.events, brief) for pair in zip(figured, figures, strict=True)
+        ]
     heard += _heard(figured, figures)
     events += figures + (
         yield from write_voices(rest, brief, heard, share * len(rest) / max(len(free), 1))

@@ -21,6 +21,7 @@ from ritornello.models.theme.encoding.tables import (
     TUNE,
     Stream,
 )
+from ritornello.models.theme.generation.drumming import unsteadiness
 from ritornello.models.theme.generation.sampler import Passage
 from ritornello.music.bars import Meter
 from ritornello.music.copy_guard import CopyGuard
@@ -30,7 +31,16 @@ from ritornello.music.piece import Piece
 
 MOST_STUCK_BARS = 3
 _CONTEXT_BARS = 2 * LONGEST_LOOP + MOST_STUCK_BARS
-_SILENCE, _COPY, _LOOP, _PARALLEL = 4.0, 3.0, 2.0, 1.0
+_SILENCE, _COPY, _LOOP, _PARALLEL, _DRONE = 4.0, 3.0, 2.0, 1.0, 1.0
+
+
+def _is_drone(events: Table, start: int) -> bool:
+    keys = events[
+        EVENT.key, min(np.searchsorted(events[EVENT.time], start), max(events.shape[1] - 8, 0)) :
+    ]
+    return len(keys) >= 8 and (
+        len(np.unique(keys)) < 4 or np.bincount(keys).max() > 0.5 * len(keys)
+    )
 
 
 @dataclass(frozen=True)
@@ -41,6 +51,7 @@ class Faults:
     in_choir: bool = False
     is_all_new: bool = False
     """Whether the other parts are new too, so that they may be a copy together with this one."""
+    is_stock: bool = False
 
     def __call__(self, events: Table, passage: Passage) -> float:
         bars, role = self.stream.bars, self.stream.setting[SETTING.role]
@@ -56,7 +67,7 @@ class Faults:
                 planned.any() and passage.end - passage.start >= bars[first, BAR.length]
             )
         if role == DRUMS:
-            return 0
+            return unsteadiness(events[:, events[EVENT.time] >= passage.start], bars[first])
         notes, wrong = events_to_notes(events), 0.0
         wrong += _COPY * self._is_copy(notes, int(since), passage)
         if role in (SOLO, TUNE):
@@ -67,6 +78,7 @@ class Faults:
             wrong += _LOOP * (
                 stuck_run(piece) > MOST_STUCK_BARS and bars[first:stop, BAR.onsets].all()
             )
+            wrong += _DRONE * (self.is_stock and _is_drone(events, passage.start))
         elif self.in_choir:
             wrong += self._part_writing(events, passage)
         return wrong

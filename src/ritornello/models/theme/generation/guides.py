@@ -1,10 +1,11 @@
 """What a voice may do at each time: the rules that the sampler holds the network to."""
 
 from collections.abc import Sequence
+from functools import cache
+from itertools import pairwise
 from typing import Any, cast
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from ritornello.models.theme.encoding.events import sounding_events
 from ritornello.models.theme.encoding.grid import (
@@ -19,15 +20,18 @@ from ritornello.models.theme.encoding.grid import (
 from ritornello.models.theme.encoding.tables import (
     BAR,
     CHORD,
+    COUNTS,
     EVENT,
     FINENESS,
     FOREVER,
+    OFFBEAT_LEVELS,
     PHRASE,
     SETTING,
     Stream,
 )
 from ritornello.models.theme.generation.brief import Brief, Voice
-from ritornello.models.theme.generation.choices import (
+from ritornello.models.theme.generation.difficulty import LEVELS, grid_of
+from ritornello.models.theme.generation.rules import (
     ANY_TONE,
     GUIDE,
     MAY_STRIKE,
@@ -35,23 +39,22 @@ from ritornello.models.theme.generation.choices import (
     NEVER_STRIKE,
     Rules,
 )
-from ritornello.models.theme.generation.difficulty import LEVELS, grid_of
 from ritornello.models.theme.network.answers import has_hands
 from ritornello.models.theme.plan.entries import anchors_of
 from ritornello.models.theme.plan.lending import PERIOD
 from ritornello.music.cadences import CADENCES
-from ritornello.music.chords import classes_to_mask
+from ritornello.music.chords import Chord, classes_to_mask
 from ritornello.music.instruments import Seat
 from ritornello.music.keys import MODES, Key
 from ritornello.music.notes import LEFT, LOWEST_KEY, Bools, Ints
 
 _LOWEST_CEILING = 63 - LOWEST_KEY  # under a low melody there would be too little room
-_ROOT_AND_THIRDS = 0b11001
+_LEADING_HOME = classes_to_mask((0, 2, 3, 4, 7, 10, 11))  # the degrees before a closing tonic
 _NEAR_SKELETON = 7  # semitones
 _HAND_FOR_TUNE = 9  # semitones under a tune within which the same hand can add notes
 
 
-def rules_of(voice: Voice, brief: Brief, *, in_choir: bool, is_last: bool) -> Rules:
+def rules_of(voice: Voice, brief: Brief, *, in_choir: bool) -> Rules:
     level, instrument, setting = (
         LEVELS[brief.difficulty],
         voice.seat.instrument,
@@ -63,6 +66,12 @@ def rules_of(voice: Voice, brief: Brief, *, in_choir: bool, is_last: bool) -> Ru
     if instrument.is_drum:
         return rules._replace(span=KEYS, fingers=4)
     rules = rules._replace(is_square=level.fingers <= 2)
+    if voice.is_line:
+        rules = rules._replace(fingers=1)
+    if voice.is_line or setting[SETTING.is_line]:
+        rules = rules._replace(
+            leap=7 if instrument.family == "voice" else 12 if voice.seat.role != "tune" else 9
+        )
     if not rules.has_hands:
         rules = rules._replace(span=28 if "guitar" in instrument.family else 36)
     if level.is_diatonic:
@@ -70,112 +79,204 @@ def rules_of(voice: Voice, brief: Brief, *, in_choir: bool, is_last: bool) -> Ru
         rules = rules._replace(scale=_on_keys(classes_to_mask(scale), setting))
     follows = in_choir and voice.seat.role != "tune"
     if follows:
-        return rules._replace(leads_voices=True, doubling=8.0 if is_last else 2.5)
+        return rules._replace(leads_voices=True, doubling=2.5)
     return rules._replace(doubling=1.5 * (voice.seat.role == "inner" and instrument.is_line))
 
 
 def guide_of(
     voice: Voice, written: Sequence[tuple[Seat, Stream]], brief: Brief, *, in_choir: bool
 ) -> Table:
-    stream, role = voice.stream, voice.seat.role
-    size = brief.end + 3 * WAIT
-    guide = np.zeros((size, len(GUIDE)), np.int32)
-    guide[:, [GUIDE.tones, GUIDE.top_tones, GUIDE.ceiling]] = ANY_TONE, ANY_TONE, REST
-    onset, slots = guide[:, GUIDE.onset], np.arange(size)
-    number = np.searchsorted(stream.bars[:-1, BAR.line], slots, side="right") - 1
-    bars = stream.bars[number]
-    place = slots - bars[:, BAR.downbeat]
-    plays = (bars[:, BAR.onsets] != 0) & (slots >= brief.start) & (slots < brief.end)
-    onset[:] = plays & _on_grid(place, bars[:, BAR.fineness], grid_of(brief, stream.bars[-3]))
-    chords = stream.chords[np.searchsorted(stream.chords[:, CHORD.start], slots, "right") - 1]
-    is_known = (chords[:, CHORD.root] >= 0) & (role != "drums")
-    tones = np.where(is_known, _on_keys(chords[:, CHORD.tones], stream.setting), ANY_TONE)
-    bass = np.where(
-        is_known, _on_keys(1 << chords[:, CHORD.bass].clip(0), stream.setting), ANY_TONE
-    )
-    changes, beats = is_known & (chords[:, CHORD.start] == slots), place % bars[:, BAR.beat] == 0
-
-    def strike(times: ArrayLike | Bools) -> None:
-        onset[times] *= np.where(onset[times] == MAY_STRIKE, MUST_STRIKE, 1)  # type: ignore[index]
-
-    if role in ("solo", "tune"):
-        for start, arrival, cadence, goal in stream.phrases[1:-1].tolist():
-            if brief.start <= start < brief.end and (place[start] or start == brief.start):
-                strike(
-                    [
-                        start,
-                        min(
-                            start - place[start] + bars[start, BAR.length] * bool(place[start]),
-                            size - 1,
-                        ),
-                    ][: 1 + (start == brief.start or in_choir)]
-                )
-            if cadence > 0 and brief.start <= arrival < brief.end:
-                strike(arrival)
-                tonic = _on_keys(1 << goal, stream.setting) & tones[arrival]
-                is_perfect = CADENCES[cadence] == "perfect" and tonic
-                guide[arrival, GUIDE.top_tones] = tonic if is_perfect else tones[arrival]
-        if stream.setting[SETTING.is_line]:
-            _breathe(guide, stream, number, brief)
-    if brief.difficulty == "beginner":
-        onset *= beats | (role != "bass")
-        strike(place == 0)
-    is_strict = in_choir or LEVELS[brief.difficulty].fingers <= 2
-    if is_strict or brief.keeps_chords:
-        is_lead = role in ("solo", "tune")
-        held_to = changes if is_lead and not in_choir else (beats & is_known) | changes
-        for seat, other in written if in_choir else ():
-            times = other.events[EVENT.time]
-            held_to[times[times < size]] |= seat.role == "tune"
-        guide[held_to, GUIDE.tones] = tones[held_to]
-        if in_choir or not is_lead:
-            strike(changes)
-    if role == "bass":
-        # A singer may take the third, or the root for the third, to get out of parallels.
-        either = (
-            _on_keys(_raised(_ROOT_AND_THIRDS, chords[:, CHORD.root].clip(0)), stream.setting)
-            & tones
-        )
-        guide[changes, GUIDE.top_tones] = (bass | either * in_choir)[changes]
-    guide[:, GUIDE.chord] = tones if role not in ("solo", "tune") else ANY_TONE
-    _keep_rhythms(guide, stream, number)
-    _keep_clear(guide, voice, written, in_choir)
+    """Each rule may overrule those before it."""
+    guide = _Guide(voice, written, brief, in_choir)
+    if guide.leads:
+        guide.shape_phrases()
+    guide.follow_chords()
+    if voice.figures.size or voice.is_line or voice.seat.role == "bass":
+        guide.carry_bass()
+    _keep_rhythms(guide.table, voice.stream, guide.number)
+    _keep_clear(guide.table, voice, written)
+    if voice.main_notes.size:
+        guide.keep_to_main_notes()
     if voice.skeleton.size:
-        times, keys, lengths, is_given = voice.skeleton[
-            [EVENT.time, EVENT.key, EVENT.length, EVENT.given]
-        ]
-        onset[:], onset[times], guide[times, GUIDE.hold] = NEVER_STRIKE, MUST_STRIKE, lengths
-        leeway = _NEAR_SKELETON * (1 - is_given)
-        guide[times, GUIDE.floor], guide[times, GUIDE.ceiling] = keys - leeway, keys + leeway
-        guide[times, GUIDE.top_tones] = np.where(is_given, 1 << keys % 12, ANY_TONE)
+        guide.keep_to_skeleton()
+    guide.close()
+    return guide.table
 
-    if (last := brief.closing) is not None:
-        onset[last], onset[last + 1 :] = MUST_STRIKE * plays[last], NEVER_STRIKE
-        guide[last, [GUIDE.tones, GUIDE.hold, GUIDE.keeps_figure]] = tones[last], LONGEST, 0
-        guide[last, GUIDE.top_tones] = (
-            bass[last] if role == "bass" else guide[last, GUIDE.top_tones]
-        )
-        if role == "bass":
-            guide[last, GUIDE.ceiling] = min(
-                guide[last, GUIDE.ceiling], stream.setting[SETTING.low] + 14
+
+class _Guide:
+    """A guide in the making. Its other arrays also have a row for each slot."""
+
+    def __init__(
+        self, voice: Voice, written: Sequence[tuple[Seat, Stream]], brief: Brief, in_choir: bool
+    ) -> None:
+        self.voice, self.written, self.brief, self.in_choir = voice, written, brief, in_choir
+        self.stream = stream = voice.stream
+        self.leads = voice.seat.role in ("solo", "tune")
+        self.slots = slots = np.arange(brief.end + 3 * WAIT)
+        self.number = np.searchsorted(stream.bars[:-1, BAR.line], slots, side="right") - 1
+        self.bars = bars = stream.bars[self.number]
+        self.place = slots - bars[:, BAR.downbeat]
+        self.beats = self.place % bars[:, BAR.beat] == 0
+        self.plays = (bars[:, BAR.onsets] != 0) & (slots >= brief.start) & (slots < brief.end)
+        chords = stream.chords[np.searchsorted(stream.chords[:, CHORD.start], slots, "right") - 1]
+        self.is_known = (chords[:, CHORD.root] >= 0) & (voice.seat.role != "drums")
+        self.changes = self.is_known & (chords[:, CHORD.start] == slots)
+        self.tones, self.bass, self.scales = (
+            np.where(self.is_known, _on_keys(degrees, stream.setting), ANY_TONE)
+            for degrees in (
+                chords[:, CHORD.tones],
+                1 << chords[:, CHORD.bass].clip(0),
+                _scales(stream, chords, bars),
             )
-    stops = (
-        onset == MUST_STRIKE if stream.setting[SETTING.is_line] else changes & brief.keeps_chords
+        )
+        self.table = table = np.zeros((len(slots), len(GUIDE)), np.int32)
+        table[:, [GUIDE.tones, GUIDE.top_tones, GUIDE.ceiling]] = ANY_TONE, ANY_TONE, REST
+        table[:, GUIDE.chord], table[:, GUIDE.scale] = self.tones, self.scales
+        self.onset = table[:, GUIDE.onset]
+        grid = grid_of(brief, stream.bars[-3])
+        self.onset[:] = self.plays & _on_grid(self.place, bars[:, BAR.fineness], grid)
+        if brief.difficulty == "beginner":
+            self.onset *= self.beats | (voice.seat.role != "bass")
+            self._strike(self.place == 0)
+
+    def _strike(self, times: Any) -> None:
+        self.onset[times] *= np.where(self.onset[times] == MAY_STRIKE, MUST_STRIKE, 1)
+
+    def shape_phrases(self) -> None:
+        """A phrase begins on its upbeat, and arrives on its chord. A period ends at rest."""
+        stream, brief, table = self.stream, self.brief, self.table
+        phrases, opening = stream.phrases[1:].tolist(), anchors_of(stream)[0][:1].sum()
+        for (start, arrival, cadence, goal), (after, *_) in pairwise(phrases):
+            if brief.start <= start < brief.end and (self.place[start] or start == brief.start):
+                downbeat = start + -self.place[start] % self.bars[start, BAR.length]
+                is_firm = (start == brief.start or self.in_choir) and downbeat < len(table)
+                self._strike([start, downbeat][: 1 + is_firm])
+            if cadence <= 0 or not brief.start <= arrival < brief.end:
+                continue
+            self._strike(arrival)
+            tonic = _on_keys(1 << goal, stream.setting) & self.tones[arrival]
+            is_perfect = CADENCES[cadence] == "perfect" and tonic
+            table[arrival, GUIDE.top_tones] = tonic if is_perfect else self.tones[arrival]
+            if not stream.setting[SETTING.is_line]:
+                continue
+            if is_perfect:
+                before = slice(max(arrival - self.bars[arrival, BAR.beat], 0), arrival)
+                near = _on_keys(_raised(_LEADING_HOME, goal), stream.setting) & self.scales[before]
+                table[before, GUIDE.top_tones] = np.where(near, near, ANY_TONE)
+            if arrival < after < FOREVER and (self.number[arrival] + 1 - opening) % PERIOD == 0:
+                is_accompanied = brief.is_stock and stream.setting[SETTING.ensemble] > 1
+                hold = min(after - arrival, WAIT if is_accompanied else SLOTS_PER_QUARTER)
+                table[arrival, GUIDE.hold] = hold
+                self.onset[arrival + 1 : arrival + hold] = NEVER_STRIKE
+
+    def follow_chords(self) -> None:
+        bars, beats, changes = self.bars, self.beats, self.changes
+        onsets = COUNTS[bars[:, BAR.onsets].clip(0)]
+        is_slow = (onsets > 0) & (onsets * bars[:, BAR.beat] <= bars[:, BAR.length])
+        stress = 4 * beats + 8 * changes + 10 * (is_slow & beats)
+        self.table[:, GUIDE.unchordal] = stress + (0 if self.leads else 5 + 10 * beats)
+        is_strict = self.in_choir or LEVELS[self.brief.difficulty].fingers <= 2
+        if is_strict or self.brief.keeps_chords:
+            is_free = self.leads and not self.in_choir
+            held_to = changes | (beats & (not is_free))
+            self.table[held_to, GUIDE.tones] = self.tones[held_to]
+            if not is_free:
+                self._strike(changes)
+        if self.voice.figures.size:
+            self.table[:, GUIDE.tones] = self.tones
+
+    def carry_bass(self) -> None:
+        """Unless there is a bass already, each chord begins on its own."""
+        if any(seat.role == "bass" for seat, _ in self.written):
+            return
+        downbeats = self.is_known & (self.place == 0)
+        is_first = downbeats & (self.slots < self.brief.start + self.bars[:, BAR.length])
+        begins = self.changes | is_first
+        self._strike(downbeats & begins)
+        if not self.voice.figures.size:
+            self.table[begins, GUIDE.top_tones] = self.bass[begins]
+
+    def keep_to_main_notes(self) -> None:
+        """Between them, a singer only repeats a note with the tune, or passes on by step."""
+        table, slots, (times, keys, lowest, highest) = self.table, self.slots, self.voice.main_notes
+        latest = (np.searchsorted(times, slots, "right") - 1).clip(0)
+        is_free = ~np.isin(slots, times)
+        if self.in_choir:
+            beat, sung = self.bars[-1, BAR.beat], self.written[0][1].events[EVENT.time]
+            lead_in = beat // 3 if beat % 9 == 0 else np.minimum(np.diff(times) // 2, beat)
+            is_free &= np.isin(slots, (times[1:] - lead_in)[(lowest != highest)[:-1]])
+            self.onset *= is_free | np.isin(slots, [*times, *sung])
+            table[:, GUIDE.like : GUIDE.keeps_figure + 1] = 0
+        table[:, GUIDE.floor] = np.where(is_free, lowest[latest], keys[latest])
+        table[:, GUIDE.ceiling] = np.where(is_free, highest[latest], keys[latest])
+        table[times, GUIDE.top_tones] = table[times, GUIDE.tones] = 1 << keys % 12
+        is_on_time = self.changes & (self.bars[:, BAR.offbeat] < OFFBEAT_LEVELS - 2)
+        self._strike(times[self.in_choir | is_on_time[times]])
+
+    def keep_to_skeleton(self) -> None:
+        table, skeleton = self.table, self.voice.skeleton
+        times, keys, is_given = skeleton[[EVENT.time, EVENT.key, EVENT.given]]
+        self.onset[np.isin(self.number, self.number[times])] = NEVER_STRIKE
+        self.onset[times], table[times, GUIDE.hold] = MUST_STRIKE, skeleton[EVENT.length]
+        leeway = _NEAR_SKELETON * (1 - is_given)
+        table[times, GUIDE.floor], table[times, GUIDE.ceiling] = keys - leeway, keys + leeway
+        table[times, GUIDE.top_tones] = np.where(is_given, 1 << keys % 12, ANY_TONE)
+        given = times[is_given > 0]
+        table[given, GUIDE.chord] = table[given, GUIDE.scale] = ANY_TONE
+
+    def close(self) -> None:
+        """The last chord, and how long a note may last before the next that is due."""
+        table, brief, onset, setting = self.table, self.brief, self.onset, self.stream.setting
+        onset[brief.end :] = MAY_STRIKE  # it is never written, but the last note can lead there
+        if (last := brief.closing) is not None:
+            onset[last], onset[last + 1 :] = MUST_STRIKE * self.plays[last], NEVER_STRIKE
+            table[last, [GUIDE.tones, GUIDE.hold, GUIDE.keeps_figure]] = (
+                self.tones[last],
+                LONGEST,
+                0,
+            )
+            if self.voice.seat.role == "bass" and not self.voice.main_notes.size:
+                table[last, GUIDE.top_tones] = self.bass[last]
+                table[last, GUIDE.ceiling] = min(
+                    table[last, GUIDE.ceiling], setting[SETTING.low] + 14
+                )
+        stops = (
+            onset == MUST_STRIKE if setting[SETTING.is_line] else self.changes & brief.keeps_chords
+        )
+        times = np.append(np.flatnonzero(stops[: brief.end]), brief.end)
+        following = times[np.searchsorted(times[:-1], self.slots, side="right")]
+        table[:, GUIDE.limit] = np.clip(following - self.slots, 1, LONGEST)
+
+
+def _scales(stream: Stream, chords: Table, bars: Table) -> Ints:
+    """At each time, the local key's scale, as degrees, with those that the chord alters."""
+    local, setting = bars[:, BAR.local_key], stream.setting
+    modes = np.where(
+        (local < 0) | (local == 12 * setting[SETTING.minor]), setting[SETTING.mode], local // 12
     )
-    stop_times = np.append(np.flatnonzero(stops[: brief.end]), brief.end)
-    following = stop_times[np.searchsorted(stop_times[:-1], slots, side="right")]
-    guide[:, GUIDE.limit] = np.clip(following - slots, 1, LONGEST)
-    return guide
+    cases = modes * 12 + local.clip(0) % 12 << 16 | chords[:, CHORD.root].clip(0) << 12
+    kinds, kind = np.unique(cases | chords[:, CHORD.tones].clip(0), return_inverse=True)
+    scales = np.array(
+        [
+            _scale_under(*divmod(case >> 16, 12), case >> 12 & 15, case & ANY_TONE)
+            for case in kinds.tolist()
+        ]
+    )
+    return cast(Ints, scales[kind])
 
 
-def _breathe(guide: Table, stream: Stream, bar: Ints, brief: Brief) -> None:
-    """A line rests on the cadence that ends a period, for a quarter or until its next phrase."""
-    phrases, anchors = stream.phrases[1:-1], anchors_of(stream)[0]
-    for (_, arrival, cadence, _), after in zip(phrases, phrases[1:, PHRASE.start], strict=False):
-        is_new = cadence > 0 and brief.start <= arrival < min(after, brief.end)
-        if is_new and (bar[arrival] + 1 - anchors[0]) % PERIOD == 0:
-            hold = guide[arrival, GUIDE.hold] = min(SLOTS_PER_QUARTER, after - arrival)
-            guide[arrival + 1 : arrival + hold, GUIDE.onset] = NEVER_STRIKE
+@cache
+def _scale_under(mode: int, tonic: int, root: int, tones: int) -> int:
+    scale = set(Key.of(tonic, mode=MODES[mode]).scale)
+    chord = Chord(root, tones, root)
+    is_diminished = 6 in chord.steps and 7 not in chord.steps
+    for step, note in zip(chord.steps, chord.pitch_classes, strict=True):
+        if note not in scale:
+            is_raised = step in (2, 4, 7, 9, 11) or (step == 0 and is_diminished)
+            scale -= {(note + (-1 if is_raised else 1)) % 12}
+    if MODES[mode] == "minor" and tones >> (tonic + 11) % 12 & 1:
+        scale |= {(tonic + 9) % 12}  # on the way up to the leading note
+    return classes_to_mask(scale) | tones
 
 
 def _on_keys(degrees: Any, setting: Table) -> Any:
@@ -211,11 +312,9 @@ def _keep_rhythms(guide: Table, stream: Stream, bar: Ints) -> None:
     guide[:, GUIDE.keeps_figure] = ((lags > 0) & (bars[:, BAR.keeps_figure] > 0))[bar]
 
 
-def _keep_clear(
-    guide: Table, voice: Voice, written: Sequence[tuple[Seat, Stream]], in_choir: bool
-) -> None:
-    """Stay under the tune; and in a choir, between one's neighbours."""
-    seat, floor, ceiling = voice.seat, guide[:, GUIDE.floor], guide[:, GUIDE.ceiling]
+def _keep_clear(guide: Table, voice: Voice, written: Sequence[tuple[Seat, Stream]]) -> None:
+    """Stay under the tune."""
+    seat, ceiling = voice.seat, guide[:, GUIDE.ceiling]
     for other, stream in written if seat.role != "drums" else ():
         notes = sounding_events(stream.events)
         if not notes.size or other.role == "drums":
@@ -223,20 +322,12 @@ def _keep_clear(
         tops = notes[:, np.diff(notes[EVENT.time], prepend=-1) != 0]
         latest = (np.searchsorted(tops[EVENT.time], np.arange(len(guide)), "right") - 1).clip(0)
         keys, is_same_player = tops[EVENT.key, latest], other.name == seat.name
-        if in_choir and other.role != "tune" and other.instrument.middle < seat.instrument.middle:
-            np.maximum(floor, keys + (other.role == "bass"), out=floor)
-        elif in_choir:
-            np.minimum(ceiling, keys - 7 * (seat.role == "bass"), out=ceiling)
-            if seat.role == "inner" and other.instrument.middle - seat.instrument.middle < 8:
-                np.maximum(floor, keys - 12, out=floor)
-        elif other.role == "tune" and is_same_player:
+        if other.role == "tune" and is_same_player:
             np.minimum(ceiling, keys - 1, out=ceiling)
             guide[:, GUIDE.reach] = (
                 REST if voice.hand == LEFT else np.maximum(keys - _HAND_FOR_TUNE, 1)
             )
-        elif (
-            other.role == "tune"
-            and seat.role in ("inner", "bass")
-            and other.instrument.middle >= seat.instrument.middle
+        elif other.role == "tune" and (
+            other.instrument.middle >= seat.instrument.middle or voice.figures.size
         ):
             np.minimum(ceiling, np.maximum(keys, _LOWEST_CEILING), out=ceiling)

@@ -1,34 +1,48 @@
 """Writing the voices one after another, each against those that are already there."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
 
 from ritornello.models.theme.encoding.events import in_order, sounding_events, with_rests
-from ritornello.models.theme.encoding.grid import Table
+from ritornello.models.theme.encoding.grid import WAIT, Table
 from ritornello.models.theme.encoding.streams import listening
 from ritornello.models.theme.encoding.tables import (
     BAR,
+    CHORD,
+    ECHOES,
     EVENT,
-    PHRASE,
+    NO_ECHO,
+    RHYTHM,
     SETTING,
-    SHIFT_REACH,
-    SOLO,
-    TUNE,
     WRITING_ORDER,
     Stream,
 )
-from ritornello.models.theme.generation.brief import Brief, Voice
+from ritornello.models.theme.generation.brief import MAIN, Brief, Voice, is_choir, sings
 from ritornello.models.theme.generation.difficulty import ease
+from ritornello.models.theme.generation.doubling import doubled
+from ritornello.models.theme.generation.drumming import with_backbeat
 from ritornello.models.theme.generation.faults import Faults
 from ritornello.models.theme.generation.guides import guide_of, rules_of
+from ritornello.models.theme.generation.passages import FIGURE_DRAFTS, passages_of
+from ritornello.models.theme.generation.patterns import (
+    Pattern,
+    Place,
+    figure_faults,
+    patterned_events,
+)
 from ritornello.models.theme.generation.sampler import Job, Passage, Writer
-from ritornello.models.theme.plan.entries import anchors_of
+from ritornello.models.theme.generation.voicing import MOST_LINES, main_notes
 from ritornello.models.theme.plan.harmony import reconcile
-from ritornello.models.theme.plan.lending import LITERAL, PERIOD
+from ritornello.models.theme.plan.lending import CLOSE, LITERAL
 from ritornello.models.theme.plan.profiles import NO_PROFILE
 from ritornello.music.instruments import ROLES, Seat
+from ritornello.music.notes import LOWEST_KEY
+
+_HIGHEST_ANSWER = 65 - LOWEST_KEY
 
 
 def write_voices(
@@ -41,81 +55,149 @@ def write_voices(
     written = list(given)
     results: dict[int, Table] = {}
     has_choir = is_choir([*(voice.seat for voice in voices), *(seat for seat, _ in given)])
-    order = sorted(
-        range(len(voices)), key=lambda n: WRITING_ORDER.index(ROLES.index(voices[n].seat.role))
+    waiting = dict(
+        sorted(enumerate(voices), key=lambda v: WRITING_ORDER.index(ROLES.index(v[1].seat.role)))
     )
-    for n in order:
-        voice = voices[n]
-        in_choir = has_choir and _sings(voice.seat)
-        is_last = not any(_sings(voices[m].seat) for m in order[len(results) + 1 :])
+    while waiting:
+        if len(written) == 1:
+            waiting |= _with_main_notes(waiting, written[0], brief, has_choir)
+        n = next(iter(waiting))
+        voice = waiting.pop(n)
+        in_choir = has_choir and sings(voice.seat)
         first = int(np.searchsorted(voice.stream.bars[:, BAR.line], brief.start, side="right")) - 1
         ease(voice.stream, brief, first)
         reconcile(voice.stream, first)
-        stream = listening(voice.stream, [stream for _, stream in written])
-        guide = guide_of(voice, written, brief, in_choir=in_choir)
-        notes = stream.events
-        events = yield Job(
-            stream._replace(
-                events=with_rests(notes[:, notes[EVENT.time] < brief.start], brief.start)
-            ),
-            notes[:, notes[EVENT.given] == 1],
-            passages_of(stream, brief.start, brief.end),
-            guide,
-            rules_of(voice, brief, in_choir=in_choir, is_last=is_last),
-            brief.style,
-            voice.profile if brief.difficulty in (None, "hard") else NO_PROFILE,
-            brief.temperature_of(voice),
-            brief.rng,
-            Faults(stream, brief.guard, in_choir, is_all_new=not given),
-            share=share / len(voices),
-        )
-        events = sounding_events(events)
-        times = events[EVENT.time]
-        new = events[:, (times >= brief.start) & (times < brief.end) & (events[EVENT.given] == 0)]
-        new[EVENT.length] = np.minimum(new[EVENT.length], brief.end - new[EVENT.time])
-        if stream.setting[SETTING.is_line]:  # a repeat may cut into the note before it
-            new[EVENT.length] = np.minimum(
-                new[EVENT.length], np.diff(new[EVENT.time], append=brief.end)
+        job_for = partial(_job, written=written, in_choir=in_choir, is_all_new=not given)
+        place = Place.of(voice, written)
+        if voice.figures.size:
+            new = yield from _in_patterns(voice, place, brief, job_for, share / len(voices))
+        else:
+            voice = _answering(voice, place.tune)
+            new = _new_events(
+                (yield job_for(voice, brief, share=share / len(voices))), voice, brief
             )
-        if voice.hand is not None:
-            new[EVENT.hand] = voice.hand
-        results[n] = new
+        if brief.is_stock and voice.seat.role == "drums":
+            new = with_backbeat(new, voice.stream.bars, brief.closing or brief.end)
+        if in_choir and voice.seat.role != "tune":
+            _sustain(new, place.tune)
+        results[n] = new = doubled(voice, new, place.tune, brief)
         whole = in_order(np.hstack([voice.stream.events, new]))
         written.append((voice.seat, voice.stream._replace(events=whole)))
     return [results[n] for n in range(len(voices))]
 
 
-def is_choir(seats: Sequence[Seat]) -> bool:
-    return sum(map(_sings, seats)) >= 3
+def _job(
+    voice: Voice,
+    brief: Brief,
+    written: Sequence[tuple[Seat, Stream]],
+    *,
+    in_choir: bool,
+    is_all_new: bool,
+    share: float,
+) -> Job:
+    stream = listening(voice.stream, [stream for _, stream in written])
+    notes = stream.events
+    return Job(
+        stream._replace(events=with_rests(notes[:, notes[EVENT.time] < brief.start], brief.start)),
+        notes[:, notes[EVENT.given] == 1],
+        passages_of(stream, brief.start, brief.end, picks_groove=brief.is_stock),
+        guide_of(voice, written, brief, in_choir=in_choir),
+        rules_of(voice, brief, in_choir=in_choir),
+        brief.style,
+        NO_PROFILE
+        if brief.difficulty not in (None, "hard") or (brief.is_stock and voice.seat.role == "drums")
+        else voice.profile,
+        brief.temperature_of(voice),
+        brief.rng,
+        Faults(stream, brief.guard, in_choir, is_all_new, brief.is_stock),
+        share=share,
+    )
 
 
-def _sings(seat: Seat) -> bool:
-    return seat.instrument.family == "voice" and seat.instrument.is_line
-
-
-def passages_of(stream: Stream, start: int, end: int) -> list[Passage]:
-    """A passage for each phrase, and for each stretch that repeats an earlier one note for note."""
-    bars, starts = stream.bars[:-1], stream.phrases[1:-1, PHRASE.start]
-    lines, numbers = bars[:, BAR.line], np.arange(len(bars))
-    is_literal = (bars[:, BAR.echo] == LITERAL) & (bars[:, BAR.echo_shift] == SHIFT_REACH)
-    by_bar = is_literal * (lines - lines[(numbers - bars[:, BAR.echo_lag]).clip(0, numbers)])
-    lags = np.repeat(by_bar, np.diff(stream.bars[:, BAR.line]))[:end]
-    anchors, upbeats = anchors_of(stream)
-    leads = stream.setting[SETTING.role] in (SOLO, TUNE)
-    if not (leads or (len(upbeats) and upbeats[0] and bars[max(anchors[0] - 1, 0), BAR.onsets])):
-        upbeats = np.zeros_like(upbeats)
-    for bar, upbeat in zip(anchors, upbeats, strict=True):
-        opening = lines[bar] - upbeat
-        lags[opening : lines[bar]] = by_bar[bar] * (
-            opening - by_bar[bar] in starts or by_bar[bar] == by_bar[bar - 1]
+def _new_events(events: Table, voice: Voice, brief: Brief) -> Table:
+    events = sounding_events(events)
+    times = events[EVENT.time]
+    new = events[:, (times >= brief.start) & (times < brief.end) & (events[EVENT.given] == 0)]
+    new[EVENT.length] = np.minimum(new[EVENT.length], brief.end - new[EVENT.time])
+    if voice.is_line or voice.stream.setting[SETTING.is_line]:  # a repeat may cut into a note
+        new[EVENT.length] = np.minimum(
+            new[EVENT.length], np.diff(new[EVENT.time], append=brief.end)
         )
-    openings = (lines[anchors] - upbeats) if len(anchors) else lines[::PERIOD]
-    openings = openings[openings < end]
-    edges = np.union1d(np.flatnonzero(np.diff(lags)) + 1, openings[lags[openings] == 0])
-    passages = []
-    for first, stop in pairwise([start, *edges[edges > start].tolist(), end]):
-        step = int(lags[first]) or stop - first
-        passages += [
-            Passage(at, min(at + step, stop), int(lags[first])) for at in range(first, stop, step)
-        ]
-    return passages
+    if voice.hand is not None:
+        new[EVENT.hand] = voice.hand
+    return new
+
+
+def _in_patterns(
+    voice: Voice, place: Place, brief: Brief, job_for: Callable[..., Job], share: float
+) -> Writer[Table]:
+    """Each figure is the best of a few drafts, over the first chord of its bar alone."""
+    patterns, stream = {}, voice.stream
+    for bar in (models := np.unique(voice.figures[voice.figures >= 0]).tolist()):
+        start, end = stream.bars[bar : bar + 2, BAR.line].tolist()
+        starts, bars = stream.chords[:, CHORD.start], stream.bars.copy()
+        bars[bar, ECHOES], bars[bar, RHYTHM] = NO_ECHO, 0
+        alone = stream._replace(
+            bars=bars, chords=stream.chords[(starts <= start) | (starts >= end)]
+        )
+        one_bar = replace(brief, start=start, end=end, closing=None)
+        job = job_for(replace(voice, stream=alone), one_bar, share=share / len(models))
+        faults = partial(figure_faults, alone, place, brief.bpm)
+        drawn = yield replace(
+            job, passages=[Passage(start, end, drafts=FIGURE_DRAFTS)], faults=faults
+        )
+        if (figure := _new_events(drawn, voice, one_bar)).size:
+            figure[EVENT.time] -= start
+            patterns[bar] = Pattern(figure, voice, place, job.rules)
+    return patterned_events(voice, patterns, brief)
+
+
+def _with_main_notes(
+    waiting: dict[int, Voice], lead: tuple[Seat, Stream], brief: Brief, has_choir: bool
+) -> dict[int, Voice]:
+    """The lines under a tune, if the harmony is theirs alone to make."""
+    under = {n: voice for n, voice in waiting.items() if sings(voice.seat) or not has_choir}
+    order = sorted(
+        under, key=lambda n: (under[n].seat.role == "bass", -under[n].seat.instrument.middle)
+    )
+    lines = [under[n] for n in order]
+    are_lines = all(v.seat.role in ("inner", "bass") and not v.stream.events.size for v in lines)
+    if not (are_lines and 2 <= len(lines) <= MOST_LINES and lead[1].setting[SETTING.is_line]):
+        return {}
+    tables = main_notes(lines, lead[1], brief, in_choir=has_choir)
+    for voice, table in zip(lines, tables, strict=True):
+        _free_repeats(voice.stream.bars, table)
+    return {n: replace(under[n], main_notes=t) for n, t in zip(order, tables, strict=True)}
+
+
+def _free_repeats(bars: Table, notes: Table) -> None:
+    """A bar comes back note for note only if its main notes, and the next one, are the same."""
+    edges = np.searchsorted(notes[MAIN.time], bars[:, BAR.line])
+    keys = [notes[MAIN.key, first : stop + 1].tolist() for first, stop in pairwise(edges)]
+    for bar in np.flatnonzero(bars[:-1, BAR.echo] == LITERAL):
+        if keys[bar] != keys[bar - bars[bar, BAR.echo_lag]]:
+            bars[bar, BAR.echo] = CLOSE
+
+
+def _answering(voice: Voice, tune: Table) -> Voice:
+    """In the bars that imitate, the voice has the tune's bar before, an octave or two lower."""
+    lines, answers = voice.stream.bars[:, BAR.line], [voice.skeleton]
+    for bar in voice.imitates.tolist():
+        answer = tune[:, slice(*np.searchsorted(tune[EVENT.time], lines[bar - 1 : bar + 1]))].copy()
+        answer[EVENT.time] += lines[bar] - lines[bar - 1]
+        answer[EVENT.key] -= 12 * (1 + (answer[EVENT.key].max(initial=0) > _HIGHEST_ANSWER + 12))
+        answer[EVENT.given] = 1
+        answers.append(answer)
+    return replace(voice, skeleton=np.hstack(answers))
+
+
+def _sustain(events: Table, tune: Table) -> None:
+    """A singer holds each note until the next, and breathes with the tune."""
+    if events.size and tune.size:
+        time, length = events[[EVENT.time, EVENT.length]]
+        following = np.append(time[1:], time[-1] + length[-1])
+        last = tune[:, (np.searchsorted(tune[EVENT.time], following) - 1).clip(0)]
+        until = np.minimum(following, last[EVENT.time] + last[EVENT.length])
+        events[EVENT.length] = np.where(
+            following - time <= WAIT, np.maximum(until - time, length), length
+        )

@@ -25,7 +25,7 @@ from ritornello.models.theme.features import steps
 from ritornello.models.theme.features.inputs import Inputs, empty_inputs, inputs_of
 from ritornello.models.theme.features.memory import fresh_memory
 from ritornello.models.theme.generation import choices
-from ritornello.models.theme.generation.choices import GUIDE, Rules
+from ritornello.models.theme.generation.rules import GUIDE, Rules
 from ritornello.models.theme.generation.steering import fresh_steering
 from ritornello.models.theme.network import layers
 from ritornello.models.theme.network.answers import CHOICE
@@ -41,12 +41,14 @@ Result = TypeVar("Result")
 class Passage(NamedTuple):
     """The slots from `start` up to `end`.
 
-    With a `lag`, they repeat those that many slots earlier.
+    With a `lag`, they repeat those that many slots earlier. Otherwise, of at least so many
+    `drafts`, the one with the least wrong is kept.
     """
 
     start: int
     end: int
     lag: int = 0
+    drafts: int = 1
 
 
 @dataclass(frozen=True)
@@ -65,8 +67,6 @@ class Job:
     faults: Callable[[Table, Passage], float]
     """Given the events so far, how much is wrong with their last passage: from 1 up, it is
     redrafted."""
-    drafts: int = 1
-    """Of this many drafts of each passage, the one with the least wrong is kept."""
     share: float = 1.0  # of its piece
     watch: Callable[[Inputs, Table, bool], None] | None = None
     """Is shown each step's inputs, in which only what could have been drawn is allowed; its event
@@ -157,7 +157,7 @@ class _Take:
         passage, drafts = self.passages[0], self.drafts
         drafts.append((self.job.faults(self.events, passage), _between(self.events, *passage[:2])))
         least, best = min(drafts, key=lambda draft: draft[0])
-        is_done = len(drafts) >= (self.job.drafts if least < 1 else TRIES)
+        is_done = len(drafts) >= (passage.drafts if least < 1 else TRIES)
         if not is_done or best is not drafts[-1][1]:
             self.i, arrays = self.saved
             for array, saved in zip(self._changing(), arrays, strict=True):

@@ -64,6 +64,15 @@ TEXTURES = {
         Figures("1|.|.|.", ".|c|c|c", "1|c|c|c"), _OOM_PAH_PAH, _LILT, (120, 168), "3/4", 0.5
     ),
     "stride": Texture(Figures("1|.|5|.", ".|c .", "1|c .|5|c ."), _OOM_PAH_PAH, _LILT, (120, 170)),
+    "ragtime": Texture(Figures("1 .|5 .", ". c", "1 c|5 c"), _OOM_PAH_PAH, _LILT, (72, 88), "2/4"),
+    "nocturne": Texture(
+        _left("1 5 8|t 8 5", "c|-"),
+        _left("1 5|t 8|t 5", "c|-|-"),
+        _left("1 5 8|t 8 5", "c"),
+        (60, 76),
+        pedal=0.9,
+        has_bass_line=False,
+    ),
     "alberti": Texture(
         _left("l h|m h"), _left("l h|m h|m h"), _left("l m h"), (100, 144), has_bass_line=False
     ),
@@ -181,8 +190,9 @@ class _Player:
         if step == "." or chord is None:
             return []
         bass = self.lowest + (chord.bass - self.lowest) % 12
-        _, third, fifth = (*chord.triad.pitch_classes, chord.root)[:3]
-        above = {"3": third, "t": third, "5": fifth if fifth != chord.bass else chord.root}
+        upper = sorted({(c - bass) % 12 for c in chord.triad.pitch_classes} - {0})
+        third, fifth = bass + upper[0], bass + upper[-1]
+        above = {"3": third, "t": third, "5": fifth}
         if step == "c":
             pitches = self.voicings.get(row) or self.voicings.setdefault(
                 row, self._voicing(chord, row)
@@ -190,16 +200,16 @@ class _Player:
         elif step in "lmh":
             low = _CLOSE_BASS[0] + (chord.bass - _CLOSE_BASS[0]) % 12
             low -= 12 * (low + 7 >= self._ceiling(row))
-            upper = sorted({(c - low) % 12 for c in chord.pitch_classes} - {0}) or [12]
-            pitches = [low + {"l": 0, "m": upper[0], "h": upper[-1]}[step]]
+            close = sorted({(c - low) % 12 for c in chord.pitch_classes} - {0}) or [12]
+            pitches = [low + {"l": 0, "m": close[0], "h": close[-1]}[step]]
         elif step == ">":
             goal = self.lowest + ((self._chord(after) or chord).bass - self.lowest) % 12
             pitches = [goal - 1 if goal > self.lowest else goal + 2]
         elif step in above:
-            pitch = bass + (above[step] - bass) % 12
+            pitch = above[step]
             pitches = [pitch + 12 if step == "t" and pitch + 12 < self._ceiling(row) else pitch]
         else:
-            octave = bass + 12 if bass + 12 < self._ceiling(row) else bass + (third - bass) % 12
+            octave = bass + 12 if bass + 12 < self._ceiling(row) else third
             pitches = {"1": [bass], "8": [octave], "o": [bass, bass + 12]}[step]
         low, high = self.instrument.low, self.instrument.high
         pitches = [

@@ -7,7 +7,7 @@ import numpy as np
 
 from ritornello.models.theme.encoding.grid import Table
 from ritornello.models.theme.encoding.tables import BAR, HIDDEN, SETTING, SOLO, Stream
-from ritornello.models.theme.generation.brief import Voice
+from ritornello.models.theme.generation.brief import Voice, is_choir
 from ritornello.models.theme.generation.difficulty import five_finger_position
 from ritornello.models.theme.plan.analysis import cast_as
 from ritornello.models.theme.plan.lending import PartModel
@@ -18,12 +18,17 @@ from ritornello.music.keys import Key
 from ritornello.music.notes import LEFT, RIGHT
 
 _RANGE_MARGIN, _NARROWEST_RANGE = 4, 16
+_LOWEST_OF_HYMN = 62
+_TUNES_RANGE = (59, 91)  # over its own accompaniment
 
 
 def divided(
-    seats: Sequence[Seat], source: Source, key: Key, difficulty: str | None
+    seats: Sequence[Seat], source: Source, key: Key, difficulty: str | None, *, by_hand: bool
 ) -> list[tuple[Seat, int | None]]:
-    """Each voice's seat and hand. A solo is a tune and then what goes under it, if plans allow."""
+    """Each voice's seat and hand. A solo is a tune and then what goes under it, if plans allow.
+
+    `by_hand` gives a keyboard's accompaniment to its left hand.
+    """
     can_split = source.parts[:, PART_TRAIT.role].tolist() != [SOLO]
     voices: list[tuple[Seat, int | None]] = []
     for seat in seats:
@@ -36,13 +41,18 @@ def divided(
                 voices.append((Seat(seat.name, fingers, cast(Role, role)), hand))
         elif seat.role == "solo" and can_split and not instrument.is_line:
             tune = instrument._replace(
-                is_line=True, low=max(instrument.low, min(55, instrument.high - 12))
+                is_line=True,
+                low=max(instrument.low, min(_TUNES_RANGE[0], instrument.high - 12)),
+                high=min(instrument.high, max(_TUNES_RANGE[1], instrument.low + 12)),
             )
-            under = LEFT if difficulty == "easy" and instrument.has_hands else None
+            under = LEFT if (by_hand or difficulty == "easy") and instrument.has_hands else None
             voices += [
                 (Seat(seat.name, tune, "tune"), RIGHT),
                 (seat._replace(role="chords"), under),
             ]
+        elif seat.role == "tune" and is_choir(seats):  # three voices need room under it
+            low = max(instrument.low, min(_LOWEST_OF_HYMN, instrument.high - 12))
+            voices.append((seat._replace(instrument=instrument._replace(low=low)), None))
         else:
             voices.append((seat, None))
     return voices

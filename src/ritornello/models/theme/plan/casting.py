@@ -19,7 +19,7 @@ from ritornello.music.notes import LOWEST_KEY, Floats, Ints
 
 _LINE_NAMES = {TUNE: "Melody", BASS: "Bass line"}
 CANDIDATES = 8
-_PER_RIVAL = 20  # pieces: where there are few, always the best would be always the same
+_PER_RIVAL = (20, 8)  # pieces: where there are few, always the best would be always the same
 _GOLDEN = (5**0.5 - 1) / 2
 _VARIETY = 60  # pieces
 _FAMILY_OF = np.array([FAMILIES.index(instrument.family) for instrument in INSTRUMENTS])
@@ -41,7 +41,11 @@ def suiting(
     traits = library.traits.astype(float)
     slots, beat = traits[:, TRAIT.bar_slots], traits[:, TRAIT.beat_slots]
     if meter is None:
-        weights = weights * np.where((slots >= 18) & (slots <= 72) & (slots // beat <= 4), 1, 0.01)
+        weights = weights * np.where(
+            (slots >= 18) & (slots <= 72) & (slots // beat <= 4) & ((beat > 6) | (slots == 18)),
+            1,
+            0.01,
+        )
     else:
         wanted = SLOTS_PER_QUARTER * np.array([meter.quarters, meter.beat])
         weights = weights * _near(slots, wanted[0], 0.4) * np.where(slots == wanted[0], 1, 0.002)
@@ -58,6 +62,13 @@ def suiting(
         weights = weights * _near(traits[:, TRAIT.notes_per_second], speed, 0.25)
         weights = weights * _near(traits[:, TRAIT.chord_size], chords, 0.35)
     return weights / float(weights.sum())
+
+
+def in_meters(library: PlanLibrary, meters: Sequence[Meter]) -> Floats:
+    """Weights that leave only the pieces in these meters."""
+    slots = library.traits[:, None, [TRAIT.bar_slots, TRAIT.beat_slots]] / SLOTS_PER_QUARTER
+    wanted = [(meter.quarters, meter.beat) for meter in meters]
+    return np.where((slots == wanted).all(axis=2).any(axis=1), 1, 1e-4)
 
 
 def _near(values: Floats, wanted: float, width: float) -> Floats:
@@ -135,14 +146,18 @@ def seats_of(source: Source) -> tuple[Seat, ...]:
     return tuple(seats)
 
 
-def draw_source(library: PlanLibrary, weights: Floats, bars: int, seed: int) -> int:
+def draw_source(
+    library: PlanLibrary, weights: Floats, bars: int, seed: int, *, is_choosy: bool = False
+) -> int:
     """A piece whose first `bars` make a theme: it sets out from home and comes to rest."""
     rng, weights = np.random.default_rng([seed, 1]), weights / weights.sum()
     # Seeds in a row spread evenly over the pieces, so that some takes show all of a small folder.
     first = int(weights.cumsum()[:-1].searchsorted((seed % 2**32 + 0.5) * _GOLDEN % 1))
     # Its rivals have its mode, since minor pieces leave home sooner and would seldom win.
     weights = weights * (library.traits[:, TRAIT.mode] == library.traits[first, TRAIT.mode])
-    rivals = min(int(weights.sum() ** 2 / (weights @ weights)) // _PER_RIVAL, CANDIDATES - 1)
+    rivals = min(
+        int(weights.sum() ** 2 / (weights @ weights)) // _PER_RIVAL[is_choosy], CANDIDATES - 1
+    )
     pieces = [first, *rng.choice(len(weights), rivals, p=weights / weights.sum())]
     sources = [library[int(piece)] for piece in pieces]
     fitness = [

@@ -14,9 +14,10 @@ from ritornello.models.theme.encoding.tables import BAR, EVENT, PHRASE, SETTING,
 from ritornello.models.theme.plan import triads
 from ritornello.models.theme.plan.beats import Beats, opening_bar
 from ritornello.models.theme.plan.chord_network import chord_chances
+from ritornello.models.theme.plan.chord_numbers import chord_of
 from ritornello.models.theme.plan.harmony import as_timeline
 from ritornello.models.theme.plan.lending import CLOSE, LITERAL
-from ritornello.models.theme.plan.progressions import Progressions, chord_of
+from ritornello.models.theme.plan.progressions import Progressions
 from ritornello.music.notes import Floats, Ints
 from ritornello.music.paths import cheapest_path
 

@@ -92,7 +92,13 @@ def spans_at(starts: Ints, frame: Stream) -> list[Span]:
     local = bars[np.searchsorted(bars[:, BAR.line], starts, side="right") - 1, BAR.local_key]
     modes = np.where(local == 12 * setting[SETTING.minor], setting[SETTING.mode], local // 12)
     places = places_of(starts, bars, frame.phrases)
-    return list(map(Span, (local % 12).tolist(), modes.tolist(), places.tolist()))
+    # A piece sets out in its key, and a key is not left on a chord that has yet to resolve.
+    is_plain = (starts < starts[0] + 2 * bars[-1, BAR.length]) | (np.diff(local, append=-1) != 0)
+    columns = local % 12, modes, places, is_plain
+    return [
+        Span(key, mode, place, is_plain=plain)
+        for key, mode, place, plain in zip(*(column.tolist() for column in columns), strict=True)
+    ]
 
 
 def as_timeline(starts: Sequence[int], chords: Sequence[Chord]) -> Table:

@@ -35,7 +35,7 @@ from ritornello.models.theme.plan.library import (
 from ritornello.models.theme.plan.profiles import NO_PROFILE
 from ritornello.models.theme.plan.themes import steadiness
 from ritornello.music.bars import Meter
-from ritornello.music.instruments import Instrument, Seat
+from ritornello.music.instruments import INSTRUMENTS, Instrument, Seat
 from ritornello.music.keys import MODES, Key
 from ritornello.music.notes import LOWEST_KEY, Floats, Ints
 
@@ -141,9 +141,10 @@ class Lender:
         if not instrument.is_drum:
             shift = (self.key.tonic - LOWEST_KEY - int(source.traits[TRAIT.tonic]) + 6) % 12 - 6
             register = rows[:, REGISTER][rows[:, REGISTER] >= 0]
-            shift += _octaves_into(
-                instrument, np.add(register if register.size else [low, high], shift)
-            )
+            own = INSTRUMENTS[source.parts[model, PART_TRAIT.instrument]]
+            is_new_lead = self.seats[seat].role == "tune" and own.family != instrument.family
+            keys = np.add(register if register.size else [low, high], shift)
+            shift += _octaves_into(instrument, keys, is_new_lead)
         is_alike = (
             instrument.is_line == source.parts[model, PART_TRAIT.is_line]
             and self.meter.beat * SLOTS_PER_QUARTER == source.traits[TRAIT.beat_slots]
@@ -280,13 +281,21 @@ def for_player(rows: Table, instrument: Instrument) -> Table:
     return rows
 
 
-def _octaves_into(instrument: Instrument, keys: Ints) -> int:
-    """The smallest move by octaves that brings these keys well inside the instrument's range."""
+def _octaves_into(instrument: Instrument, keys: Ints, is_new_lead: bool) -> int:
+    """The smallest move by octaves that brings these keys well inside the instrument's range.
+
+    A tune that comes from another instrument goes where this one sings.
+    """
     shifts = 12 * np.arange(-4, 5)
     pitches = keys + LOWEST_KEY + shifts[:, None]
     margin = min((instrument.high - instrument.low) // 5, 5)
     outside = np.maximum(instrument.low + margin - pitches, pitches - instrument.high + margin)
-    return int(shifts[(np.maximum(outside, 0).mean(axis=1) + 0.03 * np.abs(shifts)).argmin()])
+    away = (
+        0.2 * np.abs(pitches.mean(axis=1) - instrument.middle - 1)
+        if is_new_lead
+        else 0.03 * np.abs(shifts)
+    )
+    return int(shifts[(np.maximum(outside, 0).mean(axis=1) + away).argmin()])
 
 
 def _cycled(rows: Table, size: int) -> Table:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from ritornello.models.theme.encoding.tables import (
     FINENESS,
     HIDDEN,
     NO_CHORDS,
+    NO_ECHO,
     NO_EVENTS,
     NO_OTHERS,
     PHRASE,
@@ -29,7 +31,7 @@ from ritornello.models.theme.encoding.tables import (
     filled,
     timeline,
 )
-from ritornello.models.theme.plan.analysis import in_key
+from ritornello.models.theme.plan.analysis import count_class, in_key
 from ritornello.models.theme.plan.forms import Strain
 from ritornello.models.theme.plan.harmony import HALFWAY
 from ritornello.models.theme.plan.lending import (
@@ -41,18 +43,36 @@ from ritornello.models.theme.plan.lending import (
     Outline,
     local_key_on,
 )
-from ritornello.models.theme.plan.library import FRAME
+from ritornello.models.theme.plan.library import FRAME, ROW_COLUMNS
+from ritornello.models.theme.plan.periods import (
+    CLOSING,
+    HALF,
+    IMPERFECT,
+    NO_CADENCE,
+    PERFECT,
+    shape_periods,
+    steady_changes,
+)
 from ritornello.music.bars import Bars, Meter
-from ritornello.music.cadences import CADENCES
 from ritornello.music.instruments import Seat
 from ritornello.music.keys import Key
 
-NO_CADENCE, HALF, IMPERFECT, PERFECT = map(CADENCES.index, ("none", "half", "imperfect", "perfect"))
-_CLOSING = [FRAME.arrival, FRAME.cadence, FRAME.goal]
+
+class Manner(NamedTuple):
+    """How much is made of the real plans, beyond putting them in a row."""
+
+    in_periods: bool = False
+    all_play: bool = False  # nobody sits out for long, as a real piece's player may
+    has_steady_chords: bool = False
 
 
 def fill_form(
-    strains: Sequence[Strain], lender: Lender, rng: np.random.Generator, *, closes: bool
+    strains: Sequence[Strain],
+    lender: Lender,
+    rng: np.random.Generator,
+    *,
+    closes: bool,
+    manner: Manner,
 ) -> Outline:
     """The outline of these sections, after a bar for the upbeat."""
     sections, key = [lender.upbeat], lender.key
@@ -70,6 +90,14 @@ def fill_form(
             section = lender.take(first, strain.bars, is_fresh=n > 0)
             if not n:
                 section.frames[: max(strain.bars - 4, 2), FRAME.local_key] = 12 * key.minor
+            if manner.all_play:
+                _keep_everyone_playing(section.rows, [s.rows for s in sections[1:]], lender.seats)
+            if manner.in_periods:
+                shape_periods(section, key, lender.meter, is_theme=not n)
+            if manner.all_play and any(seat.role == "drums" for seat in lender.seats):
+                keep_groove(section.rows, lender.seats, lender.meter)
+            if manner.has_steady_chords:
+                steady_changes(section.frames, lender.meter)
             _shape_dynamics(section.rows, rng)
             add_fill(section.rows, lender.seats)
             stated[strain.theme] = first, section.at(slice(None))
@@ -109,7 +137,7 @@ def lead_home(section: Outline, key: Key) -> None:
     frames, rows = section
     if frames[-1, FRAME.cadence] <= NO_CADENCE or frames[-1, FRAME.goal] != 0:
         _recadence(frames, rows, key)
-        frames[-1, _CLOSING] = max(frames[-1, FRAME.arrival], 0), HALF, 0
+        frames[-1, CLOSING] = max(frames[-1, FRAME.arrival], 0), HALF, 0
 
 
 def close(outline: Outline, key: Key) -> None:
@@ -117,7 +145,7 @@ def close(outline: Outline, key: Key) -> None:
     frames, rows = outline
     if frames[-1, FRAME.cadence] != PERFECT or frames[-1, FRAME.goal] != 0:
         _recadence(frames, rows, key)
-        frames[-1, [*_CLOSING, FRAME.changes]] = 0, PERFECT, 0, 1
+        frames[-1, [*CLOSING, FRAME.changes]] = 0, PERFECT, 0, 1
         if len(frames) > 3 and frames[-2, FRAME.changes] == 1:
             frames[-2, FRAME.changes] = HALFWAY
         rows[:, -1, REGISTER] = HIDDEN
@@ -132,7 +160,7 @@ def looped(outline: Outline, key: Key) -> Outline:
     """The outline with its first bars once more after its last, which leads on to them."""
     bars = len(outline.frames) - 1
     _recadence(*outline, key)
-    outline.frames[-1, _CLOSING] = max(outline.frames[-1, FRAME.arrival], 0), HALF, 0
+    outline.frames[-1, CLOSING] = max(outline.frames[-1, FRAME.arrival], 0), HALF, 0
     return Outline.joined(
         [outline, return_of(outline.at(slice(1, None)), min(bars, 2), bars, LITERAL)]
     )
@@ -141,8 +169,44 @@ def looped(outline: Outline, key: Key) -> Outline:
 def _recadence(frames: Table, rows: Table, key: Key) -> None:
     frames[-3:, FRAME.local_key], frames[-2:, FRAME.chords_lag] = 12 * key.minor, 0
     frames[-2:, FRAME.changes] |= 1
-    frames[-2:-1, _CLOSING], rows[0, -1, RHYTHM] = HIDDEN, 0
+    frames[-2:-1, CLOSING], rows[0, -1, RHYTHM] = HIDDEN, 0
     rows[:, -2:, BAR.echo] = np.minimum(rows[:, -2:, BAR.echo], FAINT)
+
+
+def usual_row(rows: Table) -> Table:
+    """Of some bars in which a part plays, the one that is most like the others."""
+    counts = rows[:, COUNTED]
+    row: Table = rows[np.abs(counts[:, None] - counts).sum(axis=(1, 2)).argmin()].copy()
+    return row
+
+
+def _keep_everyone_playing(rows: Table, earlier: Sequence[Table], seats: Sequence[Seat]) -> None:
+    """A line may rest for a bar. Any longer silence is filled with what the part usually plays."""
+    for n, (part, seat) in enumerate(zip(rows, seats, strict=True)):
+        rests = part[:, BAR.onsets] == 0
+        if seat.role in ("tune", "solo", "inner"):
+            rests &= np.append(True, rests[:-1])
+        known = np.vstack([part, *(other[n] for other in earlier if rests.all())])
+        known = known[known[:, BAR.onsets] != 0]
+        part[rests] = usual_row(known) if len(known) else HIDDEN
+        part[cells(rests, [*ECHOES, *RHYTHM])] = *NO_ECHO, 0, 0
+
+
+def keep_groove(rows: Table, seats: Sequence[Seat], meter: Meter) -> None:
+    """The drums and the bass keep to the rhythm of a section's first two bars."""
+    for part, seat in zip(rows, seats, strict=True):
+        if seat.role in ("bass", "drums"):
+            part[:, ROW_COLUMNS] = usual_row(part)[ROW_COLUMNS]
+            part[:, BAR.fineness] = min(part[0, BAR.fineness], FINENESS.index(SIXTEENTH))
+            part[:, ECHOES], part[:, RHYTHM] = (LITERAL, 2, SHIFT_REACH), (2, 1)
+            part[3::4, BAR.echo], part[3::4, BAR.keeps_figure] = CLOSE, 0
+            part[1:2, ECHOES], part[1:2, RHYTHM] = (CLOSE, 1, SHIFT_REACH), (1, 0)
+            part[0, ECHOES], part[0, RHYTHM] = NO_ECHO, 0
+        if seat.role == "drums":  # a cymbal keeps the eighths, at the least
+            onsets = max(COUNTS[max(part[0, BAR.onsets], 0)], 2 * meter.quarters)
+            part[:, COUNTED] = count_class([onsets + 1.2 * meter.quarters, 0, onsets, onsets, 0])
+            part[:, [*FIGURATION, *REGISTER]] = HIDDEN
+            part[:, BAR.fineness] = FINENESS.index(SIXTEENTH * (1 + (onsets <= 2 * meter.quarters)))
 
 
 def _shape_dynamics(rows: Table, rng: np.random.Generator) -> None:
@@ -215,7 +279,7 @@ def laid_out(frames: Table, meter: Meter, key: Key, bpm: float, parts: int) -> S
             rows.append([start, lines[stop - 1], NO_CADENCE, local[stop - 1] % 12])
             continue
         bar = first + closing[-1]
-        _, cadence, goal = frames[bar, _CLOSING]
+        _, cadence, goal = frames[bar, CLOSING]
         near = local_key_on(goal, key)
         if goal and cadence >= IMPERFECT and (goal + 7) % 12 in key.transposed(-key.tonic).scale:
             local[max(bar - 1, first + 1) : stop] = near

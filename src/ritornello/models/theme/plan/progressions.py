@@ -17,15 +17,20 @@ import numpy as np
 
 from ritornello.models.theme.encoding.grid import SLOTS_PER_QUARTER, Bytes, Table
 from ritornello.models.theme.encoding.tables import BAR, HIDDEN, SETTING, Stream
+from ritornello.models.theme.plan.chord_numbers import (
+    CHORD_IDS,
+    INVERSIONS,
+    QUALITIES,
+    START,
+    chord_of,
+    number_of,
+)
+from ritornello.models.theme.plan.grammar import fitting_moves, is_in_key, plain_numbers, triads_of
 from ritornello.music.cadences import CADENCES
 from ritornello.music.chords import Chord
 from ritornello.music.keys import MODES, Key
 from ritornello.music.notes import Floats, Ints
 
-QUALITIES = ("", "m", "7", "m7", "maj7", "dim", "sus4")
-INVERSIONS = 3
-CHORD_IDS = 12 * len(QUALITIES) * INVERSIONS
-START = CHORD_IDS  # what comes before the first chord of a key
 STRONG, WEAK, OPENS_PHRASE, OPENS_PIECE, AFTER_ARRIVAL, CADENTIAL = range(6)
 PLACES = CADENTIAL + 3 * len(CADENCES)  # the last three chords of each kind of cadence
 MOVE_VALUES = {
@@ -38,19 +43,7 @@ MOVE_VALUES = {
 VOCABULARY = 40  # the commonest chords of a mode
 _TEMPLATES = np.array([Chord.of(0, quality).classes for quality in QUALITIES])
 _HEAT = 0.75
-_INVERTED = (1, 0.6, 0.1)
-
-
-@cache
-def chord_of(number: int) -> Chord:
-    """In the key of C."""
-    degree, quality, inversion = np.unravel_index(number, (12, len(QUALITIES), INVERSIONS))
-    chord = Chord.of(int(degree), QUALITIES[quality])
-    return chord._replace(bass=chord.pitch_classes[inversion])
-
-
-def number_of(degree: int, quality: str = "") -> int:
-    return (degree * len(QUALITIES) + QUALITIES.index(quality)) * INVERSIONS
+_INVERTED = 0.7
 
 
 def places_of(starts: Ints, bars: Table, phrases: Table) -> Ints:
@@ -100,18 +93,17 @@ class Habits:
     def __init__(self, moves: Bytes, weights: Floats, mode: int) -> None:
         scale = Key.of(0, mode=MODES[mode]).scale
         floor = np.zeros(CHORD_IDS)
-        for number in (number_of(d, q) for d in range(12) for q in ("", "m")):
-            floor[number] = set(chord_of(number).pitch_classes) <= set(scale)
+        floor[[number_of(*triad) for triad in triads_of(mode).items() if triad[1] != "dim"]] = 1
         if MODES[mode] in ("major", "minor"):
             floor[[number_of(7), number_of(7, "7")]] = 1
-        floor[number_of(0, "m" * (scale[2] == 3))] = 3
+        floor[number_of(0, triads_of(mode)[0].replace("dim", "m"))] = 3
         own = moves[:, -1] == mode
         (earlier, before, chord, place, _), weights = moves[own].T, weights[own]
         # Weights count as so many observations as there are pieces' worth of them.
         weights = weights * min(weights.sum() / (weights @ weights + 1e-300), 1e30)
-        counts = np.bincount(chord, weights, CHORD_IDS) + floor
-        if MODES[mode] not in ("major", "minor"):
-            counts *= [set(chord_of(n).pitch_classes) <= set(scale) for n in range(CHORD_IDS)]
+        plain = plain_numbers(np.bincount(chord, weights, CHORD_IDS) + floor, mode)
+        earlier, before, chord = plain[earlier], plain[before], plain[chord]
+        counts = np.bincount(chord, weights, CHORD_IDS + 1)[:-1] + floor
         ranked = np.argsort(-counts - 1e9 * floor, kind="stable")[:VOCABULARY]
         numbers = ranked[counts[ranked] > 0]
         size, self.chords = len(numbers), [chord_of(int(number)) for number in numbers]
@@ -135,8 +127,12 @@ class Habits:
         )
         self.at_place = counted(place, PLACES, self.usual, 3) / self.usual
         self.after[np.arange(size), np.arange(size)] *= 0.1
+        self.after[:-1] *= fitting_moves(self.chords, self.usual, mode)
+        self.is_in_key = np.array([is_in_key(chord, mode) for chord in self.chords])
+        self.after[-1] *= self.is_in_key + 1e-3
+        self.after /= self.after.sum(axis=1, keepdims=True)
         roots, basses = np.array([(chord.root, chord.bass) for chord in self.chords]).T
-        tonic, plain = roots == 0, roots == basses
+        tonic, upright = roots == 0, roots == basses
         is_major = np.array([4 in chord.steps for chord in self.chords])
         home = (
             tonic
@@ -146,21 +142,24 @@ class Habits:
         leads = (roots == 7) & is_major if mode < 2 else np.isin(roots, (7, 10, 1, 5))
         # What a cadence is, whatever was counted: its last chord, and the one before.
         for name, last, second_last in (
-            ("half", leads & plain, ~leads),
-            ("deceptive", np.isin(roots, (8, 9)) & plain, leads),
-            ("plagal", home & plain, roots == 5),
+            ("half", leads & upright, roots != 7),
+            ("deceptive", np.isin(roots, (8, 9)) & upright, leads),
+            ("plagal", home & upright, roots == 5),
             ("imperfect", home, leads),
-            ("perfect", home & plain, leads & plain),
+            ("perfect", home & upright, leads & upright),
         ):
             row = CADENTIAL + 3 * CADENCES.index(name)
             self.at_place[row : row + 2] *= np.array([last, second_last]) + np.array(
-                [[1e-9], [1e-2]]
+                [[1e-9], [1e-3]]
             )
-        # A bass that swings to the fifth is often heard as an inversion, which a plan must not ask.
-        inverted = np.array(_INVERTED)[numbers % INVERSIONS]
-        self.at_place[:CADENTIAL] *= inverted
-        self.at_place[CADENTIAL:] *= np.where(tonic, np.maximum(inverted, 0.4), inverted)
-        self.at_place[OPENS_PIECE] *= home * plain + 0.02
+        # The tonic stands over its fifth only on the way to a cadence's dominant.
+        is_six_four, is_before_dominant = numbers % INVERSIONS == 2, np.zeros(PLACES, bool)
+        is_before_dominant[
+            [CADENTIAL + 3 * CADENCES.index("half") + 1, *range(PLACES - 4, PLACES, 3)]
+        ] = 1
+        self.at_place[np.ix_(~is_before_dominant, is_six_four)] *= 1e-3
+        self.at_place[:, numbers % INVERSIONS == 1] *= _INVERTED
+        self.at_place[OPENS_PIECE] *= home * upright + 1e-3
 
 
 class Span(NamedTuple):
@@ -173,6 +172,7 @@ class Span(NamedTuple):
     fit: Callable[[Sequence[Chord]], Floats] | None = None
     """How well each of some chords goes with what is given here."""
     stay: float = 0.0  # the chance that the chord before holds on
+    is_plain: bool = False  # its chord is to be one of the key's own
 
 
 def _lift(habits: Habits, span: Span) -> Floats:
@@ -198,7 +198,10 @@ class Progressions:
         odds = []
         for span in spans:
             fit = span.fit(self.chords(span.local_key, span.mode)) if span.fit else 1
-            odds.append(self.habits(span.mode).at_place[span.place] * fit)
+            habits = self.habits(span.mode)
+            odds.append(
+                habits.at_place[span.place] * fit * (habits.is_in_key + 1e-3) ** span.is_plain
+            )
         chosen: list[Chord] = []
         states: list[int] = []
         for n, span in enumerate(spans):

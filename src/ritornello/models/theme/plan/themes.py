@@ -2,9 +2,11 @@
 
 import numpy as np
 
-from ritornello.models.theme.encoding.tables import COUNTS
+from ritornello.models.theme.encoding.tables import COUNTS, DRUMS
 from ritornello.models.theme.plan.library import FRAME, PART_TRAIT, ROW
-from ritornello.music.notes import Ints
+from ritornello.music.notes import LOWEST_KEY, Ints
+
+_BUSIEST_DRUMS = 20  # strokes in a bar
 
 
 def steadiness(rows: Ints) -> float:
@@ -27,6 +29,18 @@ def steadiness(rows: Ints) -> float:
     )
 
 
+def tunefulness(rows: Ints) -> float:
+    """From 0 to 1: a lead's rows are neither a drone, nor a riff, nor passagework."""
+    onsets, leaps, tops = COUNTS[rows[:, ROW.onsets]], rows[:, ROW.right_leap], rows[:, ROW.top]
+    moves = (leaps < 0) | ((leaps >= 1) & (leaps <= 5))
+    sings = (tops < 0) | (tops >= 62 - LOWEST_KEY)
+    return float(
+        0.6 * np.mean((onsets >= 1) & (onsets <= 10) & moves & sings)
+        + 0.2 * np.mean(onsets >= 3)
+        + 0.2 * (len(set(onsets.tolist())) > 1)
+    )
+
+
 def as_theme(frames: Ints, rows: Ints, parts: Ints, bars: int) -> float:
     """The worth of the first `bars` as a theme, which sets out from home and comes to rest."""
     openings = np.flatnonzero(frames[: bars + 1, FRAME.upbeat] >= 0)
@@ -35,8 +49,11 @@ def as_theme(frames: Ints, rows: Ints, parts: Ints, bars: int) -> float:
     # A solo is judged as its tune and what goes under it.
     order = np.argsort(-parts[:, PART_TRAIT.is_split], kind="stable")
     order = order[(order > 0) | (not parts[:, PART_TRAIT.is_split].any())]
+    strokes = COUNTS[rows[parts[:, PART_TRAIT.role] == DRUMS, :bars, ROW.right_notes]]
     return float(
-        2 * np.mean(theme[:, FRAME.local_key] % 12 == 0)
+        5 * tunefulness(rows[order[0], :bars])
+        - 4 * (strokes > _BUSIEST_DRUMS).sum() / bars
+        + 2 * np.mean(theme[:, FRAME.local_key] % 12 == 0)
         + 2 * is_whole
         + np.mean(openings % 2 == 0)
         + 0.5 * closes

@@ -5,13 +5,8 @@ They are the major, minor and diminished one on each root, in root position and 
 
 import numpy as np
 
-from ritornello.models.theme.plan.progressions import (
-    CHORD_IDS,
-    INVERSIONS,
-    QUALITIES,
-    Habits,
-    chord_of,
-)
+from ritornello.models.theme.plan.chord_numbers import CHORD_IDS, INVERSIONS, QUALITIES, chord_of
+from ritornello.models.theme.plan.progressions import Habits
 from ritornello.music.notes import Floats, Ints
 
 MAJOR, MINOR, DIMINISHED = range(3)

@@ -88,7 +88,10 @@ class PolicyGradient:
                 played = _Played(piece, job.passages[0].start, job.style, [])
                 self._played.append(played)
                 watch = partial(_keep, played.steps)
-                job = writer.send((yield replace(job, faults=lambda *_: 0, drafts=1, watch=watch)))
+                once = [passage._replace(drafts=1) for passage in job.passages]
+                job = writer.send(
+                    (yield replace(job, passages=once, faults=lambda *_: 0, watch=watch))
+                )
         except StopIteration as end:
             return cast(Piece, end.value)
 

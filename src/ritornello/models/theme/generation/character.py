@@ -1,0 +1,125 @@
+"""What a new piece is to be: its players, key, meter and tempo, and whom it takes after."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ritornello.models.options import Request
+from ritornello.models.theme.encoding.events import meter_of
+from ritornello.models.theme.generation.brief import Knowledge, is_choir
+from ritornello.models.theme.generation.difficulty import BEGINNERS_TEMPOS, LEVELS, learners_meters
+from ritornello.models.theme.generation.textures import TEXTURES
+from ritornello.models.theme.plan.casting import draw_source, in_meters, seating, seats_of, suiting
+from ritornello.models.theme.plan.forms import BLUES, VERSE_CHORUS, form_name
+from ritornello.models.theme.plan.genres import Genre, genre_of
+from ritornello.models.theme.plan.lending import PERIOD
+from ritornello.models.theme.plan.library import FRAME, TRAIT, Source
+from ritornello.models.theme.plan.planner import Manner
+from ritornello.music.bars import Meter
+from ritornello.music.charts import parse_chart
+from ritornello.music.instruments import PIANO, Seat, parse_parts
+from ritornello.music.keys import MODES, Key
+from ritornello.music.notes import LOWEST_KEY, Floats
+
+_PIANO = (Seat("Piano", PIANO, "solo"),)
+_BEATS_A_MINUTE = (52, 176)
+_VIRTUOSO = 13  # notes a second: faster plans are mostly tremolos and runs, with little tune
+_FEWEST_FOR_PIANO = 8  # pieces: a style with so many for the piano is taken for a piano style
+
+
+class Character(NamedTuple):
+    """What a new piece is to be, and the real one that it takes after."""
+
+    source: Source
+    seats: Sequence[Seat]
+    key: Key
+    meter: Meter
+    bpm: float
+    weights: Floats  # of the pieces that may lend it more
+
+
+def draw_character(knowledge: Knowledge, request: Request, seed: int) -> Character:
+    library, asked, meter = knowledge.library, request.asked, request.meter
+    blend = knowledge.blend(request.style)
+    weights = knowledge.plan_weights(blend)
+    seats = parse_parts(asked["parts"]) if "parts" in asked else None
+    if not seats and not knowledge.is_adapted:
+        on_piano = seating(library, _PIANO) > 0.5
+        in_style = on_piano & (
+            library.styles[:, blend > 0].any(axis=1) if blend is not None else True
+        )
+        seats = _PIANO if blend is None or in_style.sum() >= _FEWEST_FOR_PIANO else None
+    key = request.key
+    if "chords" in asked and not key:
+        key = parse_chart(asked["chords"], meter or Meter(), None).key
+    if (
+        not meter
+        and not request.style
+        and ("chords" in asked or form_name(request.form) in (BLUES, VERSE_CHORUS))
+    ):
+        meter = None if knowledge.is_adapted else Meter()
+    if "texture" in asked:
+        meter = meter if request.meter else Meter.parse(TEXTURES[asked["texture"]].meter)
+    weights = weights * (seating(library, seats) if seats else 1)
+    if seats == _PIANO and not (knowledge.is_adapted or request.difficulty):
+        weights = weights / (1 + (library.traits[:, TRAIT.notes_per_second] / _VIRTUOSO) ** 6)
+    genre = genre_for(knowledge, request, seats)
+    if not meter and genre.meters:
+        weights = weights * in_meters(library, list(map(Meter.parse, genre.meters)))
+    if not meter and LEVELS[request.difficulty].fingers <= 2:
+        weights = weights * in_meters(library, learners_meters(request.difficulty))
+    mode = key or (Key() if form_name(request.form) == BLUES else None)
+    wishes = {"meter": meter, "key": mode, "difficulty": request.difficulty}
+    chances = suiting(library, weights, bpm=request.tempo, **wishes)  # type: ignore[arg-type]
+    source = library[
+        draw_source(
+            library,
+            chances,
+            min(PERIOD, max(request.bars // 2, 2)),
+            seed,
+            is_choosy=not knowledge.is_adapted,
+        )
+    ]
+    traits = source.traits
+    meter = meter or meter_of(int(traits[TRAIT.bar_slots]), int(traits[TRAIT.beat_slots]))
+    key = key or Key.of(
+        int(traits[TRAIT.tonic]) + LOWEST_KEY,
+        mode=mode.mode if mode else MODES[int(traits[TRAIT.mode])],
+    )
+    if not request.key and "chords" not in asked and LEVELS[request.difficulty].fingers <= 2:
+        key = Key.signed((0, 1, -1)[seed % 3], MODES[key.minor])
+    slowest, fastest = (
+        (30, 300) if knowledge.is_adapted else np.multiply(_BEATS_A_MINUTE, min(meter.beat, 1.25))
+    )
+    if genre.tempos and str(meter) in genre.meters and not request.difficulty:
+        slowest, fastest = genre.tempos
+    if request.difficulty == "beginner":
+        slowest, fastest = BEGINNERS_TEMPOS
+    if "texture" in asked:
+        slowest, fastest = TEXTURES[asked["texture"]].tempos
+    bpm = request.tempo or float(np.clip(np.round(traits[TRAIT.bpm]), slowest, fastest))
+    weights = suiting(library, weights, meter=meter, key=key, difficulty=request.difficulty)
+    if not (seats or knowledge.is_adapted):  # a tune in chords would be a riff
+        seats = tuple(
+            s._replace(instrument=s.instrument._replace(is_line=True)) if s.role == "tune" else s
+            for s in seats_of(source)
+        )
+    return Character(source, seats or seats_of(source), key, meter, bpm, weights)
+
+
+def genre_for(knowledge: Knowledge, request: Request, seats: Sequence[Seat] | None) -> Genre:
+    if knowledge.is_adapted:
+        return Genre()
+    has_drums = any(seat.role == "drums" for seat in seats or ())
+    return genre_of(request.style or ("hymn" if is_choir(seats or ()) else "rock" * has_drums))
+
+
+def manner_for(knowledge: Knowledge, source: Source, seats: Sequence[Seat]) -> Manner:
+    """A fiddle tune is a form in itself, and a user's band may go round and round."""
+    has_drums = any(seat.role == "drums" for seat in seats)
+    is_loop = has_drums or np.mean(np.isin(source.frames[1:17, FRAME.chords_lag], (2, 4))) > 0.5
+    if len(seats) == 1 and seats[0].instrument.is_line and len(source.parts) == 1:
+        return Manner()
+    is_own = knowledge.is_adapted
+    return Manner(not (is_own and is_loop), not is_own, not (is_own or is_choir(seats)))

@@ -1,0 +1,252 @@
+"""An accompaniment that keeps its pattern: one bar is composed, and moved onto every chord."""
+
+from collections.abc import Sequence
+from functools import cache
+from itertools import combinations, pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from ritornello.models.theme.encoding.events import in_order, sounding_events
+from ritornello.models.theme.encoding.grid import LOUDNESS_LEVELS, REST, SLOTS_PER_QUARTER, Table
+from ritornello.models.theme.encoding.tables import (
+    BAR,
+    CHORD,
+    EVENT,
+    NO_EVENTS,
+    PHRASE,
+    SETTING,
+    Stream,
+)
+from ritornello.models.theme.generation.brief import Brief, Voice
+from ritornello.models.theme.generation.choices import CLEAR
+from ritornello.models.theme.generation.rules import Rules
+from ritornello.models.theme.generation.sampler import Passage
+from ritornello.music.chords import Chord
+from ritornello.music.instruments import Seat
+from ritornello.music.notes import LOWEST_KEY, Ints
+
+_STRINGS = tuple(pitch - LOWEST_KEY for pitch in (40, 45, 50, 55, 59, 64))
+_LOWEST_BASS, _HIGHEST_BASS, _LOWEST_CEILING = (pitch - LOWEST_KEY for pitch in (33, 50, 64))
+_BEAM, _QUICK_SECONDS = 12, 0.22
+
+
+class Place(NamedTuple):
+    """What an accompaniment has to fit under and stand on."""
+
+    tune: Table
+    shares_keys: bool  # with the tune, so that it must not reach it
+    has_bass: bool  # it has the lowest note itself
+
+    @classmethod
+    def of(cls, voice: Voice, written: Sequence[tuple[Seat, Stream]]) -> "Place":
+        lead = next((pair for pair in written if pair[0].role in ("solo", "tune")), None)
+        return cls(
+            sounding_events(lead[1].events) if lead else NO_EVENTS,
+            bool(lead and lead[0].name == voice.seat.name),
+            not any(seat.role in ("bass", "chords", "solo") for seat, _ in written),
+        )
+
+    def ceiling(self, start: int, end: int) -> int:
+        first, stop = np.searchsorted(self.tune[EVENT.time], [start + 1, end])
+        lowest = int(self.tune[EVENT.key, max(first - 1, 0) : stop].min(initial=REST))
+        return lowest - 1 if self.shares_keys else max(lowest, _LOWEST_CEILING)
+
+
+def chord_at(stream: Stream, time: int) -> Chord | None:
+    """With its pitch classes counted as keys."""
+    row = stream.chords[np.searchsorted(stream.chords[:, CHORD.start], time, "right") - 1]
+    root, tones, bass = row[CHORD.root : CHORD.bass + 1].tolist()
+    return Chord(root, tones, bass).transposed(stream.setting[SETTING.tonic]) if root >= 0 else None
+
+
+def figure_faults(stream: Stream, place: Place, bpm: float, events: Table, bar: Passage) -> float:
+    """A good figure is regular, has its chord's third, stands on its first note and is playable."""
+    events = sounding_events(events)
+    time, key, _, hand = events[: EVENT.hand + 1, events[EVENT.time] >= bar.start]
+    if not len(time):
+        return 4.0
+    onsets, firsts, sizes = np.unique(time, return_index=True, return_counts=True)
+    beat, chord = stream.bars[-3, BAR.beat], chord_at(stream, bar.start)
+    beats = np.bincount((onsets - bar.start) // beat, 1 + (onsets - bar.start) % beat * 7)
+    wrong = 0.5 * (len(set(sizes.tolist())) + len(set(beats.tolist())))
+    wrong += 2 * bool(chord and chord.pitch_classes[1 % len(chord.steps)] not in key % 12)
+    wrong += place.has_bass * np.mean(key < key[sizes[0] - 1]) * 6
+    is_quick = np.diff(onsets) / SLOTS_PER_QUARTER * 60 / bpm < _QUICK_SECONDS
+    is_far = (np.abs(np.diff(key[firsts])) > 12) & (np.diff(hand[firsts]) == 0)
+    wrong += np.sum(is_far * (0.3 + is_quick)) + len(set(key.tolist())) / 4
+    return 0.99 * float(np.tanh(wrong / 20))
+
+
+class Pattern:
+    """A bar's figure, from time 0."""
+
+    def __init__(self, figure: Table, voice: Voice, place: Place, rules: Rules) -> None:
+        self.figure, self.stream, self.place, self.rules = figure, voice.stream, place, rules
+        time, key, _, hand = figure[: EVENT.hand + 1]
+        self.keys: list[int] = np.unique(key).tolist()
+        self.numbers = np.searchsorted(self.keys, key)
+        grips = {
+            tuple(self.numbers[(time == at) & (hand == side)][::-1].tolist())
+            for at, side in zip(time, hand, strict=True)
+        }
+        self.grips = sorted(grip for grip in grips if len(grip) > 1)
+        lowest = int(self.numbers[time == time[0]].min())
+        self.bass = lowest if place.has_bass or self.keys[lowest] < _HIGHEST_BASS else -1
+        # Chords above the bass stay where they are, and all else moves with the bass.
+        self.stays = {
+            n
+            for grip in self.grips
+            if self.bass not in grip and len({self.keys[n] % 12 for n in grip}) > 1
+            for n in grip
+        }
+        self.is_fretted = "guitar" in voice.seat.instrument.family
+        self.is_bare = self.is_fretted and all(
+            (self.keys[n] - self.keys[grip[0]]) % 12 in (0, 5, 7) for grip in grips for n in grip
+        )
+        self.is_bare &= bool(self.grips)
+        self.voicing = cache(self._voicing)
+
+    def during(self, chord: Chord, line: int, start: int, end: int, bass: int) -> Table:
+        """The figure's notes for one chord of the bar at `line`. A new chord has its own bass."""
+        time, offset = self.figure[EVENT.time], start - line
+        is_halfway = 2 * offset == self.stream.bars[-3, BAR.length]
+        if (
+            is_halfway
+            and self.bass >= 0
+            and self.numbers[time == offset].min(initial=99) > self.bass
+        ):
+            offset = 0
+        stops = time + self.figure[EVENT.length]
+        is_in = (time < offset + end - start) & (stops > offset + 2 * (time < offset))
+        events = self.figure[:, is_in].copy()
+        events[EVENT.time] = start + (time[is_in] - offset).clip(0)
+        events[EVENT.length] = np.minimum(stops[is_in] - offset + start, end) - events[EVENT.time]
+        keys = self.voicing(chord, bass, self.place.ceiling(start, end))
+        events[EVENT.key] = keys[self.numbers[is_in]]
+        return events[:, events[EVENT.key] >= 0]
+
+    def held(self, chord: Chord, start: int, end: int, bass: int) -> Table:
+        """As much of the figure as each hand can strike at once."""
+        keys = self.voicing(chord, bass, self.place.ceiling(start, end))[self.numbers]
+        rows: list[tuple[int, ...]] = []
+        for hand in np.unique(self.figure[EVENT.hand]).tolist():
+            grip: list[int] = []
+            for key in np.unique(keys[(self.figure[EVENT.hand] == hand) & (keys >= 0)]).tolist():
+                fits = (
+                    not grip or CLEAR[key] <= key - grip[-1] <= grip[0] + self.rules.span - grip[-1]
+                )
+                if fits and len(grip) < self.rules.fingers and self._can_finger([*grip, key]):
+                    grip.append(key)
+            loudness = self.figure[EVENT.loudness, 0]
+            rows += [(start, key, end - start, hand, loudness, 0) for key in grip]
+        return np.array(rows, np.int32).reshape(-1, len(EVENT)).T
+
+    def bass_of(self, chord: Chord, before: int | None) -> int:
+        """The key of a chord's bass: near the figure's own, and the one before."""
+        own, low = self.keys[max(self.bass, 0)], self.stream.setting[SETTING.low]
+        keys = np.arange(low + (chord.bass - low) % 12, REST, 12)
+        prices = np.abs(keys - own + 1) + 0.6 * np.abs(keys - (before or own))
+        return int(
+            keys[(prices + 2 * np.abs(keys - keys.clip(_LOWEST_BASS, _HIGHEST_BASS + 5))).argmin()]
+        )
+
+    def _voicing(self, chord: Chord, bass: int, ceiling: int) -> Ints:
+        """A note of the chord for each of the figure's keys, in their order; -1 if none is left."""
+        low, high = self.stream.setting[[SETTING.low, SETTING.high]].tolist()
+        high = min(high, ceiling if self.place.shares_keys else high)
+        classes = (
+            chord.classes if not self.is_bare else 1 << chord.root | 1 << (chord.root + 7) % 12
+        )
+        ladder = [key for key in range(low, high + 1) if (classes & chord.classes) >> key % 12 & 1]
+        moves = self.bass >= 0 or self.is_bare
+        shift = bass - self.keys[max(self.bass, 0)] if moves else 0
+        beam: list[tuple[float, tuple[int, ...]]] = [(0.0, ())]
+        for n, old in enumerate(self.keys):
+            aim = min(old + shift * (self.is_bare or n not in self.stays), ceiling)
+            options = [bass] if n == self.bass else sorted(ladder, key=lambda k: abs(k - aim))[:5]
+            longer = [
+                (price + self._price(keys, key, aim, ceiling), (*keys, key))
+                for price, keys in beam
+                for key in (*options, -1)
+                if key < 0 or max(keys, default=-1) < key <= high
+            ]
+            beam = sorted(longer, key=lambda option: option[0] + self._lack(option[1], chord) / 2)
+            beam = beam[:_BEAM]
+        return np.array(min(beam, key=lambda option: option[0] + self._lack(option[1], chord))[1])
+
+    def _price(self, keys: tuple[int, ...], key: int, aim: int, ceiling: int) -> float:
+        if key < 0:
+            return 40 if len(keys) == self.bass else 6 if len(keys) in self.stays else 12
+        n, price = len(keys), 0.5 * abs(key - aim) + max(key - ceiling, 0)
+        for grip in (grip for grip in self.grips if n in grip[1:]):
+            if under := [keys[m] for m in grip[: grip.index(n)] if keys[m] >= 0]:
+                was_octave = self.keys[n] - self.keys[grip[0]] == 12 and len(grip) == 2
+                price += 4 * (key - under[-1] < CLEAR[key]) + 3 * was_octave * (
+                    key - under[0] != 12
+                )
+                price += 50 * (key - under[0] > self.rules.span)
+                price += 8 * (not self._can_finger([*under, key]))
+        return price
+
+    def _lack(self, keys: tuple[int, ...], chord: Chord) -> float:
+        """The price of the chord's notes that are missing: above all its third."""
+        sounded = {key % 12 for key in keys if key >= 0}
+        wanted = (2.5, 5.0, 1.0, 2.5) if self.bass >= 0 else (1.5, 5.0, 1.5, 2.5)
+        classes = (
+            *chord.triad.pitch_classes,
+            *(set(chord.pitch_classes) - set(chord.triad.pitch_classes)),
+        )
+        return sum(
+            price
+            for price, c in zip((*wanted, 1.0, 1.0), classes, strict=False)
+            if c not in sounded
+        )
+
+    def _can_finger(self, keys: Sequence[int]) -> bool:
+        return not self.is_fretted or _is_on_frets(tuple(keys))
+
+
+@cache
+def _is_on_frets(keys: tuple[int, ...]) -> bool:
+    """Whether a guitarist can stop these keys, from low to high, within four frets."""
+    for strings in combinations(_STRINGS, len(keys)):
+        frets = [key - string for key, string in zip(keys, strings, strict=True) if key != string]
+        if not frets or (min(frets) > 0 and max(frets) - min(frets) < 4):
+            return True
+    return False
+
+
+def patterned_events(voice: Voice, patterns: dict[int, Pattern], brief: Brief) -> Table:
+    """Each bar that has a figure plays it, up to the last chord."""
+    stream, parts, bass = voice.stream, [NO_EVENTS], None
+    changes, stop = (
+        stream.chords[:, CHORD.start],
+        brief.end if brief.closing is None else brief.closing,
+    )
+    openings = np.searchsorted(stream.bars[:, BAR.line], stream.phrases[:, PHRASE.start])
+    for number, model in enumerate(voice.figures.tolist()):
+        line, end = stream.bars[number : number + 2, BAR.line].tolist()
+        if model not in patterns or line < brief.start or line > stop:
+            continue
+        pattern, bass = patterns[model], None if number in openings else bass
+        edges = [
+            line,
+            *changes[(changes > line) & (changes < min(end, stop))].tolist(),
+            min(end, stop),
+        ]
+        spans = [*pairwise(edges), *[(stop, brief.end)] * (stop < end and stop == brief.closing)]
+        for start, until in spans:
+            if start < until and (chord := chord_at(stream, start)):
+                bass = pattern.bass_of(chord, bass)
+                events = (
+                    pattern.held(chord, start, until, bass)
+                    if start == brief.closing
+                    else pattern.during(chord, line, start, until, bass)
+                )
+                level, then = stream.bars[[number, model], BAR.level]
+                events[EVENT.loudness] += (level - then) * (min(level, then) >= 0)
+                parts.append(events)
+    events = np.hstack(parts)
+    events[EVENT.loudness] = events[EVENT.loudness].clip(1, LOUDNESS_LEVELS - 1)
+    return in_order(events)

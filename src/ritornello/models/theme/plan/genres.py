@@ -1,0 +1,45 @@
+"""What the name of a dance or a form promises, beyond what its few real plans can show.
+
+Those were mostly typed in without a tempo, and some are named for what they are not.
+"""
+
+from typing import NamedTuple
+
+from ritornello.models.theme.styles import style_name
+
+
+class Genre(NamedTuple):
+    meters: tuple[str, ...] = ()
+    tempos: tuple[int, int] | None = None  # quarters a minute
+    texture: str | None = None
+    is_imitative: bool = False  # in two lines, of which the lower answers the upper
+
+
+_RAG, _COUNTERPOINT = (
+    Genre(("2/4",), (72, 88), "ragtime"),
+    Genre(("4/4", "3/4"), (72, 96), None, True),
+)
+_GENRES = {
+    "jig": Genre(("6/8",), (165, 165)),
+    "slip-jig": Genre(("9/8",), (165, 165)),
+    "reel": Genre(("4/4", "2/2"), (192, 192)),
+    "hornpipe": Genre(("4/4", "2/2"), (152, 152)),
+    "waltz": Genre(("3/4",), (138, 176), "waltz"),
+    "mazurka": Genre(("3/4",), (126, 160), "waltz"),
+    "minuet": Genre(("3/4",), (108, 126)),
+    "polonaise": Genre(("3/4",), (88, 104)),
+    "polka": Genre(("2/4",), (104, 120), "ragtime"),
+    "march": Genre(("4/4", "2/4"), (108, 120)),
+    "nocturne": Genre(("4/4", "6/8", "12/8", "3/4"), (60, 76), "nocturne"),
+    "hymn": Genre(("4/4", "3/4"), (84, 112)),
+    "chorale": Genre(("4/4", "3/4"), (66, 84)),
+    "rock": Genre(("4/4",), (84, 152)),
+    "ragtime": _RAG,
+    "joplin": _RAG,
+    "invention": _COUNTERPOINT,
+    "fugue": _COUNTERPOINT,
+}
+
+
+def genre_of(style: str | None) -> Genre:
+    return _GENRES.get(style_name(style or ""), Genre())
