@@ -16,7 +16,7 @@ from ritornello.models.theme.encoding.tables import (
     REGISTER,
     cells,
 )
-from ritornello.models.theme.generation.brief import Voice
+from ritornello.models.theme.generation.brief import Brief, Voice
 from ritornello.models.theme.plan.analysis import count_class
 from ritornello.models.theme.plan.genres import Genre
 from ritornello.models.theme.plan.library import ROW_COLUMNS
@@ -135,7 +135,7 @@ def _answering(voice: Voice, stretches: Sequence[Stretch]) -> Voice:
 
 
 def arranged(
-    voices: Sequence[Voice], rows: Table, stretches: Sequence[Stretch], genre: Genre, is_own: bool
+    voices: Sequence[Voice], rows: Table, stretches: Sequence[Stretch], genre: Genre, brief: Brief
 ) -> list[Voice]:
     """A user's accompaniment keeps a pattern only if its model did."""
     result, has_bass = [], any(voice.seat.role == "bass" for voice in voices)
@@ -146,9 +146,16 @@ def arranged(
                 voice = _answering(voice, stretches)
             else:
                 voice = _with_doubling(voice, own, rows[0], stretches)
-                if voice.hand == LEFT and _moves_by_step(theme) and not genre.texture:
+                if (
+                    voice.hand == LEFT
+                    and _moves_by_step(theme)
+                    and not (genre.texture or brief.keeps_chords)
+                ):
                     voice = _as_line(voice)
-                elif not is_own or np.mean(own[own[:, BAR.onsets] > 0, BAR.keeps_figure] > 0) > 0.6:
+                elif (
+                    brief.is_stock
+                    or np.mean(own[own[:, BAR.onsets] > 0, BAR.keeps_figure] > 0) > 0.6
+                ):
                     voice = in_patterns(voice, stretches, has_bass=has_bass)
         result.append(voice)
     return result

@@ -77,6 +77,7 @@ class Voice:
     """If it keeps a pattern, then for each bar the one whose figure it plays, or HIDDEN."""
     doubling: Floats = field(default_factory=lambda: np.zeros(0))
     """If it is a left hand, then for each bar the notes under each of the right hand's tune."""
+    looseness: float = 0.0  # how far from the grid its model was played, in quarters
     is_line: bool = False  # though its instrument could play chords
     imitates: Ints = field(default_factory=lambda: np.zeros(0, int))  # bars that answer the tune
     profile: Bytes = field(default_factory=lambda: NO_PROFILE)
@@ -111,7 +112,9 @@ class Brief:
 
     def temperature_of(self, voice: Voice) -> float:
         leads = voice.seat.role in ("solo", "tune")
-        return (self.temperature or TEMPERATURE) * (1 if leads else ACCOMPANYING)
+        return (self.temperature or TEMPERATURE) * (
+            1 if leads or self.is_articulated else ACCOMPANYING
+        )
 
 
 def is_choir(seats: Sequence[Seat]) -> bool:

@@ -71,7 +71,7 @@ def draw_character(knowledge: Knowledge, request: Request, seed: int) -> Charact
         weights = weights * in_meters(library, learners_meters(request.difficulty))
     mode = key or (Key() if form_name(request.form) == BLUES else None)
     wishes = {"meter": meter, "key": mode, "difficulty": request.difficulty}
-    chances = suiting(library, weights, bpm=request.tempo, **wishes)  # type: ignore[arg-type]
+    chances = suiting(library, weights, bpm=request.tempo, is_own=knowledge.is_adapted, **wishes)  # type: ignore[arg-type]
     source = library[
         draw_source(
             library,

@@ -136,7 +136,7 @@ def _drafted(
         voice_for(seat, hand, frame, rows[n], lender.models.get(n))
         for n, (seat, hand) in enumerate(casting)
     ]
-    voices = arranged(voices, rows, stretches, genre, knowledge.is_adapted)
+    voices = arranged(voices, rows, stretches, genre, brief)
     has_chords = any(voice.seat.role == "chords" for voice in voices)
     figure = asked.get("texture", genre.texture if has_chords else None)
     lead_in = float(slots_to_quarters(first if loops else brief.start))

@@ -6,7 +6,7 @@ from ritornello.models.theme.encoding.events import in_order
 from ritornello.models.theme.encoding.grid import SLOTS_PER_QUARTER, Table
 from ritornello.models.theme.encoding.tables import BAR, CHORD, EVENT
 from ritornello.models.theme.generation.brief import Brief, Voice
-from ritornello.models.theme.generation.difficulty import LEVELS
+from ritornello.models.theme.generation.difficulty import LEVELS, grid_of
 from ritornello.models.theme.generation.patterns import chord_at
 from ritornello.music.notes import LOWEST_KEY, RIGHT
 
@@ -54,9 +54,10 @@ def doubled(voice: Voice, left: Table, tune: Table, brief: Brief) -> Table:
             and chord.classes >> lower % 12 & 1
         )
         count = min(max(int(counts[n]), lacks_third), level.fingers - 1)
-        stop = min(time[n] + length[n], stream.chords[span[n], CHORD.start])
+        until = stream.chords[span[n], CHORD.start] - time[n]
+        held = min(length[n], until + -until % grid_of(brief, stream.bars[-3]))
         rows += [
-            (time[n], lower, stop - time[n], RIGHT, tune[EVENT.loudness, n], 0)
+            (time[n], lower, held, RIGHT, tune[EVENT.loudness, n], 0)
             for _, lower in options[:count]
         ]
     return in_order(np.hstack([left, np.array(rows, np.int32).reshape(-1, len(EVENT)).T]))

@@ -8,7 +8,7 @@ import numpy as np
 from ritornello.models.drafts import NewPart
 from ritornello.models.theme.encoding.events import events_to_notes
 from ritornello.models.theme.encoding.grid import Table
-from ritornello.models.theme.encoding.tables import BAR, EVENT
+from ritornello.models.theme.encoding.tables import EVENT
 from ritornello.models.theme.generation.articulation import held_shares
 from ritornello.models.theme.generation.brief import Brief, Voice
 from ritornello.music.bars import EPSILON
@@ -22,7 +22,7 @@ WIDEST_HOLD = 14
 SLOWEST_SHARE = 0.7
 _BALANCE = {"solo": 0, "tune": 6, "bass": 2, "inner": -6, "chords": -8, "drums": 8}
 _KICK, _CRASH = 36, 49
-_STROKE = 0.25  # quarters
+_STROKE, _FARTHEST = 0.25, 0.055  # quarters
 
 
 def performed(voice: Voice, events: Table, lead_in: float, brief: Brief) -> Notes:
@@ -30,12 +30,25 @@ def performed(voice: Voice, events: Table, lead_in: float, brief: Brief) -> Note
     notes = events_to_notes(events).shifted(-lead_in)
     if brief.is_articulated:
         events = events[:, np.lexsort(events[[EVENT.key, EVENT.time]])]  # as `Notes` has them
-        held = held_shares(events, voice.stream.bars[:, BAR.line], voice.profile)
+        held = held_shares(events, voice.stream, voice.profile)
         notes = notes.replace(end=notes.start + held * notes.length)
+        if voice.looseness:
+            notes = loosened(notes, voice.looseness, brief)
     notes = notes.replace(velocity=np.clip(notes.velocity + _BALANCE[voice.seat.role], 20, 120))
     if voice.seat.instrument.is_drum:
         notes = notes.replace(end=notes.start + _STROKE)
     return one_per_key(notes)
+
+
+def loosened(notes: Notes, looseness: float, brief: Brief) -> Notes:
+    """A little early or late, as if played in; but never so much that a score would show it."""
+    times, onset = np.unique(notes.start, return_inverse=True)
+    away = brief.rng.normal(0, looseness, len(times)).clip(-_FARTHEST, _FARTHEST)
+    away[[0, -1][: len(times)]] = 0
+    return notes.replace(
+        start=notes.start + away[onset],
+        end=np.maximum(notes.end, notes.start + away[onset] + _FARTHEST),
+    )
 
 
 def let_go(notes: Notes) -> Notes:

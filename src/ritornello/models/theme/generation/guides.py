@@ -174,6 +174,7 @@ class _Guide:
         onsets = COUNTS[bars[:, BAR.onsets].clip(0)]
         is_slow = (onsets > 0) & (onsets * bars[:, BAR.beat] <= bars[:, BAR.length])
         stress = 4 * beats + 8 * changes + 10 * (is_slow & beats)
+        stress += 12 * self.brief.keeps_chords * beats
         self.table[:, GUIDE.unchordal] = stress + (0 if self.leads else 5 + 10 * beats)
         is_strict = self.in_choir or LEVELS[self.brief.difficulty].fingers <= 2
         if is_strict or self.brief.keeps_chords:

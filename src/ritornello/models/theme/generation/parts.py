@@ -22,7 +22,7 @@ from ritornello.models.theme.encoding.tables import (
     Stream,
 )
 from ritornello.models.theme.generation.brief import MAIN, Brief, Voice, is_choir, sings
-from ritornello.models.theme.generation.difficulty import ease
+from ritornello.models.theme.generation.difficulty import ease, grid_of
 from ritornello.models.theme.generation.doubling import doubled
 from ritornello.models.theme.generation.drumming import with_backbeat
 from ritornello.models.theme.generation.faults import Faults
@@ -32,6 +32,7 @@ from ritornello.models.theme.generation.patterns import (
     Pattern,
     Place,
     figure_faults,
+    grounded,
     patterned_events,
 )
 from ritornello.models.theme.generation.sampler import Job, Passage, Writer
@@ -76,6 +77,14 @@ def write_voices(
             new = _new_events(
                 (yield job_for(voice, brief, share=share / len(voices))), voice, brief
             )
+        is_free = not (voice.figures.size or voice.is_line or voice.stream.events.size)
+        if (
+            voice.seat.role == "chords"
+            and place.has_bass
+            and is_free
+            and grid_of(brief, voice.stream.bars[-3]) == 1
+        ):
+            new = grounded(new, voice.stream)
         if brief.is_stock and voice.seat.role == "drums":
             new = with_backbeat(new, voice.stream.bars, brief.closing or brief.end)
         if in_choir and voice.seat.role != "tune":

@@ -1,14 +1,20 @@
 """An accompaniment that keeps its pattern: one bar is composed, and moved onto every chord."""
 
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, cached_property
 from itertools import combinations, pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from ritornello.models.theme.encoding.events import in_order, sounding_events
-from ritornello.models.theme.encoding.grid import LOUDNESS_LEVELS, REST, SLOTS_PER_QUARTER, Table
+from ritornello.models.theme.encoding.grid import (
+    LONGEST,
+    LOUDNESS_LEVELS,
+    REST,
+    SLOTS_PER_QUARTER,
+    Table,
+)
 from ritornello.models.theme.encoding.tables import (
     BAR,
     CHORD,
@@ -24,10 +30,11 @@ from ritornello.models.theme.generation.rules import Rules
 from ritornello.models.theme.generation.sampler import Passage
 from ritornello.music.chords import Chord
 from ritornello.music.instruments import Seat
-from ritornello.music.notes import LOWEST_KEY, Ints
+from ritornello.music.notes import LEFT, LOWEST_KEY, Ints
 
 _STRINGS = tuple(pitch - LOWEST_KEY for pitch in (40, 45, 50, 55, 59, 64))
 _LOWEST_BASS, _HIGHEST_BASS, _LOWEST_CEILING = (pitch - LOWEST_KEY for pitch in (33, 50, 64))
+_LOWEST_BLOCK = 48 - LOWEST_KEY
 _BEAM, _QUICK_SECONDS = 12, 0.22
 
 
@@ -61,7 +68,7 @@ def chord_at(stream: Stream, time: int) -> Chord | None:
 
 
 def figure_faults(stream: Stream, place: Place, bpm: float, events: Table, bar: Passage) -> float:
-    """A good figure is regular, has its chord's third, stands on its first note and is playable."""
+    """A good figure is regular, has its whole chord, stands on its first note and is playable."""
     events = sounding_events(events)
     time, key, _, hand = events[: EVENT.hand + 1, events[EVENT.time] >= bar.start]
     if not len(time):
@@ -70,7 +77,7 @@ def figure_faults(stream: Stream, place: Place, bpm: float, events: Table, bar: 
     beat, chord = stream.bars[-3, BAR.beat], chord_at(stream, bar.start)
     beats = np.bincount((onsets - bar.start) // beat, 1 + (onsets - bar.start) % beat * 7)
     wrong = 0.5 * (len(set(sizes.tolist())) + len(set(beats.tolist())))
-    wrong += 2 * bool(chord and chord.pitch_classes[1 % len(chord.steps)] not in key % 12)
+    wrong += 2 * len(set(chord.triad.pitch_classes) - set(key % 12)) if chord else 0
     wrong += place.has_bass * np.mean(key < key[sizes[0] - 1]) * 6
     is_quick = np.diff(onsets) / SLOTS_PER_QUARTER * 60 / bpm < _QUICK_SECONDS
     is_far = (np.abs(np.diff(key[firsts])) > 12) & (np.diff(hand[firsts]) == 0)
@@ -105,7 +112,16 @@ class Pattern:
             (self.keys[n] - self.keys[grip[0]]) % 12 in (0, 5, 7) for grip in grips for n in grip
         )
         self.is_bare &= bool(self.grips)
-        self.voicing = cache(self._voicing)
+        self.voicing, self.voice = cache(self._voicing), voice
+
+    @cached_property
+    def block(self) -> "Pattern":
+        """A close chord, for a harmony that the figure would leave unclear."""
+        figure = np.tile(self.figure[:, -1:], 4)
+        lowest = min(max(self.keys[0], _LOWEST_BLOCK), _HIGHEST_BASS + 5 * (self.bass < 0))
+        figure[EVENT.time], figure[EVENT.length] = 0, LONGEST
+        figure[EVENT.key] = lowest + np.array([10, 7, 4, 0])
+        return Pattern(figure[:, -self.rules.fingers :], self.voice, self.place, self.rules)
 
     def during(self, chord: Chord, line: int, start: int, end: int, bass: int) -> Table:
         """The figure's notes for one chord of the bar at `line`. A new chord has its own bass."""
@@ -192,7 +208,7 @@ class Pattern:
     def _lack(self, keys: tuple[int, ...], chord: Chord) -> float:
         """The price of the chord's notes that are missing: above all its third."""
         sounded = {key % 12 for key in keys if key >= 0}
-        wanted = (2.5, 5.0, 1.0, 2.5) if self.bass >= 0 else (1.5, 5.0, 1.5, 2.5)
+        wanted = (2.5, 5.0, 2.0, 2.5) if self.bass >= 0 else (1.5, 5.0, 2.5, 2.0)
         classes = (
             *chord.triad.pitch_classes,
             *(set(chord.pitch_classes) - set(chord.triad.pitch_classes)),
@@ -217,10 +233,36 @@ def _is_on_frets(keys: tuple[int, ...]) -> bool:
     return False
 
 
+def grounded(events: Table, stream: Stream) -> Table:
+    """A free accompaniment, with each chord's bass under all that the left hand plays of it."""
+    starts = np.union1d(stream.chords[1:-1, CHORD.start], stream.bars[:-1, BAR.line])
+    spans = [NO_EVENTS]
+    for start, end in pairwise(starts.tolist()):
+        span = events[:, slice(*np.searchsorted(events[EVENT.time], [start, end]))].copy()
+        left = np.flatnonzero(span[EVENT.hand] == LEFT)
+        if len(left) and (chord := chord_at(stream, start)):
+            lowest, low = span[EVENT.key].min(), stream.setting[SETTING.low]
+            bass = lowest + 2 - (lowest + 2 - chord.bass) % 12
+            bass += 12 * (bass < max(low, _LOWEST_BASS))
+            first = span[:, left[:1]].copy()
+            first[[EVENT.time, EVENT.key]] = [[start], [bass]]
+            is_crowded = (span[EVENT.time] == start) & (span[EVENT.hand] == LEFT)
+            is_crowded &= (span[EVENT.key] < bass + CLEAR[bass]) | (span[EVENT.key] > bass + 12)
+            span = np.hstack([first, span[:, ~is_crowded & (span[EVENT.key] >= bass)]])
+        spans.append(span)
+    return in_order(np.hstack(spans))
+
+
+def _is_unclear(events: Table, chord: Chord, pattern: Pattern) -> bool:
+    """Whether the chord's triad is not all there, though a bass may have its own note."""
+    sounded = {*(events[EVENT.key] % 12).tolist(), *[chord.bass] * (not pattern.place.has_bass)}
+    return pattern.rules.fingers > 2 and not sounded.issuperset(chord.triad.pitch_classes)
+
+
 def patterned_events(voice: Voice, patterns: dict[int, Pattern], brief: Brief) -> Table:
     """Each bar that has a figure plays it, up to the last chord."""
     stream, parts, bass = voice.stream, [NO_EVENTS], None
-    changes, stop = (
+    starts, stop = (
         stream.chords[:, CHORD.start],
         brief.end if brief.closing is None else brief.closing,
     )
@@ -230,6 +272,7 @@ def patterned_events(voice: Voice, patterns: dict[int, Pattern], brief: Brief) -
         if model not in patterns or line < brief.start or line > stop:
             continue
         pattern, bass = patterns[model], None if number in openings else bass
+        changes = starts + -(starts - line) % pattern.rules.grid
         edges = [
             line,
             *changes[(changes > line) & (changes < min(end, stop))].tolist(),
@@ -244,6 +287,13 @@ def patterned_events(voice: Voice, patterns: dict[int, Pattern], brief: Brief) -
                     if start == brief.closing
                     else pattern.during(chord, line, start, until, bass)
                 )
+                if (
+                    brief.keeps_chords
+                    and start != brief.closing
+                    and _is_unclear(events, chord, pattern)
+                ):
+                    block = pattern.block
+                    events = block.during(chord, start, start, until, block.bass_of(chord, None))
                 level, then = stream.bars[[number, model], BAR.level]
                 events[EVENT.loudness] += (level - then) * (min(level, then) >= 0)
                 parts.append(events)

@@ -12,7 +12,6 @@ from ritornello.models.theme.generation.difficulty import five_finger_position
 from ritornello.models.theme.plan.analysis import cast_as
 from ritornello.models.theme.plan.lending import PartModel
 from ritornello.models.theme.plan.library import PART_TRAIT, ROW_COLUMNS, Source
-from ritornello.models.theme.plan.profiles import NO_PROFILE
 from ritornello.music.instruments import Role, Seat
 from ritornello.music.keys import Key
 from ritornello.music.notes import LEFT, RIGHT
@@ -82,4 +81,6 @@ def voice_for(
             0,
         )
         plan[:, [BAR.top, BAR.right_leap]] = HIDDEN
-    return Voice(seat, stream, hand, profile=model.profile if model else NO_PROFILE)
+    if not model:
+        return Voice(seat, stream, hand)
+    return Voice(seat, stream, hand, profile=model.profile, looseness=model.looseness)

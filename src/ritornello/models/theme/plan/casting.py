@@ -36,16 +36,14 @@ def suiting(
     key: Key | None = None,
     bpm: float | None = None,
     difficulty: str | None = None,
+    is_own: bool = False,
 ) -> Floats:
     """Weights, lowered for the pieces that are less like what is asked for. None falls to zero."""
     traits = library.traits.astype(float)
     slots, beat = traits[:, TRAIT.bar_slots], traits[:, TRAIT.beat_slots]
     if meter is None:
-        weights = weights * np.where(
-            (slots >= 18) & (slots <= 72) & (slots // beat <= 4) & ((beat > 6) | (slots == 18)),
-            1,
-            0.01,
-        )
+        is_usual = (slots <= 72) & (slots // beat <= 4) & ((beat > 6) | (slots == 18))
+        weights = weights * np.where((slots >= 18) & (is_usual | is_own), 1, 0.01)
     else:
         wanted = SLOTS_PER_QUARTER * np.array([meter.quarters, meter.beat])
         weights = weights * _near(slots, wanted[0], 0.4) * np.where(slots == wanted[0], 1, 0.002)
@@ -131,7 +129,7 @@ def seats_of(source: Source) -> tuple[Seat, ...]:
             names[n] = _LINE_NAMES.get(role, "Countermelody")
     names = numbered(names)
     seats = []
-    for name, (number, role, is_line, _, low, high) in zip(names, parts, strict=True):
+    for name, (number, role, is_line, _, low, high, _) in zip(names, parts, strict=True):
         usual = INSTRUMENTS[number]
         if (
             usual.family in ("lead", "pad", "effect")

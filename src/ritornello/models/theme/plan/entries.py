@@ -22,7 +22,15 @@ from ritornello.models.theme.encoding.tables import (
     Stream,
     cells,
 )
-from ritornello.models.theme.plan.library import FRAME, MOST_BARS, ROW_COLUMNS, TRAIT, Source
+from ritornello.models.theme.plan.library import (
+    FRAME,
+    LOOSENESS_UNIT,
+    LOOSEST,
+    MOST_BARS,
+    ROW_COLUMNS,
+    TRAIT,
+    Source,
+)
 from ritornello.models.theme.plan.profiles import profile_of
 from ritornello.models.theme.plan.progressions import moves_of
 from ritornello.models.theme.plan.study import Study
@@ -30,7 +38,7 @@ from ritornello.models.theme.plan.themes import as_theme
 from ritornello.music.instruments import INSTRUMENTS, Instrument
 from ritornello.music.notes import Ints
 
-MOST_PARTS = 6
+MOST_PARTS = 8
 _REGISTER_STEP, _FEWEST_ONSETS = 3, 3  # kept any finer, the register would give the notes away
 _CHANGE_BITS = 7
 _SHORTEST_WITH_INTRODUCTION = 28  # bars
@@ -42,13 +50,16 @@ def source_of(study: Study, styles: Bytes, weight: float) -> Source:
     first, stop = _stretch(lead)
     chosen = _main_parts(study, first, stop)
     streams = [*(study.parts[n] for n in chosen), *study.split]
-    instruments = [study.instruments[n] for n in [*chosen, *[0] * len(study.split)]]
+    players = [*chosen, *[0] * len(study.split)]
+    instruments = [study.instruments[n] for n in players]
+    looseness = [study.looseness[n] if study.looseness else 0 for n in players]
     parts = [
         [
             _number_of(instrument),
             *stream.setting[[SETTING.role, SETTING.is_line]],
             n >= len(chosen),
             *stream.setting[[SETTING.low, SETTING.high]],
+            min(round(looseness[n] / LOOSENESS_UNIT), LOOSEST),
         ]
         for n, (instrument, stream) in enumerate(zip(instruments, streams, strict=True))
     ]

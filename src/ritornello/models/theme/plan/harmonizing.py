@@ -28,11 +28,11 @@ MANNERS_OF_STYLES = {
     "game": ("game",),
     **dict.fromkeys(("piano", "song", "choir", "chamber", "quartet", "orchestra"), ("classical",)),
 }
-USUAL, MOVES = 0.25, 0.25  # the weights of the progression model's chords, and of its moves
+USUAL, MOVES = 0.2, 0.1  # the weights of the progression model's chords, and of its moves
 CHANGES = 0.3  # the weight of the network's odds of a change
 IN_BAR, IN_HYMN, NEW_BASS = -0.2, 0.4, 0.6  # what a change earns; a hymn's may be of the bass alone
 CADENCE, HYMN_CADENCE, HOME = 0.8, 2.5, 3.0
-HEAT = 0.25
+HEAT = 0.15
 
 
 def chords_under(

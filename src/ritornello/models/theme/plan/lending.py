@@ -25,6 +25,7 @@ from ritornello.models.theme.plan.analysis import count_class
 from ritornello.models.theme.plan.casting import draw_donor, has_seats, like, models_for
 from ritornello.models.theme.plan.library import (
     FRAME,
+    LOOSENESS_UNIT,
     PART_TRAIT,
     ROW,
     ROW_COLUMNS,
@@ -49,6 +50,7 @@ class PartModel(NamedTuple):
     low: int
     high: int
     profile: Bytes
+    looseness: float = 0.0  # in quarters
 
 
 class Outline(NamedTuple):
@@ -150,7 +152,15 @@ class Lender:
             and self.meter.beat * SLOTS_PER_QUARTER == source.traits[TRAIT.beat_slots]
         )
         profile = source.profiles[model] if is_alike else NO_PROFILE
-        self.models.setdefault(seat, PartModel(int(low + shift), int(high + shift), profile))
+        self.models.setdefault(
+            seat,
+            PartModel(
+                int(low + shift),
+                int(high + shift),
+                profile,
+                LOOSENESS_UNIT * source.parts[model, PART_TRAIT.looseness],
+            ),
+        )
         limits = np.array([instrument.low + 2, instrument.high - 2]) - LOWEST_KEY
         moved = np.clip(rows[:, REGISTER] + shift, *limits.clip(0, REST - 1))
         rows[:, REGISTER] = np.where(rows[:, REGISTER] < 0, HIDDEN, moved)

@@ -23,6 +23,7 @@ from ritornello.music.instruments import INSTRUMENTS, ROLES
 from ritornello.music.keys import MODES
 from ritornello.music.notes import Floats, Ints
 
+LOOSEST, LOOSENESS_UNIT = 8, 0.005  # of a quarter
 MOST_BARS = 48  # of one piece
 TRAIT = Fields(
     rows=1,  # its bars, after one for the upbeat
@@ -48,6 +49,7 @@ PART_VALUES = {
     "is_split": 2,  # the tune of a solo, or what goes under it
     "low": REST,
     "high": REST,
+    "looseness": LOOSEST + 1,  # how far from the grid it was played
 }
 FRAME_VALUES = {
     "upbeat": 128,  # of the phrase that leads to this bar, in slots; HIDDEN if none does

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from ritornello.models.theme.encoding.events import is_expressive
 from ritornello.models.theme.encoding.tables import Stream
 from ritornello.models.theme.plan.analysis import (
@@ -13,6 +15,7 @@ from ritornello.models.theme.plan.analysis import (
 )
 from ritornello.music.harmony import pedalled_share
 from ritornello.music.instruments import Instrument
+from ritornello.music.notes import Notes
 from ritornello.music.piece import Piece
 
 TYPED_PEDAL = 0.2  # for music that was typed in, and so says nothing of the pedal
@@ -30,6 +33,7 @@ class Study(NamedTuple):
     bpm: float
     swing: float
     pedal: float  # the share of the time that it is down
+    looseness: tuple[float, ...] = ()  # each part's, in quarters
 
     @classmethod
     def of(cls, piece: Piece) -> "Study":
@@ -43,4 +47,11 @@ class Study(NamedTuple):
             piece.usual_bpm(piece.notes + piece.drums),
             piece.swing,
             pedalled_share(piece.pedals, piece.end) if is_played else TYPED_PEDAL,
+            tuple(_looseness(part.notes) for part in piece.parts),
         )
+
+
+def _looseness(notes: Notes) -> float:
+    """The spread of the starts about the nearest sixteenth or triplet, ornaments aside."""
+    away = np.minimum(*(np.abs(notes.start - np.round(notes.start * n) / n) for n in (4, 3)))
+    return float(np.percentile(away, 68)) if np.median(away) > 1e-3 else 0.0
