@@ -25,7 +25,7 @@ from ritornello.music.instruments import Instrument
 from ritornello.music.notes import LEFT, LOWEST_KEY
 
 _STEPWISE = range(1, 5)  # classes of mean leap
-_LOWEST_CHORDS, _HIGHEST_BOTTOM = 58 - LOWEST_KEY, 56 - LOWEST_KEY
+_LOWEST_CHORDS, _HIGHEST_BOTTOM = 61 - LOWEST_KEY, 56 - LOWEST_KEY
 _TRIPLETS = FINENESS.index(4)
 
 
@@ -101,7 +101,12 @@ def _regular(row: Table, instrument: Instrument, has_bass: bool) -> None:
     row[BAR.offbeat] = row[BAR.offbeat] if has_bass else HIDDEN
     row[BAR.fineness] = min(row[BAR.fineness], FINENESS.index(SIXTEENTH))
     if has_bass and instrument.has_hands and row[BAR.top] < _LOWEST_CHORDS:
-        row[[*REGISTER, BAR.left_notes, BAR.left_onsets]] = _LOWEST_CHORDS + 9, _LOWEST_CHORDS, 0, 0
+        row[[*REGISTER, BAR.left_notes, BAR.left_onsets]] = (
+            _LOWEST_CHORDS + 7,
+            _LOWEST_CHORDS - 2,
+            0,
+            0,
+        )
         row[BAR.onsets] = row[BAR.right_onsets]
     elif not has_bass:
         _low_enough(row[None])

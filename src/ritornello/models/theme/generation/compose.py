@@ -224,4 +224,4 @@ def _kind(request: Request) -> str:
     if request.difficulty == "beginner":
         return "Exercise"
     name = style_name(request.style or "")
-    return name.capitalize() if name in GENRES else "Piece"
+    return name.capitalize() if name in GENRES else "Rag" if name == "ragtime" else "Piece"

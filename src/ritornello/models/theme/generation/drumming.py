@@ -12,6 +12,7 @@ _KICKS, _SNARES, _CYMBALS = (
     np.array(sounds) - LOWEST_KEY
     for sounds in ((36, 35), (38, 37, 39, 40), (42, 44, 46, 51, 53, 59))
 )
+_CRASHES = np.array([49, 52, 55, 57]) - LOWEST_KEY
 
 
 def _backbeats(bar: Table) -> Ints:
@@ -30,7 +31,7 @@ def unsteadiness(strokes: Table, bar: Table) -> float:
 
 
 def with_backbeat(strokes: Table, bars: Table, stop: int) -> Table:
-    """Up to `stop`, each bar has its kick and its backbeat, and only a fill has other snares.
+    """Up to `stop`, each bar has its kick and its backbeat, and no stray snares or crashes.
 
     A fill keeps to the second half of its bar, after the groove of the bar before.
     """
@@ -51,7 +52,12 @@ def with_backbeat(strokes: Table, bars: Table, stop: int) -> Table:
         if bar[BAR.echo] == FAINT and before.size:
             own = np.hstack([before[:, before[EVENT.time] < half], own[:, own[EVENT.time] >= half]])
         elif own.size:
-            own = own[:, ~np.isin(own[EVENT.key], _SNARES)]
+            is_opening = (own[EVENT.time] == 0) & (bar[BAR.echo] == 0)
+            own = own[
+                :,
+                ~np.isin(own[EVENT.key], _SNARES)
+                & (is_opening | ~np.isin(own[EVENT.key], _CRASHES)),
+            ]
             has_kick = np.isin(own[EVENT.key, own[EVENT.time] == 0], _KICKS).any()
             added = [(time, snare) for time in _backbeats(bar)] + [(0, _KICKS[0])] * (not has_kick)
             rows = np.array([(*stroke, 1, 0, loudness, 0) for stroke in added], np.int32)

@@ -78,6 +78,8 @@ class Faults:
             wrong += _LOOP * (
                 stuck_run(piece) > MOST_STUCK_BARS and bars[first:stop, BAR.onsets].all()
             )
+            counts = np.diff(np.searchsorted(events[EVENT.time], bars[first : stop + 1, BAR.line]))
+            wrong += _DRONE * bool(((counts == 0) & (bars[first:stop, BAR.onsets] > 2))[:-1].any())
             wrong += _DRONE * (self.is_stock and _is_drone(events, passage.start))
         elif self.in_choir:
             wrong += self._part_writing(events, passage)

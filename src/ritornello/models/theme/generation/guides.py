@@ -66,6 +66,8 @@ def rules_of(voice: Voice, brief: Brief, *, in_choir: bool) -> Rules:
     if instrument.is_drum:
         return rules._replace(span=KEYS, fingers=4)
     rules = rules._replace(is_square=level.fingers <= 2)
+    if voice.skeleton.size and not voice.imitates.size:
+        rules = rules._replace(repeating=2.5)
     if voice.is_line:
         rules = rules._replace(fingers=1)
     if voice.is_line or setting[SETTING.is_line]:
@@ -179,10 +181,9 @@ class _Guide:
         is_strict = self.in_choir or LEVELS[self.brief.difficulty].fingers <= 2
         if is_strict or self.brief.keeps_chords:
             is_free = self.leads and not self.in_choir
-            held_to = changes | (beats & (not is_free))
+            held_to = changes | (beats & (not is_free)) | (is_strict & (self.place == 0))
             self.table[held_to, GUIDE.tones] = self.tones[held_to]
-            if not is_free:
-                self._strike(changes)
+            self._strike(changes & ((not is_free) | (is_strict & (self.place == 0))))
         if self.voice.figures.size:
             self.table[:, GUIDE.tones] = self.tones
 

@@ -33,6 +33,7 @@ def add_line_prices(
     for key in range(KEYS):
         leap = abs(key - before) if is_joined else 0
         price = 2.0 * (leap > rules.leap) + 4.0 * (leap > 12) + 1.5 * (leap in (6, 10, 11))
+        price += rules.repeating * (key == before)
         if is_foreign:
             price += 6.0 * (leap != 1)
         elif is_tense:

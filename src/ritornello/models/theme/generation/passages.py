@@ -18,7 +18,7 @@ from ritornello.models.theme.generation.sampler import Passage
 from ritornello.models.theme.plan.entries import anchors_of
 from ritornello.models.theme.plan.lending import LITERAL, PERIOD
 
-FIGURE_DRAFTS = 4
+FIGURE_DRAFTS = 5
 
 
 def passages_of(stream: Stream, start: int, end: int, *, picks_groove: bool) -> list[Passage]:

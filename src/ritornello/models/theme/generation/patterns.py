@@ -34,7 +34,7 @@ from ritornello.music.notes import LEFT, LOWEST_KEY, Ints
 
 _STRINGS = tuple(pitch - LOWEST_KEY for pitch in (40, 45, 50, 55, 59, 64))
 _LOWEST_BASS, _HIGHEST_BASS, _LOWEST_CEILING = (pitch - LOWEST_KEY for pitch in (33, 50, 64))
-_LOWEST_BLOCK = 48 - LOWEST_KEY
+_LOWEST_BLOCK, _HIGHEST_ROOT = 48 - LOWEST_KEY, 57 - LOWEST_KEY
 _BEAM, _QUICK_SECONDS = 12, 0.22
 
 
@@ -79,6 +79,11 @@ def figure_faults(stream: Stream, place: Place, bpm: float, events: Table, bar: 
     wrong = 0.5 * (len(set(sizes.tolist())) + len(set(beats.tolist())))
     wrong += 2 * len(set(chord.triad.pitch_classes) - set(key % 12)) if chord else 0
     wrong += place.has_bass * np.mean(key < key[sizes[0] - 1]) * 6
+    notes = np.bincount(time - bar.start, minlength=bar.end - bar.start)
+    cells = notes.reshape(2 if len(notes) % (2 * beat) == 0 else 1, -1)
+    wrong += 0.7 * np.count_nonzero(np.ptp(cells, axis=0)[1:]) + 1.5 * (
+        sizes[-1] > sizes[:-1].max(initial=9)
+    )
     is_quick = np.diff(onsets) / SLOTS_PER_QUARTER * 60 / bpm < _QUICK_SECONDS
     is_far = (np.abs(np.diff(key[firsts])) > 12) & (np.diff(hand[firsts]) == 0)
     wrong += np.sum(is_far * (0.3 + is_quick)) + len(set(key.tolist())) / 4
@@ -89,6 +94,20 @@ class Pattern:
     """A bar's figure, from time 0."""
 
     def __init__(self, figure: Table, voice: Voice, place: Place, rules: Rules) -> None:
+        octaves = (
+            max(
+                figure[EVENT.key, figure[EVENT.time] == figure[EVENT.time, 0]].min()
+                - _HIGHEST_ROOT
+                + 11,
+                0,
+            )
+            // 12
+        )
+        if (
+            place.has_bass
+            and figure[EVENT.key].min() - 12 * octaves >= voice.stream.setting[SETTING.low]
+        ):
+            figure[EVENT.key] -= 12 * octaves
         self.figure, self.stream, self.place, self.rules = figure, voice.stream, place, rules
         time, key, _, hand = figure[: EVENT.hand + 1]
         self.keys: list[int] = np.unique(key).tolist()
@@ -164,7 +183,7 @@ class Pattern:
         keys = np.arange(low + (chord.bass - low) % 12, REST, 12)
         prices = np.abs(keys - own + 1) + 0.6 * np.abs(keys - (before or own))
         return int(
-            keys[(prices + 2 * np.abs(keys - keys.clip(_LOWEST_BASS, _HIGHEST_BASS + 5))).argmin()]
+            keys[(prices + 4 * np.abs(keys - keys.clip(_LOWEST_BASS, _HIGHEST_ROOT))).argmin()]
         )
 
     def _voicing(self, chord: Chord, bass: int, ceiling: int) -> Ints:
@@ -253,9 +272,11 @@ def grounded(events: Table, stream: Stream) -> Table:
     return in_order(np.hstack(spans))
 
 
-def _is_unclear(events: Table, chord: Chord, pattern: Pattern) -> bool:
-    """Whether the chord's triad is not all there, though a bass may have its own note."""
+def _is_unclear(events: Table, chord: Chord, pattern: Pattern, start: int) -> bool:
+    """Whether the chord's triad is not all there, with the bass's note and the tune's."""
     sounded = {*(events[EVENT.key] % 12).tolist(), *[chord.bass] * (not pattern.place.has_bass)}
+    tune = pattern.place.tune
+    sounded |= set((tune[EVENT.key, tune[EVENT.time] == start] % 12).tolist())
     return pattern.rules.fingers > 2 and not sounded.issuperset(chord.triad.pitch_classes)
 
 
@@ -290,7 +311,7 @@ def patterned_events(voice: Voice, patterns: dict[int, Pattern], brief: Brief) -
                 if (
                     brief.keeps_chords
                     and start != brief.closing
-                    and _is_unclear(events, chord, pattern)
+                    and _is_unclear(events, chord, pattern, start)
                 ):
                     block = pattern.block
                     events = block.during(chord, start, start, until, block.bass_of(chord, None))

@@ -34,4 +34,5 @@ class Rules(NamedTuple):
     doubling: float = 0.0  # the price of a note of the chord that another part has already
     is_square: bool = False  # no syncopation: a note between beats leads to one on the next
     leap: int = 0  # a line's widest easy one; 0 if the part is no line
+    repeating: float = 0.0  # the price of the same note again
     first: int = 0  # no new note before this slot

@@ -129,6 +129,7 @@ def return_of(theme: Outline, bars: int, lag: int, level: int) -> Outline:
     section.rows[..., BAR.echo_shift] = SHIFT_REACH
     section.rows[1:, :, BAR.rhythm_lag], section.rows[1:, :, BAR.keeps_figure] = lags, 1
     section.rows[0, :, BAR.rhythm_lag] *= section.rows[0, :, BAR.rhythm_lag] <= np.arange(bars)
+    section.rows[0, :2, BAR.rhythm_lag] = lags[:2]  # so that it is known at once
     return section
 
 
