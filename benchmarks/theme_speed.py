@@ -32,7 +32,7 @@ print(json.dumps([(time.process_time() - began) / 20, notes / 20]))
 
 
 def python(*arguments: str, source: Path = ROOT / "src") -> bytes:
-    environment = os.environ | {"PYTHONPATH": str(source)}
+    environment = os.environ | {"PYTHONPATH": str(source), "PYTHONDONTWRITEBYTECODE": ""}
     return subprocess.check_output(
         [sys.executable, *arguments], env=environment, stderr=subprocess.DEVNULL
     )
@@ -59,9 +59,10 @@ def whole_command() -> None:
     bare = best_seconds(lambda: python("-c", "import numpy"), 5)
     with tempfile.TemporaryDirectory() as folder:
         commands = [
-            ("-m", "ritornello", "compose", "--seed", str(n), "-o", f"{folder}/{n}.mid")
+            ("-m", "ritornello", "compose", "--seed", str(n), "--force", "-o", f"{folder}/x.mid")
             for n in range(7)
         ]
+        python(*commands[0])
         whole = statistics.median(best_seconds(lambda c=c: python(*c), 1) for c in commands)
     print(f"import numpy {bare:.2f} s; 32 bars to MIDI, median {whole:.2f} s ({whole / bare:.0f}x)")
 

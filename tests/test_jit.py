@@ -10,12 +10,12 @@ SOURCES = {
 from typing import NamedTuple
 import numpy as np
 from ritornello.models.fields import Fields
-from ritornello.jit import compiled
+from ritornello.jit import inlaid
 ROW, STEPS, BONUS, UNUSED = Fields(first=1, second=2), np.array([10, 20]), 100, 0
 class Pair(NamedTuple):
     low: int
     high: int
-@compiled("i8(i8)")
+@inlaid()
 def raised(x):
     return x + BONUS
 """,

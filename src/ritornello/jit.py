@@ -7,12 +7,15 @@ and an edit elsewhere compiles again just those kernels that it reaches.
 
 import hashlib
 from collections.abc import Callable, Iterator
+from functools import cache
 from types import CodeType, FunctionType, ModuleType
 from typing import Any, TypeVar, cast
 
 import numpy as np
 from numba import njit
 from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
+from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -29,17 +32,32 @@ def _can_cache() -> bool:
 CACHING = _can_cache()
 
 
-def compiled(signature: str | None = None, **options: Any) -> Callable[[Function], Function]:
-    """`numba.njit`, cached. With a `signature`, it compiles at once and for those types alone."""
+def compiled(**options: Any) -> Callable[[Function], Function]:
+    """`numba.njit`, cached."""
 
     def decorate(function: Function) -> Function:
-        dispatcher: Any = njit(**options)(function)
+        dispatcher: Any = njit(no_cfunc_wrapper=True, **options)(function)
         if CACHING and dispatcher is not function:  # NUMBA_DISABLE_JIT hands the function back
             dispatcher._cache = _Cache(function, options)
-        if signature and dispatcher is not function:
-            dispatcher.compile(signature)
-            dispatcher.disable_compile()
         return cast(Function, dispatcher)
+
+    return decorate
+
+
+def is_cached(kernel: Any, types: tuple[Any, ...]) -> bool:
+    """Whether its code for these types is on the disk."""
+    if not CACHING:
+        return False
+    key = kernel._cache._index_key(types, kernel.targetctx.codegen())
+    return key in kernel._cache._cache_file._load_index()
+
+
+def inlaid(**options: Any) -> Callable[[Function], Function]:
+    """For a function that only kernels call. With no way in from Python, it compiles far sooner."""
+
+    def decorate(function: Function) -> Function:
+        vars(function)["jit_options"] = options
+        return cast(Function, register_jitable(**options)(function))
 
     return decorate
 
@@ -49,10 +67,28 @@ class _Cache(FunctionCache):
         super().__init__(function)  # type: ignore[no-untyped-call]
         self._source = function, sorted(options.items())
 
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        """As Numba's, but without first importing all of its compiler, and SciPy with that."""
+        rtsys.initialize(target_context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(sig, target_context)
+
     def _index_key(self, signature: Any, codegen: Any) -> tuple[Any, ...]:
         """Plain text, so that the index still opens after a class that it speaks of has moved."""
-        facts = _facts((self._source, signature), frozenset(), set())
-        return codegen.magic_tuple(), hashlib.sha256(repr(list(facts)).encode()).hexdigest()
+        return codegen.magic_tuple(), _digest((self._source, signature), frozenset())
+
+
+def _digest(value: Any, names: frozenset[str]) -> str:
+    return hashlib.sha256(repr(list(_facts(value, names, set()))).encode()).hexdigest()
+
+
+@cache
+def _digest_of(function: FunctionType) -> str:
+    """Kept, since many kernels call the same few functions. None of them calls itself."""
+    names, known = frozenset(_names(function.__code__)), function.__globals__
+    cells = [cell.cell_contents for cell in function.__closure__ or ()]
+    read = [known[name] for name in sorted(names & known.keys())]
+    return _digest((function.__code__, function.__defaults__, *cells, *read), names)
 
 
 def _facts(value: Any, names: frozenset[str], seen: set[Any]) -> Iterator[object]:
@@ -63,13 +99,9 @@ def _facts(value: Any, names: frozenset[str], seen: set[Any]) -> Iterator[object
     value = getattr(value, "__wrapped__", value)
     within: Any = ()
     if isinstance(value, FunctionType):
-        yield value.__qualname__
-        if value not in seen and not _is_library(value.__module__):
-            seen.add(value)
-            names, known = frozenset(_names(value.__code__)), value.__globals__
-            cells = [cell.cell_contents for cell in value.__closure__ or ()]
-            read = [known[name] for name in sorted(names & known.keys())]
-            within = value.__code__, value.__defaults__, *cells, *read
+        yield value.__qualname__, vars(value).get("jit_options")
+        if not _is_library(value.__module__):
+            yield _digest_of(value)
     elif isinstance(value, ModuleType):  # a table of fields is one too
         if (value, names) not in seen and not _is_library(value.__name__):
             seen.add((value, names))

@@ -1,5 +1,7 @@
 """The command line. Its modules import the library inside their functions, so `--help` is fast."""
 
+import atexit
+import gc
 from collections.abc import Sequence
 from importlib import import_module
 from typing import Annotated
@@ -28,10 +30,14 @@ COMMANDS = {
     "soundfont": "soundfont",
 }
 """Each command is the function of its name in this module of `cli`."""
+# Collecting among the libraries' objects, as they load and at exit, took a fifth of a short run.
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run one command and exit."""
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
     app = typer.Typer(
         no_args_is_help=True,
         add_completion=False,

@@ -5,9 +5,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ritornello.jit import compiled
+from ritornello.jit import compiled, inlaid
 
 kernel = compiled(nogil=True, fastmath=True, error_model="numpy")
+allocating = inlaid(fastmath=True, error_model="numpy")
+inner = inlaid(fastmath=True, error_model="numpy", _nrt=False)
+"""A step of a kernel that makes no array, and so need not count references to those it is given."""
 Singles = NDArray[np.float32]
 
 
@@ -40,7 +43,7 @@ def product(x: Singles, weights: NDArray[Any], scales: Singles, bias: Singles) -
     return result
 
 
-@kernel
+@inner
 def _tanh(x: np.float32) -> np.float32:
     """Lambert's continued fraction, good to 1e-6. Unlike the library's, it can be vectorised."""
     x = min(max(x, np.float32(-8)), np.float32(8))

@@ -1,25 +1,90 @@
-"""Compiling the model's loops ahead of a time budget, and saying so when it takes a while."""
+"""Compiling the model's loops on several cores at once, and saying so when it takes a while."""
 
+import os
+import subprocess
+import sys
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numba import typeof
 
-from ritornello.models.theme.features.steps import before_gap
+from ritornello.jit import CACHING, is_cached
+from ritornello.models.kernels import lstm_cell
+from ritornello.models.theme.encoding.events import bare_stream
+from ritornello.models.theme.features import steps
+from ritornello.models.theme.features.inputs import empty_inputs
+from ritornello.models.theme.features.memory import fresh_memory
+from ritornello.models.theme.generation import choices
+from ritornello.models.theme.generation.rules import Rules
 from ritornello.models.theme.training.examples import Example, Examples
 from ritornello.music.notes import Notes
 from ritornello.music.piece import Piece
 from ritornello.progress import Progress, Update
 
+_TWO_NOTES = Piece(Notes([60, 62], [0, 1], [1, 2]))
 
-def announce_compiling(progress: Progress) -> None:
-    stage: Any = before_gap
-    if not stage.signatures and not any(Path(stage.stats.cache_path).glob("steps.before_gap-*")):
-        progress(Update("Compiling for this computer, once after installing", 0, 1))
+
+def kernel_groups() -> list[list[tuple[Any, tuple[Any, ...]]]]:
+    """The slow kernels with their arguments' types, in groups that share most of their code."""
+    memory, inputs = typeof(fresh_memory(bare_stream(_TWO_NOTES))), typeof(empty_inputs(1))
+    i, odds, tables = typeof(0), *(typeof(np.zeros((1,) * n, np.float32)) for n in (1, 2))
+    guide, rules, real = typeof(np.zeros((1, 1), np.int32)), typeof(Rules()), typeof(0.0)
+    choosing = memory, i, odds, inputs, guide, rules, tables, real, real
+    return [
+        [(steps.before_key, (memory, i, inputs, i, i))],
+        [
+            (steps.before_length, (memory, i, inputs, i)),
+            (steps.before_gap, (memory, i, tables, inputs, i)),
+            (steps.skim, (memory, i)),
+        ],
+        [
+            (steps.before_touch, (memory, i, inputs, i)),
+            (choices.choose_touch, (memory, i, odds, tables, guide, rules, typeof(np.zeros(1)))),
+            (lstm_cell, (tables, tables)),
+        ],
+        [
+            (kernel, choosing)
+            for kernel in (choices.choose_key, choices.choose_length, choices.choose_gap)
+        ],
+    ]
+
+
+def compile_share(share: int, shares: int) -> None:
+    for group in kernel_groups()[share::shares]:
+        for kernel, types in group:
+            kernel.compile(types)
+
+
+def compile_kernels(progress: Progress) -> None:
+    """Other processes leave their shares in the cache. Whatever is left compiles when needed."""
+    stage: Any = steps.before_key
+    if not hasattr(stage, "signatures") or stage.signatures or is_cached(*kernel_groups()[0][0]):
+        return
+    progress(Update("Compiling for this computer, once after installing", 0, 1))
+    shares = min(os.cpu_count() or 1, len(kernel_groups())) if CACHING else 1
+    helpers = [
+        subprocess.Popen(
+            [sys.executable, "-P", "-m", __name__, str(share), str(shares)],
+            env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
+            stderr=subprocess.DEVNULL,
+        )
+        for share in range(1, shares)
+    ]
+    try:
+        compile_share(0, shares)
+        for helper in helpers:
+            helper.wait()
+    finally:
+        for helper in helpers:
+            helper.kill()
 
 
 @cache
 def compile_for_learning() -> None:
-    example = Example(Piece(Notes([60, 62], [0, 1], [1, 2])), np.zeros(1, np.uint8))
+    example = Example(_TWO_NOTES, np.zeros(1, np.uint8))
     Examples([example], np.ones(1)).batch(8, 4, np.random.default_rng(0))
+
+
+if __name__ == "__main__":
+    compile_share(*map(int, sys.argv[1:]))

@@ -15,7 +15,7 @@ from ritornello.models.loading import BUNDLED, load_model
 from ritornello.models.options import Lesson, Request
 from ritornello.models.settings import DEFAULT_PRESET, preset_named
 from ritornello.models.storage import Arrays, Card
-from ritornello.models.theme.compiling import announce_compiling, compile_for_learning
+from ritornello.models.theme.compiling import compile_for_learning, compile_kernels
 from ritornello.models.theme.encoding.events import bare_stream
 from ritornello.models.theme.generation.accompany import accompaniment
 from ritornello.models.theme.generation.brief import Knowledge
@@ -97,7 +97,7 @@ class ThemeModel(Model):
     def _taught(
         cls, lesson: Lesson, preset: str, settings: Settings, base: "ThemeModel | None"
     ) -> "ThemeModel":
-        announce_compiling(lesson.progress)
+        compile_kernels(lesson.progress)
         if lesson.steps != 0:
             compile_for_learning()
         started, pieces = time.monotonic(), lesson.pieces
@@ -192,7 +192,7 @@ class ThemeModel(Model):
         return Knowledge(self.library, self.styles, self.passages if self.guarded else None)
 
     def _write(self, request: Request, writer: Callable[[int], Writer[Result]]) -> list[Result]:
-        announce_compiling(request.progress)
+        compile_kernels(request.progress)
         done, total = 0.0, len(request.seeds)
 
         def report(share: float) -> None:

@@ -4,7 +4,7 @@ Each note of the others' top lines has a running score of how well this part's l
 those that lead up to it, in rhythm and in steps of the scale.
 """
 
-from ritornello.models.kernels import kernel
+from ritornello.models.kernels import inner
 from ritornello.models.theme.encoding.grid import LENGTH_CLASS, REST, WAIT, Bytes
 from ritornello.models.theme.encoding.tables import DRUMS, EVENT, MOST_OTHERS, OTHER
 from ritornello.models.theme.features.inputs import PROPOSALS, byte
@@ -22,7 +22,7 @@ _BEHIND, _AHEAD = RING // 2, RING // 4
 _FADE, _RHYTHM_ALONE = 0.75, 0.3
 
 
-@kernel
+@inner
 def match_others(memory: Memory, i: int) -> None:
     """Score the others' notes against event `i`, if it opens an onset. Its key is known."""
     events, others, marks, scores = memory.events, memory.others, memory.marks, memory.borrowing
@@ -55,7 +55,7 @@ def match_others(memory: Memory, i: int) -> None:
             marks[MARK.borrowed + kind], marks[MARK.borrowed_strength + kind] = j, byte(score)
 
 
-@kernel
+@inner
 def borrowed_key(memory: Memory, i: int, facts: Bytes) -> None:
     events, others, marks = memory.events, memory.others, memory.marks
     last = marks[MARK.last_onset]
@@ -69,7 +69,7 @@ def borrowed_key(memory: Memory, i: int, facts: Bytes) -> None:
                 facts[near, PROPOSALS.borrowed + kind] = strength if near == key else strength // 2
 
 
-@kernel
+@inner
 def borrowed_time(memory: Memory, is_gap: bool, facts: Bytes) -> None:
     """Propose the length of the note that is followed, or the gap after it."""
     others, marks = memory.others, memory.marks

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ritornello.models.kernels import kernel
+from ritornello.models.kernels import inner
 from ritornello.models.theme.encoding.grid import LONGEST, SIXTEENTH, Bytes
 from ritornello.models.theme.encoding.tables import (
     BAR,
@@ -33,7 +33,7 @@ from ritornello.models.theme.features.memory import HEARD, MARK, Memory, row_at,
 from ritornello.music.notes import LEFT, RIGHT
 
 
-@kernel
+@inner
 def describe_place(memory: Memory, i: int, out: Bytes) -> None:
     events, marks, ahead, setting = memory.events, memory.marks, memory.ahead, memory.setting
     now, bar = events[EVENT.time, i], marks[MARK.bar]
@@ -68,7 +68,7 @@ def describe_place(memory: Memory, i: int, out: Bytes) -> None:
             one_hot(note, NOTE_AHEAD.span.length, int(np.log2(ahead[EVENT.length, j])))
 
 
-@kernel
+@inner
 def progress_in_bar(memory: Memory, out: Bytes) -> None:
     """How much of what the plan asks of this bar has been played."""
     plan, marks = memory.bars[memory.marks[MARK.bar]], memory.marks
@@ -85,7 +85,7 @@ def progress_in_bar(memory: Memory, out: Bytes) -> None:
             out[field + 2], out[field + 3] = byte(left), byte(-left / 4)
 
 
-@kernel
+@inner
 def _plan(memory: Memory, bar: int, out: Bytes) -> None:
     plan, chords = memory.bars[bar], memory.chords
     for span, value in (
@@ -125,7 +125,7 @@ def _plan(memory: Memory, bar: int, out: Bytes) -> None:
             out[field + HARMONY.root + root] = out[field + HARMONY.kind + kind] = FULL
 
 
-@kernel
+@inner
 def _chord(memory: Memory, now: int, out: Bytes) -> None:
     row = memory.marks[MARK.chord]
     chord, change = memory.chords[row], memory.chords[row + 1]
@@ -140,7 +140,7 @@ def _chord(memory: Memory, now: int, out: Bytes) -> None:
             out[CHORD_NOW.tones + step] = FULL * is_inside
 
 
-@kernel
+@inner
 def _phrase(memory: Memory, now: int, out: Bytes) -> None:
     row, bar_length = memory.marks[MARK.phrase], memory.bars[memory.marks[MARK.bar], BAR.length]
     phrase, following = memory.phrases[row], memory.phrases[row + 1]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ritornello.models.kernels import kernel
+from ritornello.models.kernels import allocating, inner
 from ritornello.models.theme.encoding.grid import LONGEST, REST, SIXTEENTH, WAIT, Bytes, Table
 from ritornello.models.theme.encoding.tables import (
     BASS,
@@ -34,7 +34,7 @@ _KICKS = (35 - LOWEST_KEY, 36 - LOWEST_KEY)
 _SNARES = (37 - LOWEST_KEY, 38 - LOWEST_KEY, 39 - LOWEST_KEY, 40 - LOWEST_KEY)
 
 
-@kernel
+@inner
 def look_ahead(memory: Memory, now: int) -> None:
     """Fill the outlook from `now` on."""
     others, outlook, marks = memory.others, memory.outlook, memory.marks
@@ -79,7 +79,7 @@ def look_ahead(memory: Memory, now: int) -> None:
             outlook[slot, on if slot == time - now else past] = FULL
 
 
-@kernel
+@inner
 def ensemble_context(memory: Memory, now: int, out: Bytes) -> None:
     others, outlook = memory.others, memory.outlook
     for j in range(first_at(others, others.shape[1], now - WAIT), others.shape[1]):
@@ -97,7 +97,7 @@ def ensemble_context(memory: Memory, now: int, out: Bytes) -> None:
             out[field + slot // SIXTEENTH] |= outlook[slot, column]
 
 
-@kernel
+@allocating
 def against_others(memory: Memory, i: int, keys: Bytes, classes: Bytes) -> None:
     """Fill in what each key and pitch class would make with the pitched notes of the others."""
     others, now = memory.others, memory.events[EVENT.time, i]
@@ -151,7 +151,7 @@ def against_others(memory: Memory, i: int, keys: Bytes, classes: Bytes) -> None:
             keys[key, KEY_FACTS.near_next_tune] = NEARNESS[abs(key - others[OTHER.key, next_tune])]
 
 
-@kernel
+@inner
 def _move(others: Table, j: int, now: int) -> int:
     """The step by which another part's line has reached note `j`, if it does so just now."""
     before = others[LINKED.previous, j]
@@ -160,7 +160,7 @@ def _move(others: Table, j: int, now: int) -> int:
     return int(others[OTHER.key, j] - others[OTHER.key, before])
 
 
-@kernel
+@inner
 def _parallels(mine: int, key: int, move: int, keys: Bytes) -> None:
     if not move or mine == REST or not 0 < mine + move < REST - 1:
         return
@@ -173,7 +173,7 @@ def _parallels(mine: int, key: int, move: int, keys: Bytes) -> None:
         keys[mine + move + wider, KEY_FACTS.parallel_imperfect] = FULL
 
 
-@kernel
+@inner
 def _spacing(keys: Bytes) -> None:
     """Tell each key of the others' notes below it, and then of those above."""
     for first, step, near, many in (

@@ -1,6 +1,6 @@
 """An earlier figure, moved onto the present chord: which is what an accompaniment is."""
 
-from ritornello.models.kernels import kernel
+from ritornello.models.kernels import inner
 from ritornello.models.theme.encoding.grid import REST, Bytes
 from ritornello.models.theme.encoding.tables import CHORD, EVENT, SETTING
 from ritornello.models.theme.features.inputs import FULL, KEY_FACTS
@@ -15,7 +15,7 @@ from ritornello.models.theme.features.recall import (
 _STEADY_SOURCES = (2, 3, STEADY_LAGS - 1)  # a bar ago, two bars ago, and the plan's echo
 
 
-@kernel
+@inner
 def figure_keys(memory: Memory, i: int, facts: Bytes) -> None:
     events, now = memory.events, memory.events[EVENT.time, i]
     if memory.setting[SETTING.tonic] < 0 or memory.chords[memory.marks[MARK.chord], CHORD.root] < 0:
@@ -32,7 +32,7 @@ def figure_keys(memory: Memory, i: int, facts: Bytes) -> None:
             _propose(memory, j, n + 1, FULL, facts)
 
 
-@kernel
+@inner
 def _propose(memory: Memory, j: int, figure: int, strength: int, facts: Bytes) -> None:
     key, tonic = memory.events[EVENT.key, j], memory.setting[SETTING.tonic]
     then = memory.chords[row_at(memory.chords, memory.events[EVENT.time, j])]
@@ -51,7 +51,7 @@ def _propose(memory: Memory, j: int, figure: int, strength: int, facts: Bytes) -
     _nearest(wide(key), wide(now[CHORD.tones]), tonic, KEY_FACTS.voiced + figure, strength, facts)
 
 
-@kernel
+@inner
 def _nearest(key: int, tones: int, tonic: int, field: int, strength: int, facts: Bytes) -> None:
     """Mark the keys nearest to `key` that are among `tones`."""
     for distance in range(4):

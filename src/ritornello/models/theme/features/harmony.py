@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ritornello.models.kernels import kernel
+from ritornello.models.kernels import allocating, inner
 from ritornello.models.theme.encoding.grid import REST, Bytes, Table
 from ritornello.models.theme.encoding.tables import BAR, CHORD, EVENT, PHRASE, SETTING
 from ritornello.models.theme.features.inputs import CLASS_FACTS, FULL, byte
@@ -13,7 +13,7 @@ from ritornello.music.keys import MODES, Key
 _SCALES = np.array([np.isin(np.arange(12), Key.of(0, mode=mode).scale) for mode in MODES])
 
 
-@kernel
+@allocating
 def own_classes(memory: Memory, i: int, facts: Bytes) -> None:
     """Fill `facts` [pitch class, fact]: of this part."""
     ahead, given, now = memory.ahead, memory.marks[MARK.next_given], memory.events[EVENT.time, i]
@@ -45,7 +45,7 @@ def own_classes(memory: Memory, i: int, facts: Bytes) -> None:
         ] = byte(shares[3, c])
 
 
-@kernel
+@inner
 def by_interval(facts: Bytes, field: int, pitch_class: int, value: int) -> None:
     """Tell every pitch class how far above it this one lies."""
     if value:
@@ -53,7 +53,7 @@ def by_interval(facts: Bytes, field: int, pitch_class: int, value: int) -> None:
             facts[(pitch_class + 12 - step) % 12, field + step] = value
 
 
-@kernel
+@inner
 def tonality(memory: Memory, i: int, facts: Bytes) -> None:
     """What the key, the chords and the phrase make of each pitch class."""
     tonic, mode = memory.setting[SETTING.tonic], memory.setting[SETTING.mode]
@@ -92,7 +92,7 @@ def tonality(memory: Memory, i: int, facts: Bytes) -> None:
             row[CLASS_FACTS.is_leading_note] = FULL * (above == 11)
 
 
-@kernel
+@inner
 def middle_of(bars: Table, bar: int) -> int:
     """Where a bar's second half begins: after half of its beats, rounded up."""
     beat = bars[bar, BAR.beat]

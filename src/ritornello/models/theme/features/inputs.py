@@ -4,9 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ritornello.jit import compiled
 from ritornello.models.fields import Fields
-from ritornello.models.kernels import kernel
+from ritornello.models.kernels import inner
 from ritornello.models.theme.encoding.grid import (
     GAPS,
     KEYS,
@@ -260,31 +259,31 @@ def inputs_of(inputs: Inputs, index: int | slice | tuple[int | slice | None, ...
     return Inputs(*(array[index] for array in inputs))
 
 
-@kernel
+@inner
 def clear(values: Bytes) -> None:
     for j in range(len(values)):
         values[j] = 0
 
 
-@kernel
+@inner
 def byte(share: float) -> int:
     return int(min(max(share, 0.0), 1.0) * FULL)
 
 
-@compiled("void(u1[::1], UniTuple(i8, 2), i8)")  # or each constant compiles it again
+@inner
 def one_hot(out: Bytes, span: tuple[int, int], value: int) -> None:
     """Mark `value` in a field, unless it is negative. The last place takes any that is larger."""
     if value >= 0:
         out[span[0] + min(value, span[1] - 1)] = FULL
 
 
-@kernel
+@inner
 def copy(out: Bytes, at: int, values: Bytes) -> None:
     for j in range(len(values)):
         out[at + j] = values[j]
 
 
-@kernel
+@inner
 def strongest_proposals(out: Bytes, facts: Bytes, allowed: Bytes) -> None:
     """How sure each search is of its best allowed candidate."""
     for candidate in range(len(facts)):

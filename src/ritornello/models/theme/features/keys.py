@@ -5,7 +5,7 @@ Every fact is stated from the candidate's own point of view, so one set of weigh
 
 import numpy as np
 
-from ritornello.models.kernels import kernel
+from ritornello.models.kernels import allocating, inner
 from ritornello.models.theme.encoding.grid import KEYS, REST, Bytes
 from ritornello.models.theme.encoding.tables import BAR, CLOSED, EVENT, SETTING
 from ritornello.models.theme.features.inputs import FULL, KEY_FACTS, byte
@@ -24,7 +24,7 @@ RECENCY = (FULL * np.exp(-np.arange(512)[:, None] / [10, 100])).astype(np.uint8)
 LOOK_AHEAD = 16  # given notes
 
 
-@kernel
+@inner
 def allow_keys(memory: Memory, i: int, now: int, allowed: Bytes) -> int:
     """Mark the keys that event `i` could have at time `now`, and count them."""
     events, ahead, given = memory.events, memory.ahead, memory.marks[MARK.next_given]
@@ -48,7 +48,7 @@ def allow_keys(memory: Memory, i: int, now: int, allowed: Bytes) -> int:
     return count
 
 
-@kernel
+@allocating
 def recalled_keys(memory: Memory, i: int, facts: Bytes, allowed: Bytes) -> None:
     events, now = memory.events, memory.events[EVENT.time, i]
     for search in range(SEARCHES):
@@ -88,7 +88,7 @@ def recalled_keys(memory: Memory, i: int, facts: Bytes, allowed: Bytes) -> None:
             j += 1
 
 
-@kernel
+@allocating
 def surroundings(memory: Memory, i: int, facts: Bytes, anchors: Bytes) -> None:
     events, keys, marks, ahead = memory.events, memory.keys, memory.marks, memory.ahead
     now, plan, given = events[EVENT.time, i], memory.bars[marks[MARK.bar]], marks[MARK.next_given]

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 
 from ritornello.models.fields import Fields
-from ritornello.models.kernels import Singles, kernel
+from ritornello.models.kernels import Singles, inner
 from ritornello.models.theme.encoding.grid import (
     KEYS,
     LONGEST,
@@ -159,7 +159,7 @@ def _linked(others: Table) -> Table:
     return table
 
 
-@kernel
+@inner
 def first_at(events: Table, count: int, time: int) -> int:
     """The first of `count` events that is not before `time`."""
     low, high = 0, count
@@ -172,7 +172,7 @@ def first_at(events: Table, count: int, time: int) -> int:
     return low
 
 
-@kernel
+@inner
 def row_at(timeline: Table, time: int) -> int:
     """The row of a timeline that holds at `time`."""
     low, high = 0, len(timeline) - 1
@@ -185,13 +185,13 @@ def row_at(timeline: Table, time: int) -> int:
     return low
 
 
-@kernel
+@inner
 def scale_steps(semitones: int) -> int:
     size: int = 7 * (abs(semitones) // 12) + _SCALE_STEPS[abs(semitones) % 12]
     return size if semitones > 0 else -size
 
 
-@kernel
+@inner
 def arrive(memory: Memory, i: int) -> None:
     """Move on to the time of event `i`, of which nothing else is known yet."""
     events, marks = memory.events, memory.marks
@@ -217,7 +217,7 @@ def arrive(memory: Memory, i: int) -> None:
         memory.mass[i, m] = memory.mass[i - 1, m] * math.exp(-gap / MEMORY_SLOTS[m]) if i else 0
 
 
-@kernel
+@inner
 def strike(memory: Memory, i: int) -> None:
     """Take in the key of event `i`."""
     events = memory.events
@@ -237,7 +237,7 @@ def strike(memory: Memory, i: int) -> None:
             memory.classes[m, key % 12] += 1
 
 
-@kernel
+@inner
 def settle(memory: Memory, i: int) -> None:
     """Take in the rest of event `i`."""
     events, keys, marks = memory.events, memory.keys, memory.marks

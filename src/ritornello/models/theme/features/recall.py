@@ -16,7 +16,7 @@ import math
 
 import numpy as np
 
-from ritornello.models.kernels import Singles, kernel
+from ritornello.models.kernels import Singles, inner
 from ritornello.models.theme.encoding.grid import KEYS, REST
 from ritornello.models.theme.encoding.tables import BAR, EVENT, NEVER, SHIFT_REACH
 from ritornello.models.theme.features.memory import (
@@ -35,7 +35,7 @@ SHORT, LONG = 0, 1
 BY_CONTOUR = 2 * (HEARD.contour - HEARD.exact) + LONG
 
 
-@kernel
+@inner
 def match_by_note(memory: Memory, i: int) -> None:
     """Score every lag in notes against the finished event `i`."""
     count = min(i, REACH)
@@ -49,7 +49,7 @@ def match_by_note(memory: Memory, i: int) -> None:
             scores[j] = kept + (gain if signatures[j] == mine else np.int32(0))
 
 
-@kernel
+@inner
 def best_by_note(memory: Memory, i: int, search: int, row: int) -> tuple[int, int]:
     """The earlier event that a search proposes as event `i`, and its strength up to 255.
 
@@ -66,7 +66,7 @@ def best_by_note(memory: Memory, i: int, search: int, row: int) -> tuple[int, in
     return i - count + (int(best) & 0xFFF), int(best) >> 20
 
 
-@kernel
+@inner
 def note_weights(memory: Memory, i: int) -> tuple[float, float]:
     """What a match at the time of event `i` adds. It grows so that old ones need no fading."""
     age = memory.events[EVENT.time, i] - memory.marks[MARK.epoch]
@@ -82,7 +82,7 @@ def note_weights(memory: Memory, i: int) -> tuple[float, float]:
     return math.exp(age / MEMORY_SLOTS[0]), math.exp(age / MEMORY_SLOTS[1])
 
 
-@kernel
+@inner
 def propose_keys(memory: Memory, i: int, evidence: Singles) -> None:
     """Fill `evidence` [key, 4]: the best match by time that proposes each key for event `i`.
 
@@ -106,7 +106,7 @@ def propose_keys(memory: Memory, i: int, evidence: Singles) -> None:
         j = events[HEARD.same_phase, j]
 
 
-@kernel
+@inner
 def match_by_time(memory: Memory, i: int, lengths: Singles, gaps: Singles) -> None:
     """Score every lag in time against the key of event `i`.
 
@@ -138,7 +138,7 @@ def match_by_time(memory: Memory, i: int, lengths: Singles, gaps: Singles) -> No
         j = events[HEARD.same_phase, j]
 
 
-@kernel
+@inner
 def steady_source(memory: Memory, now: int, which: int) -> tuple[int, int]:
     """The time and transposition that a steady lag looks back to.
 

@@ -5,7 +5,7 @@ Training walks through known events and sampling through drawn ones, with these 
 
 import numpy as np
 
-from ritornello.models.kernels import Singles, kernel
+from ritornello.models.kernels import Singles, inner, kernel
 from ritornello.models.theme.encoding.grid import GAPS, KEYS, LENGTH_CLASS, LONGEST
 from ritornello.models.theme.encoding.tables import BAR, DRUMS, EVENT, SETTING
 from ritornello.models.theme.features.borrowing import borrowed_key, borrowed_time, match_others
@@ -42,7 +42,7 @@ from ritornello.models.theme.features.times import gap_facts, length_facts
 from ritornello.music.notes import LEFT, RIGHT
 
 
-@kernel
+@inner
 def interval_class(semitones: int) -> int:
     return min(max(semitones + 24, 0), 48)
 

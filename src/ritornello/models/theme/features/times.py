@@ -1,6 +1,6 @@
 """What is known of each length that a note could have, and each gap that could follow it."""
 
-from ritornello.models.kernels import Singles, kernel
+from ritornello.models.kernels import Singles, inner
 from ritornello.models.theme.encoding.grid import (
     GAPS,
     LENGTH_CLASS,
@@ -26,7 +26,7 @@ from ritornello.models.theme.features.memory import HEARD, MARK, PER_KEY, SEARCH
 from ritornello.models.theme.features.recall import STEADY_LAGS, best_by_note, steady_source
 
 
-@kernel
+@inner
 def metrical(memory: Memory, now: int, slots: int, facts: Bytes) -> int:
     """Say where the time `slots` from `now` falls and what happens there, and return its bar."""
     bar: int = memory.marks[MARK.bar]
@@ -44,7 +44,7 @@ def metrical(memory: Memory, now: int, slots: int, facts: Bytes) -> int:
     return bar
 
 
-@kernel
+@inner
 def length_facts(memory: Memory, i: int, evidence: Singles, facts: Bytes, allowed: Bytes) -> None:
     events, keys, ahead = memory.events, memory.keys, memory.ahead
     now, key = events[EVENT.time, i], events[EVENT.key, i]
@@ -101,7 +101,7 @@ def length_facts(memory: Memory, i: int, evidence: Singles, facts: Bytes, allowe
         ] = FULL
 
 
-@kernel
+@inner
 def gap_facts(
     memory: Memory, i: int, evidence: Singles, facts: Bytes, allowed: Bytes, spare: Bytes
 ) -> None:

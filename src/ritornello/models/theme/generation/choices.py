@@ -4,10 +4,11 @@ import math
 
 import numpy as np
 
-from ritornello.models.kernels import Singles, kernel
+from ritornello.models.kernels import Singles, allocating, inner, kernel
 from ritornello.models.theme.encoding.grid import (
     GAPS,
     KEYS,
+    LENGTH_CLASS,
     LENGTH_COUNT,
     LENGTHS,
     LOUDNESS_LEVELS,
@@ -48,7 +49,7 @@ _LENGTH_CLASSES, _GAP_CLASSES = (
 _OFF_TONE, _PARALLEL, _CROSSING, _FORBIDDEN = 30.0, 20.0, 10.0, 100.0
 
 
-@kernel
+@allocating
 def draw(logits: Singles, allowed: Bytes, temperature: float, chance: float) -> int:
     """One of the `allowed`, which is narrowed to those that had a chance."""
     top, total = -1e30, 0.0
@@ -69,7 +70,7 @@ def draw(logits: Singles, allowed: Bytes, temperature: float, chance: float) -> 
     return chosen
 
 
-@kernel
+@inner
 def _log_mass(logits: Singles, allowed: Bytes) -> float:
     total = 1e-30
     for c in range(len(logits)):
@@ -77,7 +78,7 @@ def _log_mass(logits: Singles, allowed: Bytes) -> float:
     return math.log(total)
 
 
-@kernel
+@inner
 def free_hands(memory: Memory, i: int, now: int, key: int, guide: Table, rules: Rules) -> int:
     """A bit for each hand that could add `key` to what it strikes at `now`."""
     events, reach = memory.events, guide[now, GUIDE.reach]
@@ -97,7 +98,7 @@ def free_hands(memory: Memory, i: int, now: int, key: int, guide: Table, rules: 
     return hands & ~(1 << LEFT) if left >= rules.fingers else hands
 
 
-@kernel
+@allocating
 def key_prices(memory: Memory, i: int, now: int, guide: Table, rules: Rules) -> Singles:
     """What the rules charge for each key as event `i` at time `now`."""
     allowed, prices = np.empty(KEYS, np.uint8), np.zeros(KEYS, np.float32)
@@ -209,7 +210,7 @@ def choose_length(
             ahead[EVENT.key, j] == events[EVENT.key, i] or memory.setting[SETTING.is_line]
         ):
             limit = away  # the key must be free for the given note
-    longest = max(np.searchsorted(LENGTHS, limit + 1) - 1, 0)
+    longest = max(LENGTH_CLASS[limit] - (LENGTHS[LENGTH_CLASS[limit]] > limit), 0)
     hold = min(guide[now, GUIDE.hold], LENGTHS[longest])
     for c in range(LENGTH_COUNT):
         end = now + LENGTHS[c]
@@ -245,13 +246,13 @@ def choose_touch(
     )
 
 
-@kernel
+@inner
 def is_between_sixteenths(slot: int) -> bool:
     """Whether a time is neither a sixteenth nor a triplet eighth."""
     return slot % SIXTEENTH != 0 and slot % 4 != 0
 
 
-@kernel
+@inner
 def _notes_at(events: Table, count: int, time: int) -> int:
     first, stop = first_at(events, count, time), first_at(events, count, time + 1)
     return stop - first - int(stop > first and events[EVENT.key, first] == REST)

@@ -1,18 +1,18 @@
 """How a line moves: what it costs, in nats, to leave the scale, or a dissonance unresolved."""
 
-from ritornello.models.kernels import Singles, kernel
+from ritornello.models.kernels import Singles, inner
 from ritornello.models.theme.encoding.grid import KEYS, LONGEST, REST, Table
 from ritornello.models.theme.encoding.tables import BAR, EVENT
 from ritornello.models.theme.features.memory import MARK, Memory, first_at
 from ritornello.models.theme.generation.rules import GUIDE, Rules
 
 
-@kernel
+@inner
 def is_in(mask: int, key: int) -> bool:
     return mask >> key % 12 & 1 == 1
 
 
-@kernel
+@inner
 def add_line_prices(
     memory: Memory, i: int, now: int, guide: Table, rules: Rules, prices: Singles
 ) -> None:
@@ -46,7 +46,7 @@ def add_line_prices(
         prices[key] += price
 
 
-@kernel
+@inner
 def longest_bearable(guide: Table, now: int, key: int, beat: int) -> int:
     """How long a key may sound, so that it clashes with the chords for no more than a beat."""
     for away in range(min(LONGEST, len(guide) - now)):

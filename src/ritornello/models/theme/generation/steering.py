@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from ritornello.models.kernels import Singles, kernel
+from ritornello.models.kernels import Singles, inner
 from ritornello.models.theme.encoding.grid import Bytes, Table
 from ritornello.models.theme.features.inputs import FULL
 
@@ -22,7 +22,7 @@ def fresh_steering(profile: Bytes) -> Singles:
     return np.array([wanted, _HEAD_START * wanted], np.float32)
 
 
-@kernel
+@inner
 def steer(
     logits: Singles, allowed: Bytes, classes: Table, steering: Singles, span: tuple[int, int]
 ) -> None:

@@ -6,7 +6,7 @@ A drummer's steps are sounds.
 import numpy as np
 
 from ritornello.models.fields import Fields
-from ritornello.models.kernels import Singles, kernel
+from ritornello.models.kernels import Singles, inner, kernel
 from ritornello.models.theme.encoding.events import sounding_events
 from ritornello.models.theme.encoding.grid import LONGEST, WAIT, Bytes, Table
 from ritornello.models.theme.encoding.tables import DRUMS, EVENT, FOREVER, SETTING, Stream
@@ -25,7 +25,7 @@ PROFILE = Fields(lengths=len(_TIMES) + 1, gaps=len(_TIMES) + 1, steps=3 * _WIDES
 NO_PROFILE = np.zeros(len(PROFILE), np.uint8)
 
 
-@kernel
+@inner
 def step_class(key: int, before: int, is_in_chord: bool, is_drum: bool) -> int:
     if is_drum:
         return min(max(key - _LOWEST_SOUND, 0), PROFILE.span.steps[1] - 1)
