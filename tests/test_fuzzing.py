@@ -19,10 +19,11 @@ from test_families import TINY
 import ritornello as rt
 from ritornello.analysis.beat import on_beat
 from ritornello.cli.options import parse_setting
-from ritornello.midi import bytes_to_piece
+from ritornello.midi import bytes_to_piece, piece_to_bytes
 from ritornello.models.storage import Card, read_model, write_model
 from ritornello.models.theme.plan.forms import parse_form
 from ritornello.models.theme.styles import parse_blend
+from ritornello.options import DIFFICULTIES, NOTE_VALUES, TEXTURE_NAMES
 from ritornello.render.score import piece_to_musicxml
 
 resource = pytest.importorskip("resource")
@@ -140,3 +141,38 @@ def test_a_strangers_model(kind, tmp_path):
             rt.write(rt.load(path).compose(bars=1, seed=0), tmp_path / "piece.mid")
             played += 1
     assert 0 < played < 20 * SOAK
+
+
+WISHES = {
+    "key": ["C", "F# minor", "Db", "D dorian", "E phrygian", "B locrian", "F lydian"],
+    "meter": ["2/4", "3/4", "4/4", "6/8", "3/8", "5/4", "7/8", "2/2", "12/8", "1/4", "3/16"],
+    "tempo": [20, 90, 400],
+    "form": ["A", "AB", "ABA'", "binary", "verse-chorus"],
+    "style": ["waltz", "invention", "ragtime", "hymn", "game", "jig", "nocturne", "bach=1,rock=1"],
+    "parts": [
+        *("choir", "band", "string-quartet", "brass-quintet", "guitar", "harp", "drums", "bass"),
+        *("piano:C4-E4", "flute:C5-E5,guitar:E2-A2", "soprano,alto,tenor", "voice,piano,cello"),
+    ],
+    "chords": ["C", "C5 | N.C. | Bdim7 Esus4 | F#13/A", "I | IV V7", "Caug D/C Ebm9 G7alt"],
+    "texture": TEXTURE_NAMES,
+    "difficulty": DIFFICULTIES,
+    "shortest": NOTE_VALUES,
+    "temperature": [0.05, 3],
+    "loop": [True],
+}
+
+
+def test_any_wishes_together_give_a_whole_piece_or_a_refusal():
+    rng, model, written = np.random.default_rng(0), rt.load(), 0
+    model.compose(bars=1, seed=0)
+    for seed in range(30 * SOAK):
+        names = rng.choice(list(WISHES), rng.integers(1, 6), replace=False).tolist()
+        asked = {name: WISHES[name][rng.integers(len(WISHES[name]))] for name in names}
+        bars = int(rng.choice([1, 2, 3, 4, 5, 8, 9]))
+        with capped((seed, bars, asked)):
+            piece = model.compose(bars=bars, seed=seed, **asked)
+            notes = piece.notes + piece.drums
+            assert len(notes) and (notes.length > 0).all() and notes.start[0] >= 0
+            assert piece.bars.count <= bars and bytes_to_piece(piece_to_bytes(piece)).end
+            written += 1
+    assert written > 15 * SOAK

@@ -20,6 +20,7 @@ from ritornello.music.bars import Meter
 from ritornello.music.keys import Key
 from ritornello.music.loops import as_loop
 from ritornello.music.notes import Notes
+from ritornello.music.packing import PackedPieces
 from ritornello.music.piece import Piece
 from ritornello.music.reverse import reverse as reversed_piece
 from ritornello.options import Choosing, Evaluating, Training
@@ -252,7 +253,7 @@ def _barred(
     reverse: bool = False,
 ) -> Corpus:
     """Under wrong bar lines, music would teach noise. The hints are only for such pieces."""
-    pieces, notices, found = list(corpus.pieces), [], []
+    pieces, notices, found = PackedPieces(), [], []
     for index, (name, piece) in enumerate(zip(corpus.names, corpus.pieces, strict=True)):
         progress(Update("Finding the bar lines", index, len(corpus), name))
         try:
@@ -260,16 +261,17 @@ def _barred(
             if (tempo or meter) and barred is not piece:
                 barred = in_true_bars(piece, tempo=tempo, meter=meter)
             if barred is not piece:
-                pieces[index] = barred
                 found.append(f"{name}: {barred.remarks[-1]}")
+                piece = barred
         except RitornelloError as error:
             notices.append(f"{name} is used as it stands. {error}")
+        pieces.append(reversed_piece(piece) if reverse else piece)
     if len(found) > 1:
         found = [f"The true bar lines or swing of {len(found):,} pieces were found; see `inspect`."]
     elif not found and (tempo or meter):
         found = ["All of this music keeps to its own bars, so the tempo and meter are not used."]
     _warn(notices + found)
-    return replace(corpus, pieces=tuple(map(reversed_piece, pieces) if reverse else pieces))
+    return replace(corpus, pieces=pieces.plain())
 
 
 def _warn(messages: Sequence[str]) -> None:

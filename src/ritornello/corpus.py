@@ -13,6 +13,7 @@ import numpy as np
 from ritornello.analysis.hands import assign_hands
 from ritornello.errors import RitornelloError
 from ritornello.files import PathLike
+from ritornello.music.packing import PackedPieces
 from ritornello.music.piece import Piece
 from ritornello.progress import Progress, Update, silent
 from ritornello.scores.formats import (
@@ -69,7 +70,7 @@ class Source(NamedTuple):
 class Corpus:
     """At least one piece. `names` and `styles` run beside `pieces`."""
 
-    pieces: tuple[Piece, ...]
+    pieces: Sequence[Piece]
     names: tuple[str, ...]
     styles: tuple[tuple[str, ...], ...]
     skipped: tuple[Skipped, ...] = ()
@@ -109,7 +110,7 @@ def read_corpus(
     Unless `pitched`, a piece of drums alone is used too.
     """
     sources, skipped = find_sources(music)
-    kept: dict[bytes, tuple[Piece, str, tuple[str, ...]]] = {}
+    pieces, kept = PackedPieces(), dict[bytes, tuple[str, tuple[str, ...]]]()
     for done, source in enumerate(sources):
         progress(Update("Reading", done, len(sources), source.name))
         for name, piece in _read(source, tracks, pitched):
@@ -119,16 +120,17 @@ def read_corpus(
                 if not (is_other and source.in_folder):
                     skipped.append(Skipped(name, str(piece)))
             elif (identity := _identity(piece)) in kept:
-                skipped.append(Skipped(name, f"It has the same notes as {kept[identity][1]}."))
+                skipped.append(Skipped(name, f"It has the same notes as {kept[identity][0]}."))
             else:
                 # Beside other music a book is a style, as a subfolder is.
                 is_style = name != source.name and (source.in_folder or len(sources) > 1)
-                kept[identity] = piece, name, source.styles + (Path(source.name).stem,) * is_style
+                pieces.append(piece)
+                kept[identity] = name, source.styles + (Path(source.name).stem,) * is_style
     progress(Update("Reading", len(sources), len(sources)))
     if not kept:
         raise _nothing_usable(skipped)
-    pieces, names, styles = zip(*kept.values(), strict=True)
-    return Corpus(pieces, names, styles, tuple(skipped))
+    names, styles = zip(*kept.values(), strict=True)
+    return Corpus(pieces.plain(), names, styles, tuple(skipped))
 
 
 def file_to_pieces(data: bytes, name: str) -> tuple[dict[str, Piece], list[Skipped]]:

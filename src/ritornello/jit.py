@@ -14,7 +14,7 @@ from typing import Any, TypeVar, cast
 import numpy as np
 from numba import njit
 from numba.core.caching import FunctionCache
-from numba.core.runtime import rtsys
+from numba.core.runtime.nrt import rtsys
 from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -36,7 +36,7 @@ def compiled(**options: Any) -> Callable[[Function], Function]:
     """`numba.njit`, cached."""
 
     def decorate(function: Function) -> Function:
-        dispatcher: Any = njit(no_cfunc_wrapper=True, **options)(function)
+        dispatcher = cast(Any, njit)(no_cfunc_wrapper=True, **options)(function)
         if CACHING and dispatcher is not function:  # NUMBA_DISABLE_JIT hands the function back
             dispatcher._cache = _Cache(function, options)
         return cast(Function, dispatcher)
@@ -57,7 +57,7 @@ def inlaid(**options: Any) -> Callable[[Function], Function]:
 
     def decorate(function: Function) -> Function:
         vars(function)["jit_options"] = options
-        return cast(Function, register_jitable(**options)(function))
+        return register_jitable(no_cfunc_wrapper=True, **options)(function)
 
     return decorate
 
@@ -71,7 +71,7 @@ class _Cache(FunctionCache):
         """As Numba's, but without first importing all of its compiler, and SciPy with that."""
         rtsys.initialize(target_context)
         with self._guard_against_spurious_io_errors():
-            return self._load_overload(sig, target_context)
+            return self._load_overload(sig, target_context)  # type: ignore[no-untyped-call]
 
     def _index_key(self, signature: Any, codegen: Any) -> tuple[Any, ...]:
         """Plain text, so that the index still opens after a class that it speaks of has moved."""

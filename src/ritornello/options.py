@@ -24,7 +24,7 @@ TEXTURE_NAMES = (
     "bossa-nova",
     "block",
 )
-NOTE_VALUES = ("1/2", "1/4", "1/8", "1/12", "1/16", "1/32")
+NOTE_VALUES = ("1/2", "1/4", "1/8", "1/12", "1/16")
 _BARS, _TEMPOS, _SEEDS = (1, 10_000), (20, 400), (0, 2**63 - 1)
 
 Count = Annotated[int, Option("How many takes to write, numbered from 1.", "N", (1, 10_000))]

@@ -23,6 +23,7 @@ from ritornello.music.streams import WINDOW, codes_to_tokens, notes_to_codes
 CHANCE = 1 / 128
 """At most this share of the checks of new music end in an alarm by luck alone."""
 MOST_TABLES = 1000
+_AT_ONCE = 1 << 20
 SOURCE = "the training music"
 
 Table = NDArray[np.uint8]
@@ -40,13 +41,18 @@ class CopyGuard:
 
     @classmethod
     def of_fingerprints(cls, of_pieces: Iterable[Hashes]) -> Self:
-        hashes = np.sort(np.concatenate([np.empty(0, np.uint64), *of_pieces]))
-        if not len(hashes):
+        joined = bytearray()  # which grows in place, where an array would be copied
+        for some in of_pieces:
+            joined += some.tobytes()
+        if not joined:
             return cls()
-        size = math.ceil((np.count_nonzero(np.diff(hashes)) + 1) / math.log(2) / 8)
+        hashes = np.frombuffer(joined, np.uint64)
+        hashes.sort()
+        size = math.ceil((np.count_nonzero(hashes[1:] != hashes[:-1]) + 1) / math.log(2) / 8)
         while True:
             bits = np.zeros(8 * size, bool)
-            bits[_places(hashes, size)] = True
+            for first in range(0, len(hashes), _AT_ONCE):
+                bits[_places(hashes[first : first + _AT_ONCE], size)] = True
             if np.count_nonzero(bits) <= 4 * size:
                 return cls((np.packbits(bits, bitorder="little"),))
             size += 1 + size // 500

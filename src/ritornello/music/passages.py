@@ -79,7 +79,7 @@ class PassageIndex:
     @classmethod
     def of(cls, pieces: Sequence[Piece], names: Sequence[str] | None = None) -> "PassageIndex":
         """Index pieces under these names, or else under their titles."""
-        encoded = [_encode(piece) for piece in pieces]
+        encoded = [_encode(piece)._replace(starts=np.empty(0)) for piece in pieces]
         return cls(
             tuple(piece.title for piece in pieces) if names is None else tuple(names),
             np.array([len(onsets.codes) for onsets in encoded], dtype=np.int64),
@@ -185,11 +185,14 @@ class _Runs:
 
     def __init__(self, codes: Codes) -> None:
         def powers(base: int) -> Hashes:
-            return np.full(len(codes), base, dtype=np.uint64).cumprod()
+            bases = np.full(len(codes), base, dtype=np.uint64)
+            return bases.cumprod(out=bases)
 
         self._codes = codes
         self._buckets: dict[int, Ints] = {}
-        self._sums = (scrambled(codes) * powers(_BASE)).cumsum()
+        self._sums = scrambled(codes)
+        self._sums *= powers(_BASE)
+        self._sums.cumsum(out=self._sums)
         self._unshift = powers(pow(_BASE, -1, 2**64))
 
     def hashes(self, length: int, places: Ints | None = None) -> Hashes:
@@ -206,5 +209,5 @@ class _Runs:
         """A short hash of every run of `length`, kept for the next search."""
         if length not in self._buckets:
             spread = self.hashes(length) * np.uint64(_BASE)
-            self._buckets[length] = (spread >> (64 - _SIEVE_BITS)).view(np.int64)
+            self._buckets[length] = (spread >> (64 - _SIEVE_BITS)).astype(np.int32)
         return self._buckets[length]

@@ -59,7 +59,7 @@ class KeyedNetwork:
         frames, none = np.zeros((1, KEY_COUNT, 2), dtype=bool), np.zeros(1, dtype=int)
         memory = Memory(reservoir, enabled=False)
         features = Features(memory.advance(frames, rolls.steps_in_bar([Meter()], 1)))
-        key = features.of_keys(frames[..., STRUCK], none, none, none)
+        key = features.of_keys(frames, none, none, none)
         hold = features.of_holds(frames, none, none)
         rows = {"start": features.of_steps(), "key": key, "more": key, "hold": hold}
         return cls(settings, reservoir, {name: 0 * row[0] for name, row in rows.items()})
@@ -75,13 +75,13 @@ class KeyedNetwork:
     def nats(self, features: Features, frames: Bools) -> Floats:
         struck, nats = frames[..., STRUCK], np.zeros(frames.shape[:2])
         step, key, floor, more = _strikes(struck)
-        nats[step, key] = -self._next_key(features, struck, step, floor)[np.arange(len(key)), key]
+        nats[step, key] = -self._next_key(features, frames, step, floor)[np.arange(len(key)), key]
         # The choice to go on is charged to the strike that it leads to; to stop, to the top key.
         start = features.of_steps() @ self.readouts["start"]
         began = struck.any(axis=1)
         first = np.where(began, struck.argmax(axis=1), _TOP)
         nats[np.arange(len(frames)), first] += surprise(np.where(began, start, -start))
-        odds = features.of_keys(struck, step, key, key) @ self.readouts["more"]
+        odds = features.of_keys(frames, step, key, key) @ self.readouts["more"]
         following = np.where(more, np.roll(key, -1), _TOP)
         np.add.at(nats, (step, following), surprise(np.where(more, odds, -odds)) * (key < _TOP))
         step, key = _holds(features, struck)
@@ -94,15 +94,15 @@ class KeyedNetwork:
     ) -> Bools:
         """The frame for one step."""
         frames, zero = np.zeros((1, KEY_COUNT, 2), dtype=bool), np.zeros(1, dtype=int)
-        struck, key = frames[..., STRUCK], zero - 1
+        key = zero - 1
         odds = features.of_steps() @ self.readouts["start"] / temperature + leaning.start
         while key[0] < _TOP and odds[0] > rng.logistic():
-            chances = self._next_key(features, struck, zero, key) / temperature + leaning.keys
+            chances = self._next_key(features, frames, zero, key) / temperature + leaning.keys
             key = np.argmax(chances + rng.gumbel(size=KEY_COUNT), axis=1)
             frames[0, key] = True
-            odds = features.of_keys(struck, zero, key, key) @ self.readouts["more"] / temperature
+            odds = features.of_keys(frames, zero, key, key) @ self.readouts["more"] / temperature
             odds += leaning.more[key]
-        step, key = _holds(features, struck)
+        step, key = _holds(features, frames[..., STRUCK])
         draws, held = temperature * rng.logistic(size=len(key)), np.zeros(len(key), dtype=bool)
         # A hold depends only on lower ones, so each round settles at least one more key.
         for _ in key:
@@ -113,11 +113,11 @@ class KeyedNetwork:
         frame: Bools = frames[0]
         return frame
 
-    def _next_key(self, features: Features, struck: Bools, step: Ints, floor: Ints) -> Floats:
+    def _next_key(self, features: Features, frames: Bools, step: Ints, floor: Ints) -> Floats:
         """[choices, keys]: the log probability that each key is the next above `floor`."""
         choice, key = np.nonzero(np.arange(KEY_COUNT) > floor[:, None])
         odds = np.full((len(floor), KEY_COUNT), -np.inf)
-        rows = features.of_keys(struck, step[choice], key, floor[choice])
+        rows = features.of_keys(frames, step[choice], key, floor[choice])
         odds[choice, key] = rows @ self.readouts["key"]
         logs = odds - np.cumsum(surprise(-odds), axis=1)  # Struck, and every lower key passed over.
         normalised: Floats = logs - np.logaddexp.reduce(logs, axis=1, keepdims=True)
@@ -142,14 +142,14 @@ class ReadoutFit:
             struck, readouts = frames[..., STRUCK], self._readouts
             readouts["start"].add(features.of_steps(), struck.max(axis=1))
             step, key, floor, more = _strikes(struck)
-            readouts["more"].add(features.of_keys(struck, step, key, key), more)
+            readouts["more"].add(features.of_keys(frames, step, key, key), more)
             choice, passed = rolls.held_cells(floor + 1, key + 1)
             # Most keys passed over were never in question: a few of them stand for the rest.
             chosen = passed == key[choice]
-            pull = features.pull[step[choice], passed, : ECHOES + 3].sum(axis=1)
+            pull = features.tables.pull[step[choice], passed, : ECHOES + 3].sum(axis=1)
             chance = np.where(chosen, 1, np.minimum(0.07 + 2 * pull, 1))
             kept = self._rng.random(len(chance)) < chance
-            rows = features.of_keys(struck, step[choice[kept]], passed[kept], floor[choice[kept]])
+            rows = features.of_keys(frames, step[choice[kept]], passed[kept], floor[choice[kept]])
             readouts["key"].add(rows, chosen[kept], 1 / chance[kept])
             step, key = _holds(features, struck)
             readouts["hold"].add(features.of_holds(frames, step, key), frames[step, key, PLAYED])

@@ -11,14 +11,14 @@ Departures from the thesis: weights shared between keys, and the traces and dela
 reach back further than a random reservoir of any affordable size.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import lru_cache
+import math
+from typing import NamedTuple
 
 import numpy as np
-from numpy.lib.stride_tricks import as_strided, sliding_window_view
 
 from ritornello.models.esn.reservoir import Reservoir
+from ritornello.models.fields import Fields
+from ritornello.models.kernels import Singles, inner, kernel
 from ritornello.models.rolls import PLAYED, STRUCK
 from ritornello.music.notes import KEY_COUNT, Bools, Floats, Ints
 
@@ -33,10 +33,11 @@ ECHOES, TRACES = len(_ECHOES), len(_TRACE_STEPS) + 1
 _FROM_CENTRES = np.arange(KEY_COUNT)[:, None] - np.arange(4, KEY_COUNT, 8)
 _REGISTERS = np.exp(-0.5 * (_FROM_CENTRES / 5) ** 2).round(3).astype(np.float32)
 _NEVER = 1000
+CLOCK = Fields(place=1, bar=1, beat=1)
+_RING = LONGEST_LAG + 1
 
 
-@dataclass(frozen=True, eq=False)
-class Recollection:
+class Recollection(NamedTuple):
     """What is known before each of some steps."""
 
     clock: Ints  # [steps, 3], from `rolls.steps_in_bar`
@@ -49,118 +50,155 @@ class Recollection:
     units: Floats  # [steps, keys, units]
 
 
+class _State(NamedTuple):
+    """The frame that was heard at step n is in row n % _RING of the first three."""
+
+    frames: Singles  # [row, key and part]
+    registers: Singles  # [register, row]: its strikes, blurred
+    powers: Singles  # [keys or registers, row]: their squares, summed
+    agreeing: Singles  # [echo, shared or in all, lag]: leaky sums
+    traces: Singles  # [key, TRACES]; the last counts all strikes, or else is the home
+    struck_at: Ints
+
+
 class Memory:
     """The state within one piece. `home`, if given, stands in for each key's mean so far."""
 
     def __init__(self, reservoir: Reservoir, *, enabled: bool, home: Floats | None = None) -> None:
-        self.reservoir, self.enabled, self.home = reservoir, enabled, home
-        self.step = 0
-        self.history = np.zeros((LONGEST_LAG, KEY_COUNT, 2), dtype=np.float32)
-        self.struck_at = np.full(KEY_COUNT, -_NEVER)
-        self.strikes = np.zeros(KEY_COUNT, dtype=np.float32)
-        self.state: Floats = np.zeros((KEY_COUNT, reservoir.units), dtype=np.float32)
-        self.leaky: dict[object, Floats] = {} if home is None else dict.fromkeys(_TRACE_STEPS, home)
+        self.reservoir, self.enabled, self.has_home = reservoir, enabled, home is not None
+        self.step, self.units = 0, np.zeros((KEY_COUNT, reservoir.units), np.float32)
+        shapes = (
+            (_RING, 2 * KEY_COUNT),
+            (_REGISTERS.shape[1], _RING),
+            (2, _RING),
+            (ECHOES, 2, _RING),
+        )
+        traces = np.zeros((KEY_COUNT, TRACES), np.float32)
+        traces[:] = 0 if home is None else home[:, None]
+        tables = [np.zeros(shape, np.float32) for shape in shapes]
+        self.state = _State(*tables, traces, np.full(KEY_COUNT, -_NEVER))  # type: ignore[call-arg]
 
     def advance(self, before: Bools, clock: Ints) -> Recollection:
         """Take in the frame `before` each of the next steps."""
-        last = before.astype(np.float32)
-        history = np.concatenate([self.history, last * self.enabled])
-        struck = history[LONGEST_LAG:, :, STRUCK]
-        steps = self.step + np.arange(len(last))[:, None]
-        struck_at = np.maximum.accumulate(np.where(before[..., STRUCK], steps - 1, self.struck_at))
-        strikes = self.strikes + np.cumsum(struck, axis=0)
-        mean = strikes / (steps + 16) if self.home is None else self.home + 0 * strikes
-        traces = [self._leak(span, struck, span) for span in _TRACE_STEPS]
-        echoes, rhythm, trust = self._echoes(history, clock)
-        place, _, beat = clock.T[..., None]
-        own = [
-            echoes[:, 1, :, STRUCK],
-            echoes[:, 3, :, STRUCK],
-            *np.sqrt(traces[1:]),
-            trust[:, 1:2],
-        ]
-        own += [0.5 * (place == 0), 0.5 * (place % beat == 0), 0.5 * (place % 2)]
-        units = self.reservoir.run(self.reservoir.drive(_heard(last, own)), self.state)
-        self.step, self.history = self.step + len(last), history[-LONGEST_LAG:]
-        self.struck_at, self.strikes, self.state = struck_at[-1], strikes[-1], units[-1]
-        age = steps - struck_at
-        return Recollection(
-            clock,
-            last,
-            age
-            if self.enabled
-            else np.where(age == 1, 1, np.where(before[..., PLAYED], 2, _NEVER)),
-            np.stack([*traces, mean], axis=-1, dtype=np.float32),
-            echoes,
-            rhythm,
-            trust,
-            units,
+        before, clock = np.ascontiguousarray(before), np.ascontiguousarray(clock)
+        last, age, *known, heard = _advance(
+            self.state, self.step, before, clock, self.enabled, self.has_home
         )
-
-    def _echoes(self, history: Floats, clock: Ints) -> tuple[Floats, Floats, Floats]:
-        """`history` ends with the frame before the last of these steps."""
-        steps, lags = len(clock), np.arange(LONGEST_LAG, 0, -1)
-        struck = np.ascontiguousarray(history[..., STRUCK])
-        comparisons = []
-        for view in (struck, struck @ _REGISTERS):
-            power = np.einsum("ij,ij->i", view, view)
-            apart = power[LONGEST_LAG:, None] + sliding_window_view(power[:-1], LONGEST_LAG)
-            comparisons.append(np.hstack([2 * _by_lag(view[LONGEST_LAG:] @ view.T), apart]))
-        prior = np.array([_prior(bar, beat) for _, bar, beat in clock.tolist()])
-        prior[lags > np.maximum(self.step + np.arange(steps), 1)[:, None]] = -np.inf
-        loudness = np.zeros((ECHOES, steps, len(history) - 1), dtype=np.float32)
-        trust = np.empty((steps, ECHOES), dtype=np.float32)
-        for echo, (view, span, choosiness) in enumerate(_ECHOES):
-            sums = self._leak((view, span, echo), comparisons[view], span)
-            agreement = sums[:, :LONGEST_LAG] / (sums[:, LONGEST_LAG:] + 1 / span)
-            weights = np.exp(choosiness * agreement + prior)
-            weights /= weights.sum(axis=1, keepdims=True)
-            _by_lag(loudness[echo])[:] = weights
-            trust[:, echo] = np.einsum("ij,ij->i", weights, agreement)
-        # A line that agreed with the last frame now plays the frame after the one it matched.
-        echoes = loudness @ history[1:].reshape(len(history) - 1, -1)
-        rhythm = loudness @ struck[1:].max(axis=1)
-        return echoes.reshape(ECHOES, steps, KEY_COUNT, 2).swapaxes(0, 1), rhythm.T, trust
-
-    def _leak(self, name: object, inputs: Floats, span: int) -> Floats:
-        """The thesis's equation 8 with a leak rate of 1 / span, for many steps at once."""
-        state = self.leaky.get(name, np.zeros_like(inputs[0]))
-        states = _leak_matrix(len(inputs), span) @ np.vstack([state, inputs])
-        self.leaky[name] = np.where(states[-1] > 1e-9, states[-1], 0)  # Denormals are slow.
-        return states
+        units = self.reservoir.run(self.reservoir.drive(heard), self.units)
+        self.step, self.units = self.step + len(clock), units[-1]
+        return Recollection(clock, last, age, *known, units)  # type: ignore[call-arg]
 
 
-def _by_lag(table: Floats) -> Floats:
-    """A view of [steps, history] as [steps, lags], longest first: each row starts one later."""
-    row, column = table.strides
-    return as_strided(table, (len(table), LONGEST_LAG), (row + column, column))
+@kernel
+def _advance(
+    state: _State, first: int, before: Bools, clock: Ints, enabled: bool, has_home: bool
+) -> tuple[Singles, Ints, Singles, Singles, Singles, Singles, Singles]:
+    """The middle fields of a `Recollection`, and the random units' inputs."""
+    steps = len(clock)
+    last, age = np.zeros((steps, KEY_COUNT, 2), np.float32), np.zeros((steps, KEY_COUNT), np.int64)
+    traces = np.zeros((steps, KEY_COUNT, TRACES), np.float32)
+    echoes = np.zeros((steps, ECHOES, KEY_COUNT, 2), np.float32)
+    rhythm, trust = np.zeros((steps, ECHOES), np.float32), np.zeros((steps, ECHOES), np.float32)
+    heard, work = (
+        np.zeros((steps, KEY_COUNT, UNIT_INPUTS), np.float32),
+        np.zeros((4, _RING), np.float32),
+    )
+    for n in range(steps):
+        step = first + n
+        for key in range(KEY_COUNT):
+            last[n, key, 0], last[n, key, 1] = before[n, key, 0], before[n, key, 1]
+            is_struck = before[n, key, STRUCK]
+            state.struck_at[key] = step - 1 if is_struck else state.struck_at[key]
+            forgetful = 1 if is_struck else 2 if before[n, key, PLAYED] else _NEVER
+            age[n, key] = step - state.struck_at[key] if enabled else forgetful
+            own = state.traces[key]
+            for trace in range(TRACES - 1):
+                traces[n, key, trace] = own[trace] = _leaked(
+                    own[trace], is_struck and enabled, _TRACE_STEPS[trace]
+                )
+            own[-1] += is_struck and enabled and not has_home
+            traces[n, key, -1] = own[-1] if has_home else own[-1] / (step + 16)
+        _compare(state, step % _RING, last[n], enabled, work)
+        _replay(state, step, clock[n], work, echoes[n].reshape(ECHOES, -1), rhythm[n], trust[n])
+        _hear(heard[n], last[n], echoes[n], traces[n], trust[n, 1], clock[n])
+    return last, age, traces, echoes, rhythm, trust, heard
 
 
-@lru_cache(maxsize=32)
-def _prior(bar: int, beat: int) -> Floats:
-    """Log loudness per lag, longest first: whole bars and beats, and recent ones, count more."""
-    lags = np.arange(LONGEST_LAG, 0, -1)
-    metrical = 2.0 * (lags % bar == 0) + 2.0 * (lags % beat == 0) + (lags % 2 == 0)
-    prior: Floats = (metrical - 0.7 * np.log(lags + bar)).astype(np.float32)
-    return prior
+@inner
+def _leaked(state: float, value: float, span: int) -> np.float32:
+    """The thesis's equation 8 with a leak rate of 1 / span."""
+    leaked = np.float32(state + (np.float32(value) - state) * np.float32(1 / span))
+    return leaked if leaked > np.float32(1e-9) else np.float32(0)  # Denormals are slow.
 
 
-@lru_cache(maxsize=32)
-def _leak_matrix(steps: int, span: int) -> Floats:
-    ago = np.arange(1, steps + 1)[:, None] - np.arange(steps + 1)
-    kept = (1 - 1 / span) ** np.abs(ago) * (ago >= 0)
-    kept[:, 1:] /= span
-    return np.where(kept > 1e-9, kept, 0).astype(np.float32)
+@inner
+def _compare(state: _State, row: int, frame: Singles, enabled: bool, shared: Singles) -> None:
+    """Keep the frame, and find what its keys and its registers share with each row's."""
+    state.frames[row], state.registers[:, row], state.powers[:, row], shared[:2] = 0, 0, 0, 0
+    for key in range(KEY_COUNT if enabled else 0):
+        state.frames[row, 2 * key], state.frames[row, 2 * key + 1] = frame[key, 0], frame[key, 1]
+        if frame[key, STRUCK]:
+            state.powers[0, row] += 1
+            for register in range(len(state.registers)):
+                state.registers[register, row] += _REGISTERS[key, register]
+            for other in range(_RING):
+                shared[0, other] += state.frames[other, 2 * key + STRUCK]
+    for register in range(len(state.registers)):
+        level = state.registers[register, row]
+        state.powers[1, row] += level * level
+        for other in range(_RING):
+            shared[1, other] += level * state.registers[register, other]
 
 
-def _heard(last: Floats, own: Sequence[Floats]) -> Floats:
-    """[steps, keys, UNIT_INPUTS]: the keys nearby, then signals that are per key or shared."""
-    padded = np.zeros((len(last), KEY_COUNT + 2 * _HEARING, 2), dtype=np.float32)
-    padded[:, _HEARING:-_HEARING] = last
-    padded[..., PLAYED] *= 0.5
-    near = UNIT_INPUTS - len(own)
-    heard = np.empty((len(last), KEY_COUNT, UNIT_INPUTS), dtype=np.float32)
-    heard[..., :near] = sliding_window_view(padded.reshape(len(last), -1), near, 1)[:, ::2]
-    for column, signal in enumerate(own, near):
-        heard[..., column] = signal
-    return heard
+@inner
+def _replay(
+    state: _State,
+    step: int,
+    clock: Ints,
+    work: Singles,
+    echoes: Singles,
+    rhythm: Singles,
+    trust: Singles,
+) -> None:
+    """A line that agreed with the last frame now plays the frame after the one that it matched."""
+    row, lags, prior, loudness = step % _RING, min(max(step, 1), LONGEST_LAG), work[2], work[3]
+    bar, beat = clock[CLOCK.bar], clock[CLOCK.beat]
+    if prior[0] != 1000 * bar + beat:  # whole bars and beats, and recent ones, count more
+        prior[0] = 1000 * bar + beat
+        for lag in range(1, _RING):
+            metrical = 2.0 * (lag % bar == 0) + 2.0 * (lag % beat == 0) + (lag % 2 == 0)
+            prior[lag] = metrical - 0.7 * math.log(np.float32(lag + bar))
+    for echo in range(ECHOES):
+        view, span, choosiness = _ECHOES[echo]
+        shared, in_all, total = state.agreeing[echo, 0], state.agreeing[echo, 1], np.float32(0)
+        for lag in range(1, _RING):
+            shared[lag] = _leaked(shared[lag], 2 * work[view, row - lag], span)
+            powers = state.powers[view, row] + state.powers[view, row - lag]
+            in_all[lag] = _leaked(in_all[lag], powers, span)
+        for lag in range(1, lags + 1):
+            agreement = shared[lag] / (in_all[lag] + np.float32(1 / span))
+            loudness[lag] = math.exp(np.float32(choosiness) * agreement + prior[lag])
+            total += loudness[lag]
+            trust[echo] += loudness[lag] * agreement
+        trust[echo] /= total
+        for lag in range(1, lags + 1):
+            share, played = loudness[lag] / total, state.frames[row - lag + 1]
+            rhythm[echo] += share * (state.powers[0, row - lag + 1] > 0)
+            for n in range(2 * KEY_COUNT):
+                echoes[echo, n] += share * played[n]
+
+
+@inner
+def _hear(
+    heard: Singles, last: Singles, echoes: Singles, traces: Singles, trust: float, clock: Ints
+) -> None:
+    """[key, UNIT_INPUTS]: the keys nearby, then signals that are the key's own or shared."""
+    place, beat = clock[CLOCK.place], clock[CLOCK.beat]
+    for key in range(KEY_COUNT):
+        row = heard[key]
+        for other in range(max(key - _HEARING, 0), min(key + _HEARING + 1, KEY_COUNT)):
+            at = 2 * (other - key + _HEARING)
+            row[at + PLAYED], row[at + STRUCK] = 0.5 * last[other, PLAYED], last[other, STRUCK]
+        row[-8], row[-7] = echoes[1, key, STRUCK], echoes[3, key, STRUCK]
+        row[-6], row[-5], row[-4] = math.sqrt(traces[key, 1]), math.sqrt(traces[key, 2]), trust
+        row[-3], row[-2], row[-1] = 0.5 * (place == 0), 0.5 * (place % beat == 0), 0.5 * (place % 2)

@@ -6,6 +6,7 @@ the chord of the bar, and where a theme returns, toward what was struck the firs
 """
 
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Self
 
 import numpy as np
@@ -30,6 +31,16 @@ _ON_BEAT, _OFF_BEAT, _IN_BASS = -3.0, -1.2, -1.5  # for a note outside the chord
 _REPEATED = -1.0
 _THEME = 3.0
 _URGE = 1.5  # per factor of e by which the music is too thin
+
+
+@cache
+def _toward_chord(key: Key, chord: int, is_off_beat: bool) -> Floats:
+    foreign = ~harmony.triads(key)[chord, rolls.PITCHES % 12]
+    if chord == harmony.DOMINANT:  # Its seventh keeps it from sounding like a new tonic.
+        foreign &= (rolls.PITCHES - key.tonic) % 12 != 5
+    cost = (_OFF_BEAT if is_off_beat else _ON_BEAT) + _IN_BASS * (rolls.PITCHES < 60)
+    leaning: Floats = foreign * (rolls.key_leaning(key) + cost)
+    return leaning
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,11 +113,7 @@ class Plan:
         more = _URGE * np.log(from_here_up[0] / from_here_up[1])
         start = float(more[0])
         if (chord := self.chords[step]) != FREE:
-            foreign = ~harmony.triads(self.key)[chord, rolls.PITCHES % 12]
-            if chord == harmony.DOMINANT:  # Its seventh keeps it from sounding like a new tonic.
-                foreign &= (rolls.PITCHES - self.key.tonic) % 12 != 5
-            cost = (_OFF_BEAT if place % beat else _ON_BEAT) + _IN_BASS * (rolls.PITCHES < 60)
-            keys += foreign * (rolls.key_leaning(self.key) + cost)
+            keys += _toward_chord(self.key, int(chord), bool(place % beat))
         if (source := self.sources[step]) != FREE:
             theme = roll[source, :, STRUCK]
             keys += _THEME * (2 * theme - np.cumsum(theme))  # Pass over none of its notes.

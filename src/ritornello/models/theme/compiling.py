@@ -6,8 +6,8 @@ import sys
 from functools import cache
 from typing import Any
 
+import numba
 import numpy as np
-from numba import typeof
 
 from ritornello.jit import CACHING, is_cached
 from ritornello.models.kernels import lstm_cell
@@ -22,6 +22,7 @@ from ritornello.music.notes import Notes
 from ritornello.music.piece import Piece
 from ritornello.progress import Progress, Update
 
+typeof: Any = numba.typeof
 _TWO_NOTES = Piece(Notes([60, 62], [0, 1], [1, 2]))
 
 

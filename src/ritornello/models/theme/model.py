@@ -26,7 +26,7 @@ from ritornello.models.theme.generation.sampler import Writer, write
 from ritornello.models.theme.generation.surroundings import Surroundings
 from ritornello.models.theme.generation.vary import variations
 from ritornello.models.theme.migrations import MIGRATIONS, TABLES, by_name
-from ritornello.models.theme.network.likelihood import bits_by_note, event_bits
+from ritornello.models.theme.network.likelihood import bits_by_note, event_bits_on_all_cores
 from ritornello.models.theme.network.numpy_backend import NumpyNetwork
 from ritornello.models.theme.plan.library import PlanLibrary
 from ritornello.models.theme.plan.summary import summary_of
@@ -181,7 +181,7 @@ class ThemeModel(Model):
     def note_bits(self, pieces: Sequence[Piece]) -> list[Floats]:
         streams = [bare_stream(piece) for piece in pieces]
         network = NumpyNetwork(self.settings.sizes, self.weights, is_rounded=False)
-        return list(map(bits_by_note, streams, event_bits(network, streams)))
+        return list(map(bits_by_note, streams, event_bits_on_all_cores(network, streams)))
 
     @cached_property
     def network(self) -> NumpyNetwork:

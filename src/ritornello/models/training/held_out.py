@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ritornello.models.options import Lesson
+from ritornello.music.packing import chosen
 from ritornello.music.piece import Piece
 
 HELD_OUT_SHARE = 0.1
@@ -41,7 +42,7 @@ def hold_out(lesson: Lesson) -> Split:
     by_size = np.argsort([len(piece.notes) for piece in pieces], kind="stable")[:-1]
     held = sorted(int(part[len(part) // 2]) for part in np.array_split(by_size, count))
     kept = [index for index in range(len(pieces)) if index not in held]
-    return Split([pieces[i] for i in kept], [pieces[i] for i in held], kept, held)
+    return Split(chosen(pieces, kept), [pieces[i] for i in held], kept, held)
 
 
 def _cut(piece: Piece) -> tuple[Piece, Piece]:

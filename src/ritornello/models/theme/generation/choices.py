@@ -280,9 +280,10 @@ def choose_gap(
         is_forced = model > _notes_at(events, i + 1, now)
         allowed[0] &= is_forced or not model
     if allowed[0] and due != now:
-        allowed[0] = key_prices(memory, i + 1, now, guide, rules).min() < (
-            _FORBIDDEN if is_silent else _CROSSING
-        )
+        cheapest = _FORBIDDEN
+        for price in key_prices(memory, i + 1, now, guide, rules):
+            cheapest = min(cheapest, price)
+        allowed[0] = cheapest < (_FORBIDDEN if is_silent else _CROSSING)
     is_forced &= allowed[0] != 0
     bar = memory.bars[memory.marks[MARK.bar]]
     to_beat = (bar[BAR.line] - now) % bar[BAR.beat] if rules.is_square and not is_silent else 0

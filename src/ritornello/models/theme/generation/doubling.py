@@ -4,7 +4,7 @@ import numpy as np
 
 from ritornello.models.theme.encoding.events import in_order
 from ritornello.models.theme.encoding.grid import SLOTS_PER_QUARTER, Table
-from ritornello.models.theme.encoding.tables import BAR, CHORD, EVENT
+from ritornello.models.theme.encoding.tables import BAR, CHORD, EVENT, SETTING
 from ritornello.models.theme.generation.brief import Brief, Voice
 from ritornello.models.theme.generation.difficulty import LEVELS, grid_of
 from ritornello.models.theme.generation.patterns import chord_at
@@ -41,7 +41,7 @@ def doubled(voice: Voice, left: Table, tune: Table, brief: Brief) -> Table:
         near = (left[EVENT.time] < time[n] + length[n]) & (
             left[EVENT.time] + left[EVENT.length] > time[n]
         )
-        floor = max(left[EVENT.key, near].max(initial=0) + 1, _LOWEST)
+        floor = max(left[EVENT.key, near].max(initial=0) + 1, _LOWEST, stream.setting[SETTING.low])
         sounded = {*left[EVENT.key, left_span == span[n]] % 12, *key[span == span[n]] % 12}
         is_first = not n or span[n] != span[n - 1] or bar[n] != bar[n - 1]
         third = chord.triad.pitch_classes[1]

@@ -196,6 +196,12 @@ class Pattern:
         ladder = [key for key in range(low, high + 1) if (classes & chord.classes) >> key % 12 & 1]
         moves = self.bass >= 0 or self.is_bare
         shift = bass - self.keys[max(self.bass, 0)] if moves else 0
+        lacks = _prices_of_lack(chord, self.bass >= 0)
+
+        def lack(keys: tuple[int, ...]) -> float:
+            sounded = {key % 12 for key in keys if key >= 0}
+            return sum(price for pitch_class, price in lacks if pitch_class not in sounded)
+
         beam: list[tuple[float, tuple[int, ...]]] = [(0.0, ())]
         for n, old in enumerate(self.keys):
             aim = min(old + shift * (self.is_bare or n not in self.stays), ceiling)
@@ -206,9 +212,9 @@ class Pattern:
                 for key in (*options, -1)
                 if key < 0 or max(keys, default=-1) < key <= high
             ]
-            beam = sorted(longer, key=lambda option: option[0] + self._lack(option[1], chord) / 2)
+            beam = sorted(longer, key=lambda option: option[0] + lack(option[1]) / 2)
             beam = beam[:_BEAM]
-        return np.array(min(beam, key=lambda option: option[0] + self._lack(option[1], chord))[1])
+        return np.array(min(beam, key=lambda option: option[0] + lack(option[1]))[1])
 
     def _price(self, keys: tuple[int, ...], key: int, aim: int, ceiling: int) -> float:
         if key < 0:
@@ -224,22 +230,16 @@ class Pattern:
                 price += 8 * (not self._can_finger([*under, key]))
         return price
 
-    def _lack(self, keys: tuple[int, ...], chord: Chord) -> float:
-        """The price of the chord's notes that are missing: above all its third."""
-        sounded = {key % 12 for key in keys if key >= 0}
-        wanted = (2.5, 5.0, 2.0, 2.5) if self.bass >= 0 else (1.5, 5.0, 2.5, 2.0)
-        classes = (
-            *chord.triad.pitch_classes,
-            *(set(chord.pitch_classes) - set(chord.triad.pitch_classes)),
-        )
-        return sum(
-            price
-            for price, c in zip((*wanted, 1.0, 1.0), classes, strict=False)
-            if c not in sounded
-        )
-
     def _can_finger(self, keys: Sequence[int]) -> bool:
         return not self.is_fretted or _is_on_frets(tuple(keys))
+
+
+def _prices_of_lack(chord: Chord, has_bass: bool) -> list[tuple[int, float]]:
+    """What it costs to leave out each of a chord's pitch classes: its third above all."""
+    triad = chord.triad.pitch_classes
+    classes = *triad, *(c for c in chord.pitch_classes if c not in triad)
+    prices = (2.5, 5.0, 2.0, 2.5) if has_bass else (1.5, 5.0, 2.5, 2.0)
+    return list(zip(classes, (*prices, 1.0, 1.0), strict=False))
 
 
 @cache

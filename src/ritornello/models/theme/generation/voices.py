@@ -5,6 +5,7 @@ from typing import cast
 
 import numpy as np
 
+from ritornello.errors import RitornelloError
 from ritornello.models.theme.encoding.grid import Table
 from ritornello.models.theme.encoding.tables import BAR, HIDDEN, SETTING, SOLO, Stream
 from ritornello.models.theme.generation.brief import Voice, is_choir
@@ -15,6 +16,7 @@ from ritornello.models.theme.plan.library import PART_TRAIT, ROW_COLUMNS, Source
 from ritornello.music.instruments import Role, Seat
 from ritornello.music.keys import Key
 from ritornello.music.notes import LEFT, RIGHT
+from ritornello.music.pitches import pitch_name
 
 _RANGE_MARGIN, _NARROWEST_RANGE = 4, 16
 _LOWEST_OF_HYMN = 62
@@ -36,6 +38,11 @@ def divided(
         if is_beginners and seat.role in ("solo", "chords"):
             for hand, role in enumerate(("tune" if seat.role == "solo" else "inner", "bass")):
                 low, high = five_finger_position(key, hand)
+                if low < instrument.low or high > instrument.high:
+                    raise RitornelloError(
+                        f"One of a beginner's hands lies on {pitch_name(low)} to {pitch_name(high)} in {key}, "
+                        "outside the range that was asked for. Leave the range out."
+                    )
                 fingers = instrument._replace(low=low, high=high, is_line=True)
                 voices.append((Seat(seat.name, fingers, cast(Role, role)), hand))
         elif seat.role == "solo" and can_split and not instrument.is_line:

@@ -1,9 +1,13 @@
 """What whole streams cost, a stretch at a time."""
 
+import os
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
 from typing import Any, Protocol
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from ritornello.models.storage import Arrays
 from ritornello.models.theme.encoding.grid import REST, Bytes
@@ -16,6 +20,7 @@ from ritornello.models.theme.network.layers import Sizes
 from ritornello.music.notes import Floats
 
 STRETCH, TOGETHER = 16, 32  # few enough steps for every key's facts to stay in the cache
+_FEWEST_TOGETHER = 4
 
 
 class Scorer(Protocol):
@@ -39,6 +44,17 @@ def event_bits(
         bits.update(
             zip(group, _together(network, [streams[n] for n in group], styles[group]), strict=True)
         )
+    return [bits[n] for n in range(len(streams))]
+
+
+def event_bits_on_all_cores(network: Scorer, streams: Sequence[Stream]) -> list[Floats]:
+    """Each core takes whole streams, since one step's products are too small to share."""
+    order = np.argsort([stream.events.shape[1] for stream in streams])
+    cores = min(os.cpu_count() or 1, -(-len(streams) // _FEWEST_TOGETHER))
+    shares = [order[first::cores] for first in range(cores)]
+    with threadpool_limits(1 if len(shares) > 1 else None, "blas"), ThreadPoolExecutor() as pool:
+        done = pool.map(lambda share: event_bits(network, [streams[n] for n in share]), shares)
+        bits = dict(zip(chain(*shares), chain(*done), strict=True))
     return [bits[n] for n in range(len(streams))]
 
 
