@@ -112,9 +112,7 @@ def main() -> None:
                     began = time.process_time()
                     outcomes[outcome(words, Path(folder))] += 1
                     slowest = max(slowest, (time.process_time() - began, f"{words[0]} {file.name}"))
-        print(
-            f"{name}, {len(files)} files: {dict(outcomes)}; slowest {slowest[0]:.0f} s, {slowest[1]}"
-        )
+        print(f"{name} ({len(files)}): {dict(outcomes)}; at most {slowest[0]:.0f} s, {slowest[1]}")
 
 
 if __name__ == "__main__":

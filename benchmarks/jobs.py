@@ -3,6 +3,7 @@
 python -m benchmarks.jobs [--model FILE] [--split valid] [--count 24] [ROW ...]
 """
 
+import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
@@ -226,7 +227,54 @@ def limits(model: rt.Model, options: Options) -> None:
         print_rows((f"Within {parts}", share([low <= p.min() <= p.max() <= high for p in pitches])))
 
 
+def times(model: rt.Model, options: Options) -> None:
+    """Processor time, warm, beside composing as many bars for as many parts as are written."""
+
+    def seconds(job: Callable[..., rt.Piece], pieces: Sequence[rt.Piece]) -> float:
+        job(pieces[0].replace(), seed=0)
+        began = time.process_time()
+        for _ in each(job, [piece.replace() for piece in pieces]):
+            pass
+        return (time.process_time() - began) / len(pieces)
+
+    def composing(
+        bars: int, parts: str | None, pieces: Sequence[rt.Piece]
+    ) -> Callable[..., rt.Piece]:
+        """Without `parts`, for each piece's own."""
+        pupils = [model if parts else rt.train(piece, model=model, steps=0) for piece in pieces]
+        for pupil in pupils:
+            pupil.compose(bars=1)
+        return lambda _, seed: pupils[seed].compose(bars=bars, parts=parts, seed=seed)
+
+    tunes, hymns, piano, bands = (
+        [
+            _bare(opening(p, bars))
+            for p in real(name, options.split, options.count)
+            if p.bars.count >= bars
+        ]
+        for name, bars in (("standards", 32), ("hymns", 12), ("piano", 8), ("games", 24))
+    )
+    sopranos = [hymn.replace(notes=hymn.parts[0].notes) for hymn in hymns]
+    rows = {
+        "harmonize": (model.harmonize, tunes, 32, "voice,piano"),
+        "harmonize for a choir": (partial(model.harmonize, parts="choir"), sopranos, 12, "choir"),
+        "add bass and drums": (
+            partial(model.add, parts="bass,drums"),
+            tunes,
+            32,
+            "voice,bass,drums",
+        ),
+        "extend a piano piece": (model.extend, piano, 16, "piano"),
+        "extend a band": (model.extend, bands, 16, None),
+        "infill a band": (partial(model.infill, from_bar=9, to_bar=16), bands, 8, None),
+        "vary a piano piece": (model.vary, piano, 32, "piano"),
+    }
+    for label, (job, pieces, bars, parts) in rows.items():
+        ours, plain = seconds(job, pieces), seconds(composing(bars, parts, pieces), pieces)
+        print_rows((label, f"{ours:.2f} s", f"{ours / plain:.1f}x composing"))
+
+
 if __name__ == "__main__":
-    jobs = {job.__name__: job for job in (harmonize, chords, hymns, loop, beginner, limits)}
+    jobs = {job.__name__: job for job in (harmonize, chords, hymns, loop, beginner, limits, times)}
     edits = {name: partial(band_edit, name) for name in ("extend", "infill")}
     run(jobs | edits, command_line(__doc__, count=24))

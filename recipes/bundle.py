@@ -5,6 +5,7 @@ python -m recipes.bundle --out src/ritornello/bundled/theme.safetensors
 
 import argparse
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -44,7 +45,7 @@ LENDERS = {
     "easyrpg": (21, 2),
     "groove": (40, 0.05),
 }
-PER_STYLE, PER_GENRE = 10, 24
+PER_STYLE, PER_GENRE = 12, 24
 AS_THEY_COME, DANCES = ("tunebooks", "old-time"), {"jig", "reel", "hornpipe", "waltz"}
 CREDIT = {
     "licence": "CC BY-SA 4.0",
@@ -53,7 +54,7 @@ CREDIT = {
 
 
 def lenders(entries: list[Entry], styles: list[str]) -> list[Entry]:
-    """The best themes of each source, and enough of every style.
+    """The best themes of each source, and enough of every style, for the piano too.
 
     Fiddle tunes are all themes, and of those the named dances go first.
     """
@@ -62,7 +63,7 @@ def lenders(entries: list[Entry], styles: list[str]) -> list[Entry]:
     usable = [
         e for e in usable if _source(e) in LENDERS and len(e.example.study.parts[0].bars) >= 10
     ]
-    usable = list(filter(_is_in_usual_mode, usable))
+    usable = mixed = list(filter(_is_in_usual_mode, usable))
     # Ranked within each mode, since minor pieces leave home sooner and would seldom be kept.
     worth = np.array([_worth(entry) for entry in usable]) + rng.gumbel(0, 0.6, len(usable))
     kinds = np.array(
@@ -79,8 +80,13 @@ def lenders(entries: list[Entry], styles: list[str]) -> list[Entry]:
         own = [entry for entry in usable if _source(entry) == name]
         others = count // 4 if name in AS_THEY_COME else 0
         chosen |= {entry.file: entry for entry in own[: count - others] + own[len(own) - others :]}
-    for style in styles:
-        own = sorted((e for e in usable if style in e.styles), key=lambda e: e.file not in chosen)
+    for style, on_piano in product(styles, (False, True)):
+        own = [e for e in (usable if style in GENRES else mixed) if style in e.styles]
+        own = (
+            [e for e in own if "piano" in e.styles]
+            if on_piano
+            else sorted(own, key=lambda e: e.file not in chosen)
+        )
         chosen |= {
             entry.file: entry for entry in own[: PER_GENRE if style in GENRES else PER_STYLE]
         }

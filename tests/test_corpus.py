@@ -84,3 +84,13 @@ def test_reversing_mirrors_notes_bars_tempos_and_pedal():
     assert backward.tempos == (Tempo(0, 50), Tempo(3, 100))
     assert backward.pedals == (Pedal(5, 7),)
     assert reverse(backward) == piece
+
+
+def test_pieces_that_are_packed_teach_as_those_that_are_not(monkeypatch):
+    pieces = rt.load().compose_many(4, bars=4, seed=0)
+    whole = rt.train(pieces, steps=0).compose(bars=4, seed=0)
+    monkeypatch.setattr("ritornello.music.packing.UNPACKED_NOTES", len(pieces[0].notes))
+    corpus = rt.read_music(pieces)
+    assert not isinstance(corpus.pieces, tuple) and list(corpus.pieces[1:]) == pieces[1:]
+    assert rt.train(corpus, steps=0).compose(bars=4, seed=0) == whole
+    assert rt.train(corpus, steps=1, settings={"window_notes": 16}).card.trained_on["pieces"] == 4

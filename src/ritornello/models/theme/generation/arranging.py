@@ -149,6 +149,8 @@ def arranged(
         if voice.seat.role == "chords":
             if genre.is_imitative and voice.hand == LEFT:
                 voice = _answering(voice, stretches)
+            elif genre.is_linear and voice.hand == LEFT and not brief.keeps_chords:
+                voice = _as_line(voice)
             else:
                 voice = _with_doubling(voice, own, rows[0], stretches)
                 if (

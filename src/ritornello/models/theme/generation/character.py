@@ -37,6 +37,8 @@ class Character(NamedTuple):
     meter: Meter
     bpm: float
     weights: Floats  # of the pieces that may lend it more
+    genre: Genre
+    is_stock: bool  # it is to be a tune in periods over a steady accompaniment, whatever its plans
 
 
 def draw_character(knowledge: Knowledge, request: Request, seed: int) -> Character:
@@ -64,7 +66,10 @@ def draw_character(knowledge: Knowledge, request: Request, seed: int) -> Charact
     weights = weights * (seating(library, seats) if seats else 1)
     if seats == _PIANO and not (knowledge.is_adapted or request.difficulty):
         weights = weights / (1 + (library.traits[:, TRAIT.notes_per_second] / _VIRTUOSO) ** 6)
-    genre = genre_for(knowledge, request, seats)
+    genre = _genre(knowledge, request, seats)
+    is_stock = not (knowledge.is_adapted or genre.is_free) or bool(
+        request.difficulty and not knowledge.is_adapted
+    )
     if not meter and genre.meters:
         weights = weights * in_meters(library, list(map(Meter.parse, genre.meters)))
     if not meter and LEVELS[request.difficulty].fingers <= 2:
@@ -78,7 +83,7 @@ def draw_character(knowledge: Knowledge, request: Request, seed: int) -> Charact
             chances,
             min(PERIOD, max(request.bars // 2, 2)),
             seed,
-            is_choosy=not knowledge.is_adapted,
+            is_choosy=is_stock and not genre.is_linear,
         )
     ]
     traits = source.traits
@@ -105,21 +110,21 @@ def draw_character(knowledge: Knowledge, request: Request, seed: int) -> Charact
             s._replace(instrument=s.instrument._replace(is_line=True)) if s.role == "tune" else s
             for s in seats_of(source)
         )
-    return Character(source, seats or seats_of(source), key, meter, bpm, weights)
+    return Character(source, seats or seats_of(source), key, meter, bpm, weights, genre, is_stock)
 
 
-def genre_for(knowledge: Knowledge, request: Request, seats: Sequence[Seat] | None) -> Genre:
+def _genre(knowledge: Knowledge, request: Request, seats: Sequence[Seat] | None) -> Genre:
     if knowledge.is_adapted:
         return Genre()
     has_drums = any(seat.role == "drums" for seat in seats or ())
     return genre_of(request.style or ("hymn" if is_choir(seats or ()) else "rock" * has_drums))
 
 
-def manner_for(knowledge: Knowledge, source: Source, seats: Sequence[Seat]) -> Manner:
+def manner_of(character: Character) -> Manner:
     """A fiddle tune is a form in itself, and a user's band may go round and round."""
+    source, seats, is_stock = character.source, character.seats, character.is_stock
     has_drums = any(seat.role == "drums" for seat in seats)
     is_loop = has_drums or np.mean(np.isin(source.frames[1:17, FRAME.chords_lag], (2, 4))) > 0.5
     if len(seats) == 1 and seats[0].instrument.is_line and len(source.parts) == 1:
         return Manner()
-    is_own = knowledge.is_adapted
-    return Manner(not (is_own and is_loop), not is_own, not (is_own or is_choir(seats)))
+    return Manner(is_stock or not is_loop, is_stock, is_stock and not is_choir(seats))

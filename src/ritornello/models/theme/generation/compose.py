@@ -1,7 +1,10 @@
 """A whole new piece: its character, then its form, phrases and chords, and then each part."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import accumulate, pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,16 +13,16 @@ from ritornello.models.drafts import NewPart, new_pedals, seated
 from ritornello.models.options import Request
 from ritornello.models.theme.encoding.chords import chord_table, table_to_symbols
 from ritornello.models.theme.encoding.events import bar_table
-from ritornello.models.theme.encoding.grid import slots_to_quarters
-from ritornello.models.theme.encoding.tables import BAR, NEAR
+from ritornello.models.theme.encoding.grid import SIXTEENTH, Table, slots_to_quarters
+from ritornello.models.theme.encoding.tables import BAR, NEAR, Stream
 from ritornello.models.theme.generation.arranging import Stretch, arranged
 from ritornello.models.theme.generation.brief import Brief, Knowledge
-from ritornello.models.theme.generation.character import draw_character, genre_for, manner_for
+from ritornello.models.theme.generation.character import Character, draw_character, manner_of
 from ritornello.models.theme.generation.difficulty import LEVELS, grid_of, primary_chords
 from ritornello.models.theme.generation.ensemble import closing_slot, written_parts
 from ritornello.models.theme.generation.expression import easing
 from ritornello.models.theme.generation.sampler import Writer
-from ritornello.models.theme.generation.textures import TEXTURES
+from ritornello.models.theme.generation.textures import TEXTURES, Texture
 from ritornello.models.theme.generation.voices import divided, voice_for
 from ritornello.models.theme.plan.analysis import mark_edges
 from ritornello.models.theme.plan.casting import kinship
@@ -32,7 +35,7 @@ from ritornello.models.theme.plan.forms import (
     parse_form,
 )
 from ritornello.models.theme.plan.harmony import HALFWAY, drawn_chords, under_chords
-from ritornello.models.theme.plan.lending import PERIOD, Lender
+from ritornello.models.theme.plan.lending import PERIOD, Lender, Outline
 from ritornello.models.theme.plan.library import FRAME, TRAIT, Source
 from ritornello.models.theme.plan.planner import fill_form, laid_out, looped
 from ritornello.models.theme.styles import GENRES, style_name
@@ -47,89 +50,51 @@ _TRIES = 3
 def new_piece(knowledge: Knowledge, request: Request, seed: int) -> Writer[Piece]:
     """Passages that each pass the guard can add up to a copy. Then the piece is begun again."""
     rng = np.random.default_rng(seed)
-    for _ in range(_TRIES):
-        piece = yield from _drafted(knowledge, request, seed, rng)
+    for attempt in range(_TRIES):
+        piece = yield from _drafted(knowledge, request, seed + attempt * 2**20, rng)
         if not (knowledge.guard and knowledge.guard.is_copied_in(piece.notes)):
             break
     return piece
 
 
+class _Plan(NamedTuple):
+    frame: Stream
+    rows: Table  # [voice, bar, BAR]
+    stretches: list[Stretch]
+    upbeat: int  # slots
+
+
 def _drafted(
     knowledge: Knowledge, request: Request, seed: int, rng: np.random.Generator
 ) -> Writer[Piece]:
-    asked = request.asked
-    source, seats, key, meter, bpm, weights = draw_character(knowledge, request, seed)
+    asked, character = request.asked, draw_character(knowledge, request, seed)
+    source, seats, key, meter, bpm, weights, genre, is_stock = character
     typed = asked.get("chords") or (_BLUES if form_name(request.form) == BLUES else None)
     chart = parse_chart(typed, meter, key) if typed else None
-    bars, loops = _length(request, chart), bool(asked.get("loop"))
-    manner = manner_for(knowledge, source, seats)
+    bars, loops, manner = _length(request, chart), bool(asked.get("loop")), manner_of(character)
     strains = _strains(request, None if manner.all_play else source, bars, chart, rng)
-    casting = divided(seats, source, key, request.difficulty, by_hand=not knowledge.is_adapted)
-    genre = genre_for(knowledge, request, seats)
+    casting = divided(seats, source, key, request.difficulty, by_hand=is_stock or genre.is_linear)
     lender = Lender(
         knowledge.library, weights, source, [seat for seat, _ in casting], key, meter, rng
     )
     outline = fill_form(strains, lender, rng, closes=not loops, manner=manner)
-    if loops:
-        outline = looped(outline, key)
-    grid = grid_of(
-        Brief.of(request, start=0, end=0, style=None, rng=rng, guard=None, bpm=bpm),
-        bar_table(Bars.covering([meter], 1))[0],
-    )
-    upbeats = outline.frames[:, FRAME.upbeat]
-    upbeats -= upbeats.clip(0) % grid
-    upbeat = int(upbeats[1])
-    frames, rows = outline.at(slice(not upbeat, None))
-    is_learners = LEVELS[request.difficulty].fingers <= 2
-    if is_learners:
-        frames[:, FRAME.local_key], frames[:, FRAME.goal] = (
-            12 * key.minor,
-            frames[:, FRAME.goal].clip(max=0),
-        )
-        frames[:, FRAME.changes] = np.where(
-            frames[:, FRAME.changes] > 1, HALFWAY, frames[:, FRAME.changes]
-        )
-    edges = list(accumulate((strain.bars for strain in strains), initial=int(bool(upbeat))))
-    stretches = [Stretch(s.label, *bars) for s, bars in zip(strains, pairwise(edges), strict=True)]
-    for _, bar, stop in stretches if genre.is_imitative else ():
-        if stop > bar + 2 and not frames[bar + 1, FRAME.chords_lag] > 1:
-            frames[bar + 1, FRAME.chords_lag] = 1
-    frame = laid_out(frames, meter, key, bpm, len(casting))
-    lines = frame.bars[:, BAR.line]
-    first, end = lines[np.array([0, bars]) + bool(upbeat)].tolist()
-    mark_edges(frame.bars[:-2], -NEAR * loops, len(frames) - 1 + NEAR * loops)
-    if chart:
-        symbols = chart.symbols(len(frames) - bool(upbeat))
-        frame = under_chords(
-            frame, chord_table(symbols, key.tonic, float(slots_to_quarters(first))), key
-        )
-    else:
-        progressions = knowledge.progressions(weights * kinship(knowledge.library, source))
-        shares_upbeat = bool(upbeat and rows[1:, 0, BAR.onsets].any())
-        frame = frame._replace(
-            chords=drawn_chords(
-                frame,
-                frames,
-                progressions,
-                rng,
-                shares_upbeat=shares_upbeat,
-                fit=partial(primary_chords, key) if is_learners else None,
-            )
-        )
-
-    closing = None if loops else closing_slot(frame, grid)
     style = knowledge.style_input(knowledge.blend(request.style), source)
-    brief = Brief.of(
-        request,
+    brief = Brief.of(request, start=0, end=0, style=style, rng=rng, guard=knowledge.guard, bpm=bpm)
+    grid = grid_of(brief, bar_table(Bars.covering([meter], 1))[0])
+    outline = looped(outline, key) if loops else outline
+    frame, rows, stretches, upbeat = _planned(
+        knowledge, request, character, outline, strains, chart, grid, rng
+    )
+
+    first, end = frame.bars[[stretches[0].first, stretches[-1].stop], BAR.line].tolist()
+    brief = replace(
+        brief,
         start=first - upbeat,
         end=end,
-        style=style,
-        rng=rng,
-        guard=knowledge.guard,
-        bpm=bpm,
-        closing=closing,
+        closing=None if loops else closing_slot(frame, grid),
         keeps_chords=bool(chart),
-        is_stock=not knowledge.is_adapted,
+        is_stock=is_stock,
+        is_syncopated=genre.is_syncopated and not request.difficulty and grid <= SIXTEENTH,
         is_articulated=knowledge.is_adapted and grid == 1,
     )
     voices = [
@@ -142,40 +107,88 @@ def _drafted(
     lead_in = float(slots_to_quarters(first if loops else brief.start))
     parts = yield from written_parts(voices, seats, brief, frame, key, lead_in, figure)
 
-    length, pickup = (
-        float(slots_to_quarters(end)) - lead_in,
-        float(slots_to_quarters(first)) - lead_in,
-    )
-    if loops:
-        parts = [NewPart(notes[notes.start >= 0], seat) for notes, seat in parts]
-    starts = accumulate((strain.bars * meter.quarters for strain in strains), initial=pickup)
-    is_strict = loops or request.difficulty == "beginner" or any(s.role == "drums" for s in seats)
-    slowing = max(length - 2 * meter.quarters, length / 2)
+    pickup, length = (slots_to_quarters([first, end]) - lead_in).tolist()
     symbols = table_to_symbols(frame.chords, key, lead_in)
     if chart:
-        symbols = tuple(
-            symbol._replace(start=symbol.start + pickup) for symbol in chart.symbols(bars)
-        )
-    texture = TEXTURES.get(figure or "")
-    piece = seated(parts).replace(
+        symbols = tuple(s._replace(start=s.start + pickup) for s in chart.symbols(bars))
+    piece = seated([NewPart(notes[notes.start >= 0], seat) for notes, seat in parts])
+    piece = piece.replace(
+        chord_symbols=tuple({s.start: s for s in symbols if s.start < length}.values())
+    )
+    return _marked(piece, request, character, strains, TEXTURES.get(figure or ""), pickup)
+
+
+def _planned(
+    knowledge: Knowledge,
+    request: Request,
+    character: Character,
+    outline: Outline,
+    strains: Sequence[Strain],
+    chart: Chart | None,
+    grid: int,
+    rng: np.random.Generator,
+) -> _Plan:
+    """The outline laid out in bars, with its chords."""
+    key, loops = character.key, bool(request.asked.get("loop"))
+    upbeats = outline.frames[:, FRAME.upbeat]
+    upbeats -= upbeats.clip(0) % grid
+    upbeat = int(upbeats[1])
+    frames, rows = outline.at(slice(not upbeat, None))
+    if is_learners := LEVELS[request.difficulty].fingers <= 2:
+        frames[:, FRAME.local_key] = 12 * key.minor
+        frames[:, FRAME.goal] = frames[:, FRAME.goal].clip(max=0)
+        frames[frames[:, FRAME.changes] > 1, FRAME.changes] = HALFWAY
+    edges = list(accumulate((strain.bars for strain in strains), initial=int(bool(upbeat))))
+    stretches = [Stretch(s.label, *bars) for s, bars in zip(strains, pairwise(edges), strict=True)]
+    for _, bar, stop in stretches if character.genre.is_imitative else ():
+        if stop > bar + 2 and not frames[bar + 1, FRAME.chords_lag] > 1:
+            frames[bar + 1, FRAME.chords_lag] = 1
+    frame = laid_out(frames, character.meter, key, character.bpm, len(rows))
+    mark_edges(frame.bars[:-2], -NEAR * loops, len(frames) - 1 + NEAR * loops)
+    first, after_theme = frame.bars[edges[:2], BAR.line]
+    if chart:
+        symbols = chart.symbols(len(frames) - bool(upbeat))
+        chords = chord_table(symbols, key.tonic, float(slots_to_quarters(first)))
+        return _Plan(under_chords(frame, chords, key), rows, stretches, upbeat)
+    chords = drawn_chords(
+        frame,
+        frames,
+        knowledge.progressions(character.weights * kinship(knowledge.library, character.source)),
+        rng,
+        shares_upbeat=bool(upbeat and rows[1:, 0, BAR.onsets].any()),
+        fit=partial(primary_chords, key) if is_learners else None,
+        theme_end=after_theme * (character.is_stock and len(rows) > 1),
+    )
+    return _Plan(frame._replace(chords=chords), rows, stretches, upbeat)
+
+
+def _marked(
+    piece: Piece,
+    request: Request,
+    character: Character,
+    strains: Sequence[Strain],
+    texture: Texture | None,
+    pickup: float,
+) -> Piece:
+    """With its meter, key, sections and title, and its tempos, swing and pedal."""
+    source, seats, key, meter, bpm, *_ = character
+    *starts, length = accumulate((s.bars * meter.quarters for s in strains), initial=pickup)
+    loops, slowing = bool(request.asked.get("loop")), max(length - 2 * meter.quarters, length / 2)
+    is_strict = loops or request.difficulty == "beginner" or any(s.role == "drums" for s in seats)
+    slowed = max(length - meter.quarters + 0.5, slowing + 1)
+    swing = round(float(source.traits[TRAIT.swing]), 3) if meter.beat == 1 else 0.5
+    piece = piece.replace(
         meters=(meter, meter._replace(start=pickup)) if pickup else (meter,),
-        tempos=(Tempo(0, bpm),)
-        if is_strict
-        else easing(bpm, slowing, max(length - meter.quarters + 0.5, slowing + 1)),
+        tempos=(Tempo(0, bpm),) if is_strict else easing(bpm, slowing, slowed),
         keys=(KeyChange(0, key),),
         sections=tuple(map(Section, starts, (strain.label for strain in strains))),
-        chord_symbols=tuple({s.start: s for s in symbols if s.start < length}.values()),
-        swing=texture.swing
-        if texture
-        else round(float(source.traits[TRAIT.swing]), 3)
-        if meter.beat == 1
-        else 0.5,
-        title=asked.get("title") or f"{_kind(request)} in {key}",
+        swing=texture.swing if texture else swing,
+        title=request.asked.get("title") or f"{_kind(request)} in {key}",
         origin={"form": " ".join(strain.label for strain in strains), "key": str(key)},
         length=length * loops,
     )
     pedal = texture.pedal if texture else float(source.traits[TRAIT.pedal])
-    pedal *= not is_learners
+    pedal *= LEVELS[request.difficulty].fingers > 2
     return piece.replace(pedals=new_pedals(piece.notes, piece.tracks, piece.bars, pedal))
 
 

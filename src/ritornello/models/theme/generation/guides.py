@@ -92,6 +92,8 @@ def guide_of(
     guide = _Guide(voice, written, brief, in_choir)
     if guide.leads:
         guide.shape_phrases()
+    if guide.leads and brief.is_syncopated:
+        guide.syncopate()
     guide.follow_chords()
     if voice.figures.size or voice.is_line or voice.seat.role == "bass":
         guide.carry_bass()
@@ -170,6 +172,21 @@ class _Guide:
                 hold = min(after - arrival, WAIT if is_accompanied else SLOTS_PER_QUARTER)
                 table[arrival, GUIDE.hold] = hold
                 self.onset[arrival + 1 : arrival + hold] = NEVER_STRIKE
+
+    def syncopate(self) -> None:
+        """A bar with a new rhythm strikes one of its eighths a sixteenth early, and holds it."""
+        bars, arrivals = self.stream.bars[:-2], self.stream.phrases[:, PHRASE.arrival]
+        for line, length in bars[bars[:, BAR.rhythm_lag] <= 0][:, [BAR.line, BAR.length]].tolist():
+            eighth = line + 2 * SIXTEENTH * int(self.brief.rng.choice([1, 2, 2, 3]))
+            closes = ((arrivals >= line) & (arrivals < line + length)).any()
+            if self.plays[line] and eighth < line + length and not (closes or self.changes[eighth]):
+                early = eighth - SIXTEENTH
+                self.onset[early : early + 2 * SIXTEENTH], self.onset[early] = (
+                    NEVER_STRIKE,
+                    MUST_STRIKE,
+                )
+                self.onset[eighth + SIXTEENTH] = max(self.onset[eighth + SIXTEENTH], MAY_STRIKE)
+                self.table[early, GUIDE.hold] = 2 * SIXTEENTH
 
     def follow_chords(self) -> None:
         bars, beats, changes = self.bars, self.beats, self.changes

@@ -231,7 +231,7 @@ class Pattern:
         return price
 
     def _can_finger(self, keys: Sequence[int]) -> bool:
-        return not self.is_fretted or _is_on_frets(tuple(keys))
+        return not self.is_fretted or is_on_frets(tuple(keys))
 
 
 def _prices_of_lack(chord: Chord, has_bass: bool) -> list[tuple[int, float]]:
@@ -243,7 +243,7 @@ def _prices_of_lack(chord: Chord, has_bass: bool) -> list[tuple[int, float]]:
 
 
 @cache
-def _is_on_frets(keys: tuple[int, ...]) -> bool:
+def is_on_frets(keys: tuple[int, ...]) -> bool:
     """Whether a guitarist can stop these keys, from low to high, within four frets."""
     for strings in combinations(_STRINGS, len(keys)):
         frets = [key - string for key, string in zip(keys, strings, strict=True) if key != string]

@@ -64,7 +64,13 @@ TEXTURES = {
         Figures("1|.|.|.", ".|c|c|c", "1|c|c|c"), _OOM_PAH_PAH, _LILT, (120, 168), "3/4", 0.5
     ),
     "stride": Texture(Figures("1|.|5|.", ".|c .", "1|c .|5|c ."), _OOM_PAH_PAH, _LILT, (120, 170)),
-    "ragtime": Texture(Figures("1 .|5 .", ". c", "1 c|5 c"), _OOM_PAH_PAH, _LILT, (72, 88), "2/4"),
+    "ragtime": Texture(
+        Figures("1 .|5 .", ". c", "1 c|5 c|1 c|c 5|1 c|5 c|1 c|1 >"),
+        _OOM_PAH_PAH,
+        _LILT,
+        (72, 88),
+        "2/4",
+    ),
     "nocturne": Texture(
         _left("1 5 8|t 8 5", "c|-"),
         _left("1 5|t 8|t 5", "c|-|-"),
@@ -143,8 +149,12 @@ def _steps(texture: Texture, layer: str, stream: Stream, brief: Brief) -> Iterat
             texture.compound if beat % 9 == 0 else texture.duple if beats % 3 else texture.triple
         )
         figure = getattr(figures, layer).split("|")
-        # A figure of two bars runs on, unless it is the bass's and the chord is new.
-        if len(figure) <= beats or len(figure) % beats or (layer != "chords" and line in changes):
+        # A longer figure runs on, unless it is two bars of the bass's and the chord is new.
+        if (
+            len(figure) <= beats
+            or len(figure) % beats
+            or (layer != "chords" and line in changes and len(figure) <= 2 * beats)
+        ):
             count = 0
         struck: dict[int, str] = {}
         for n in range(beats):

@@ -40,8 +40,8 @@ def divided(
                 low, high = five_finger_position(key, hand)
                 if low < instrument.low or high > instrument.high:
                     raise RitornelloError(
-                        f"One of a beginner's hands lies on {pitch_name(low)} to {pitch_name(high)} in {key}, "
-                        "outside the range that was asked for. Leave the range out."
+                        f"In {key}, one of a beginner's hands lies on {pitch_name(low)} to "
+                        f"{pitch_name(high)}, outside the range that you gave. Leave the range out."
                     )
                 fingers = instrument._replace(low=low, high=high, is_line=True)
                 voices.append((Seat(seat.name, fingers, cast(Role, role)), hand))

@@ -1,4 +1,4 @@
-"""What the name of a dance or a form promises, beyond what its few real plans can show.
+"""What the name of a dance, a form or a composer promises, beyond what its few real plans can show.
 
 Those were mostly typed in without a tempo, and some are named for what they are not.
 """
@@ -12,12 +12,15 @@ class Genre(NamedTuple):
     meters: tuple[str, ...] = ()
     tempos: tuple[int, int] | None = None  # quarters a minute
     texture: str | None = None
-    is_imitative: bool = False  # in two lines, of which the lower answers the upper
+    is_free: bool = False  # it keeps to its real plans, and need not be a tune over a pattern
+    is_linear: bool = False  # the left hand has a line of its own
+    is_syncopated: bool = False
+    is_imitative: bool = False  # which answers the right
 
 
 _RAG, _COUNTERPOINT = (
-    Genre(("2/4",), (72, 88), "ragtime"),
-    Genre(("4/4", "3/4"), (72, 96), None, True),
+    Genre(("2/4",), (72, 88), "ragtime", is_syncopated=True),
+    Genre(("4/4", "3/4"), (72, 96), is_linear=True, is_imitative=True),
 )
 _GENRES = {
     "jig": Genre(("6/8",), (165, 165)),
@@ -34,6 +37,8 @@ _GENRES = {
     "hymn": Genre(("4/4", "3/4"), (84, 112)),
     "chorale": Genre(("4/4", "3/4"), (66, 84)),
     "rock": Genre(("4/4",), (84, 152)),
+    **dict.fromkeys(("bach", "handel", "baroque"), Genre(is_free=True, is_linear=True)),
+    **dict.fromkeys(("debussy", "liszt", "rachmaninoff", "modern", "prelude"), Genre(is_free=True)),
     "ragtime": _RAG,
     "joplin": _RAG,
     "invention": _COUNTERPOINT,

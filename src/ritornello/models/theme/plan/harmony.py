@@ -1,6 +1,7 @@
 """Giving a plan its chords, and bringing its echoes into line with them."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -30,6 +31,7 @@ from ritornello.music.chords import Chord
 from ritornello.music.keys import Key
 from ritornello.music.notes import Floats, Ints
 
+_THEME_DRAFTS = 8
 HALFWAY = HIDDEN
 """In place of a bar's changes: one chord for each half."""
 
@@ -42,10 +44,12 @@ def drawn_chords(
     *,
     shares_upbeat: bool = False,
     fit: Callable[[Sequence[Chord]], Floats] | None = None,
+    theme_end: int = 0,
 ) -> Table:
     """Chords that change and come back where the outline's do.
 
     If the parts share the upbeat, its chord comes back with its section. `fit` weighs any chord.
+    Those before `theme_end` are the best balanced of a few draws.
     """
     bars, phrases = frame.bars[:-2], frame.phrases
     length, beat = bars[-1, [BAR.length, BAR.beat]]
@@ -78,12 +82,36 @@ def drawn_chords(
             sources.append(source)
         span_of[at] = len(starts) - 1
     spans = spans_at(np.array(starts), frame)
-    chords = progressions.draw(
-        [s._replace(same_as=n, fit=fit) for s, n in zip(spans, sources, strict=True)], rng
-    )
+    spans = [s._replace(same_as=n, fit=fit) for s, n in zip(spans, sources, strict=True)]
+    if count := int(np.searchsorted(starts, theme_end)):
+        themes = [progressions.draw(spans[:count], rng) for _ in range(_THEME_DRAFTS)]
+        theme = min(themes, key=partial(_imbalance, np.diff(starts[:count], append=theme_end)))
+        spans[:count] = [
+            span._replace(fit=partial(_being, chord))
+            for span, chord in zip(spans, theme, strict=False)
+        ]
+    chords = progressions.draw(spans, rng)
     if shares_upbeat:
         starts[0] = int(phrases[1, PHRASE.start])
     return as_timeline(starts, chords)
+
+
+def _imbalance(lengths: Ints, chords: Sequence[Chord]) -> float:
+    """A theme that sets out its key has more tonic than dominant, and visits the subdominant."""
+    roots, basses = np.array([(chord.root, chord.bass) for chord in chords]).T
+    tonic, dominant, subdominant = (
+        lengths[kind].sum() / lengths.sum()
+        for kind in (
+            (roots == 0) & (basses != 7),
+            (basses == 7) | np.isin(roots, (7, 11)),
+            [bool(chord.classes & 0b1100000000) and chord.root != 7 for chord in chords],
+        )
+    )
+    return float(max(0.4 - tonic, 0) + max(dominant - 0.3, 0) + 2 * max(0.15 - subdominant, 0))
+
+
+def _being(chord: Chord, chords: Sequence[Chord]) -> Floats:
+    return np.add([other == chord for other in chords], 1e-30)
 
 
 def spans_at(starts: Ints, frame: Stream) -> list[Span]:

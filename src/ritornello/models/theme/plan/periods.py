@@ -42,11 +42,11 @@ def shape_periods(section: Outline, key: Key, meter: Meter, *, is_theme: bool) -
         _keep_to_key(period.frames, key, may_leave=not is_theme)
         _bring_back_opening(period, key, is_theme)
         _plain_cadences(period.frames, meter)
-        cadence = period.frames[-1, FRAME.cadence]
-        if cadence == IMPERFECT:
-            period.frames[-1, FRAME.cadence] = PERFECT
+        cadence, lag = period.frames[-1, [FRAME.cadence, FRAME.chords_lag]]
+        if cadence == IMPERFECT and not lag:
+            cadence = period.frames[-1, FRAME.cadence] = PERFECT
         closes = is_theme and stop == size
-        is_apt = cadence in (IMPERFECT, PERFECT) or (cadence == HALF and not closes)
+        is_apt = cadence == PERFECT or (cadence == HALF and not closes)
         if not (is_apt and period.rows[0, -1, BAR.onsets]):
             end_on(period, PERFECT if closes else HALF, key)
 

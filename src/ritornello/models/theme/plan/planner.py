@@ -200,7 +200,7 @@ def keep_groove(rows: Table, seats: Sequence[Seat], meter: Meter) -> None:
             part[:, ROW_COLUMNS] = usual_row(part)[ROW_COLUMNS]
             part[:, BAR.fineness] = min(part[0, BAR.fineness], FINENESS.index(SIXTEENTH))
             part[:, ECHOES], part[:, RHYTHM] = (LITERAL, 2, SHIFT_REACH), (2, 1)
-            part[3::4, BAR.echo], part[3::4, BAR.keeps_figure] = CLOSE, 0
+            part[3::2, BAR.echo], part[3::2, BAR.keeps_figure] = CLOSE, 0
             part[1:2, ECHOES], part[1:2, RHYTHM] = (CLOSE, 1, SHIFT_REACH), (1, 0)
             part[0, ECHOES], part[0, RHYTHM] = NO_ECHO, 0
         if seat.role == "drums":  # a cymbal keeps the eighths, at the least

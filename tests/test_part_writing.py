@@ -1,0 +1,123 @@
+"""The rules of harmony, of lines and of accompaniments that the sampler holds the network to."""
+
+from itertools import pairwise
+
+import numpy as np
+import pytest
+
+import ritornello as rt
+from ritornello.models.theme.compiling import kernel_groups
+from ritornello.models.theme.generation.patterns import is_on_frets
+from ritornello.models.theme.plan.chord_numbers import CHORD_IDS, START, chord_of, number_of
+from ritornello.models.theme.plan.grammar import fitting_moves, plain_numbers
+from ritornello.music.chords import Chord, symbols_at
+from ritornello.music.craft.textures import stride
+from ritornello.music.craft.voices import parallels
+from ritornello.music.notes import LEFT, LOWEST_KEY
+
+
+@pytest.fixture(scope="module")
+def model():
+    return rt.load()
+
+
+@pytest.mark.parametrize(
+    ("heard", "kept"),
+    [
+        ((7, "sus4", 0), "G"),
+        ((5, "", 2), "F"),
+        ((0, "maj7", 0), "C"),
+        ((0, "", 2), "C/G"),
+        ((11, "dim", 0), "Bdim/D"),
+        ((2, "7", 0), "D7"),
+        ((1, "m", 0), None),
+    ],
+)
+def test_a_rare_chord_is_made_plain_or_left_out(heard, kept):
+    counts = np.zeros(CHORD_IDS)
+    counts[[number_of(0), number_of(*heard)]] = 99, 1
+    plain = plain_numbers(counts, 0)[number_of(*heard)]
+    assert (None if plain == START else str(chord_of(plain))) == kept
+
+
+def test_an_applied_dominant_and_a_six_four_resolve():
+    names = ["C", "F", "G", "D7", "C/G"]
+    fits = fitting_moves(list(map(Chord.parse, names)), np.array([0.4, 0.2, 0.3, 0.02, 0.08]), 0)
+    after = {
+        name: {names[n] for n in np.flatnonzero(row > 0.5)}
+        for name, row in zip(names, fits, strict=True)
+    }
+    assert (after["D7"], after["C/G"]) == ({"G", "C/G"}, {"G"})
+
+
+@pytest.mark.parametrize("asked", [{}, {"parts": "string-trio"}, {"key": "C minor"}])
+def test_a_theme_closes_at_home_in_its_eighth_bar(model, asked):
+    for piece in model.compose_many(4, bars=24, form="ABA", seed=0, **asked):
+        start, end = piece.bars.span(8, 8)
+        last = piece.chords[int(symbols_at(piece.chords, end - 0.01))].chord
+        lead = piece.notes[
+            (piece.notes.track == 0) & (piece.notes.start >= start) & (piece.notes.start < end)
+        ]
+        assert last.root == last.bass == piece.key.tonic and last.root in lead.pitch % 12
+
+
+def test_an_accompaniment_plays_one_figure_on_notes_of_each_chord(model):
+    options = {"parts": "flute,guitar", "chords": "C | Am | Dm | G", "form": "A", "bars": 8}
+    for piece in model.compose_many(4, seed=0, **options):
+        guitar = piece.notes[piece.notes.track == 1]
+        chords = [piece.chords[n].chord for n in symbols_at(piece.chords, guitar.start)]
+        assert all(p % 12 in c.pitch_classes for p, c in zip(guitar.pitch, chords, strict=True))
+        bar, place = piece.bars.index(guitar.start), piece.bars.position(guitar.start).round(3)
+        assert len({tuple(np.unique(place[bar == n])) for n in np.unique(bar)[:-1]}) <= 2
+        for start in np.unique(guitar.start):
+            assert is_on_frets(tuple(guitar.pitch[guitar.start == start] - LOWEST_KEY))
+
+
+def test_frets():
+    open_c, low_third = (48, 52, 55, 60, 64), (40, 43)
+    assert [is_on_frets(tuple(p - LOWEST_KEY for p in c)) for c in (open_c, low_third)] == [1, 0]
+
+
+def test_a_choir_neither_crosses_nor_moves_in_fifths_or_octaves(model):
+    pieces = model.compose_many(6, parts="choir", bars=16, seed=0)
+    assert np.mean(np.concatenate([np.ravel(parallels(piece)) for piece in pieces])) < 0.005
+    for piece in pieces:
+        voices = [piece.notes[piece.notes.track == n] for n in range(4)]
+        times = voices[3].start
+        sung = [v.pitch[np.searchsorted(v.start, times + 1e-6) - 1] for v in voices]
+        assert np.mean([upper >= lower for upper, lower in pairwise(sung)]) > 0.98
+
+
+def test_a_dance_has_its_meter_its_tempo_and_its_left_hand(model):
+    for piece in model.compose_many(3, style="waltz", bars=8, seed=0):
+        assert str(piece.bars.meters[-1]) == "3/4" and 138 <= piece.tempos[0].bpm <= 176
+    assert all(stride(rag) > 0.3 for rag in model.compose_many(3, style="ragtime", bars=8, seed=0))
+
+
+def test_the_left_hand_of_an_invention_answers_the_right(model):
+    for piece in model.compose_many(3, style="invention", bars=8, seed=0):
+        subject, answer = (piece.excerpt(*piece.bars.span(n, n)).notes for n in (1, 2))
+        answer = answer[answer.hand == LEFT]
+        assert LEFT not in subject.hand and len(answer) >= 2
+        assert (subject.pitch[-len(answer) :] % 12 == answer.pitch % 12).all()
+
+
+def test_a_band_has_a_backbeat(model):
+    for piece in model.compose_many(3, parts="band", bars=8, seed=0):
+        drums = piece.excerpt(*piece.bars.span(2, 6)).drums
+        snares = drums.start[np.isin(drums.pitch, (37, 38, 39, 40))]
+        assert snares.tolist() == list(range(1, 20, 2))
+
+
+def test_a_folder_that_was_played_in_gives_loose_timing_and_one_that_was_typed_does_not(model):
+    typed = model.compose(style="reel", bars=16, seed=0)
+    late = np.random.default_rng(0).normal(0, 0.025, len(typed.notes)).clip(-0.06, 0.06)
+    played = typed.replace(notes=typed.notes.replace(start=(typed.notes.start + late).clip(0)))
+    for piece, is_loose in ((typed, False), (played, True)):
+        starts = 24 * rt.train(piece, model=model, steps=0).compose(bars=8, seed=0).notes.start
+        assert (np.abs(starts - starts.round()).mean() > 0.05) == is_loose
+
+
+def test_the_kernels_that_are_compiled_ahead_are_those_that_composing_uses(model):
+    model.compose(bars=2, seed=0)
+    assert all(types in kernel.signatures for group in kernel_groups() for kernel, types in group)
