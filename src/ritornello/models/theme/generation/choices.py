@@ -40,7 +40,7 @@ RARE = 0.004
 _RECENT_NOTES = 12
 # The narrowest interval that is still clear below each key.
 CLEAR = np.array([5, 3, 2])[np.digitize(np.arange(KEYS) + LOWEST_KEY, [47, 56])]
-_UNCHORDAL_BELOW, _FOREIGN, _MUDDY, _LEFT_HANGING = 5.0, 2.5, 6.0, 3.0
+_UNCHORDAL_BELOW, _FOREIGN, _MUDDY, _LEFT_HANGING = 5.0, 2.0, 6.0, 3.0
 _LENGTH_CLASSES, _GAP_CLASSES = (
     TIME_CLASS[LENGTHS].astype(np.int32),
     TIME_CLASS[:GAPS].astype(np.int32),

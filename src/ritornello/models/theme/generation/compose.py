@@ -41,6 +41,7 @@ from ritornello.models.theme.plan.planner import fill_form, laid_out, looped
 from ritornello.models.theme.styles import GENRES, style_name
 from ritornello.music.bars import Bars
 from ritornello.music.charts import Chart, parse_chart
+from ritornello.music.measures import is_in_key
 from ritornello.music.piece import KeyChange, Piece, Section, Tempo
 
 _BLUES = "I7 | IV7 | I7 | I7 | IV7 | IV7 | I7 | I7 | V7 | IV7 | I7 | I7"
@@ -48,11 +49,15 @@ _TRIES = 3
 
 
 def new_piece(knowledge: Knowledge, request: Request, seed: int) -> Writer[Piece]:
-    """Passages that each pass the guard can add up to a copy. Then the piece is begun again."""
-    rng = np.random.default_rng(seed)
+    """It is begun again if passages that each pass the guard add up to a copy, or if it would be
+    heard in another key than its own."""
+    rng, guard = np.random.default_rng(seed), knowledge.guard
+    is_tonal = request.bars >= PERIOD and not (knowledge.is_adapted or "chords" in request.asked)
     for attempt in range(_TRIES):
         piece = yield from _drafted(knowledge, request, seed + attempt * 2**20, rng)
-        if not (knowledge.guard and knowledge.guard.is_copied_in(piece.notes)):
+        is_harmonized = len(piece.tracks) > 1 and len(piece.notes) and not piece.key.modal
+        strays = is_tonal and is_harmonized and not is_in_key(piece, piece.key)
+        if not (strays or (guard and guard.is_copied_in(piece.notes))):
             break
     return piece
 

@@ -73,7 +73,7 @@ def voice_for(
     stream.bars[: len(rows), ROW_COLUMNS] = rows[:, ROW_COLUMNS]
     low, high = stream.setting[[SETTING.low, SETTING.high]]
     if model:
-        used = model.low, model.high
+        used = model.low, max(model.high, min(rows[:, BAR.top].max(), high))
         spare = max(_RANGE_MARGIN, (_NARROWEST_RANGE - used[1] + used[0]) // 2)
         narrowed = max(low, used[0] - spare), min(high, used[1] + spare)
         if narrowed[1] - narrowed[0] >= _NARROWEST_RANGE:

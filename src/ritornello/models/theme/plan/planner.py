@@ -32,7 +32,7 @@ from ritornello.models.theme.encoding.tables import (
     timeline,
 )
 from ritornello.models.theme.plan.analysis import count_class, in_key
-from ritornello.models.theme.plan.forms import Strain
+from ritornello.models.theme.plan.forms import CODA, Strain
 from ritornello.models.theme.plan.harmony import HALFWAY
 from ritornello.models.theme.plan.lending import (
     CLOSE,
@@ -56,6 +56,9 @@ from ritornello.models.theme.plan.periods import (
 from ritornello.music.bars import Bars, Meter
 from ritornello.music.instruments import Seat
 from ritornello.music.keys import Key
+from ritornello.music.notes import LOWEST_KEY
+
+_CONTRAST = 4  # semitones
 
 
 class Manner(NamedTuple):
@@ -84,6 +87,8 @@ def fill_form(
             there, theme = stated[strain.theme]
             level = VARIED if in_a_row > 1 else CLOSE if strain.is_varied else LITERAL
             section = return_of(theme, strain.bars, first - there, level)
+            if manner.all_play and strain.is_varied and rng.random() < 0.6:
+                _lift_tune(section.rows[0], lender.seats[0])
             if not in_a_row and sections[-1].rows.shape[1] > 2:
                 lead_home(sections[-1], key)
         else:
@@ -92,6 +97,8 @@ def fill_form(
                 section.frames[: max(strain.bars - 4, 2), FRAME.local_key] = 12 * key.minor
             if manner.all_play:
                 _keep_everyone_playing(section.rows, [s.rows for s in sections[1:]], lender.seats)
+            if manner.all_play and n and strain.theme != CODA:
+                _contrast(section, sections[1], key, rng)
             if manner.in_periods:
                 shape_periods(section, key, lender.meter, is_theme=not n)
             if manner.all_play and any(seat.role == "drums" for seat in lender.seats):
@@ -179,6 +186,28 @@ def usual_row(rows: Table) -> Table:
     counts = rows[:, COUNTED]
     row: Table = rows[np.abs(counts[:, None] - counts).sum(axis=(1, 2)).argmin()].copy()
     return row
+
+
+def _contrast(section: Outline, theme: Outline, key: Key, rng: np.random.Generator) -> None:
+    """A section that would stay in the theme's key and register often leaves them."""
+    frames, tune = section.frames, section.rows[0]
+    if (frames[:, FRAME.local_key] % 12 == 0).all() and not key.modal and rng.random() < 0.6:
+        degree = rng.choice((3, 3, 8) if key.minor else (7, 7, 9, 5))
+        frames[:, FRAME.local_key], frames[frames[:, FRAME.goal] >= 0, FRAME.goal] = (
+            local_key_on(degree, key),
+            degree,
+        )
+    own, home = (rows[rows[:, BAR.top] >= 0, BAR.top] for rows in (tune, theme.rows[0]))
+    if own.size and home.size and abs(own.mean() - home.mean()) < _CONTRAST:
+        tune[:, REGISTER] += round(home.mean() + _CONTRAST - own.mean()) * (tune[:, REGISTER] >= 0)
+
+
+def _lift_tune(rows: Table, seat: Seat) -> None:
+    """An octave higher, if there is room."""
+    highest = rows[:, BAR.top].max() + LOWEST_KEY
+    if seat.role == "tune" and LOWEST_KEY < highest <= seat.instrument.high - 15:
+        rows[:, REGISTER] += 12 * (rows[:, REGISTER] >= 0)
+        rows[:, BAR.echo_shift] += 12
 
 
 def _keep_everyone_playing(rows: Table, earlier: Sequence[Table], seats: Sequence[Seat]) -> None:
