@@ -32,7 +32,7 @@ USUAL, MOVES = 0.2, 0.1  # the weights of the progression model's chords, and of
 CHANGES = 0.3  # the weight of the network's odds of a change
 IN_BAR, IN_HYMN, NEW_BASS = -0.2, 0.4, 0.6  # what a change earns; a hymn's may be of the bass alone
 CADENCE, HYMN_CADENCE, HOME = 0.8, 2.5, 3.0
-HEAT = 0.15
+HEAT = 0.25
 
 
 def chords_under(
