@@ -66,6 +66,8 @@ def rules_of(voice: Voice, brief: Brief, *, in_choir: bool) -> Rules:
     if instrument.is_drum:
         return rules._replace(span=KEYS, fingers=4)
     rules = rules._replace(is_square=level.fingers <= 2)
+    if brief.is_articulated:  # the user's idiom may well leap from a dissonance
+        rules = rules._replace(strictness=0.4)
     if voice.skeleton.size and not voice.imitates.size:
         rules = rules._replace(repeating=2.5)
     if voice.is_line:

@@ -43,7 +43,7 @@ def add_line_prices(
         if not is_in(chord, key):
             price += 1.0 * is_tense + 1.5 * (leap > 2) + 1.0 * (leap > 4) + 3.0 * will_last
             price += 1.5 * (not is_joined)
-        prices[key] += price
+        prices[key] += rules.strictness * price
 
 
 @inner

@@ -35,4 +35,5 @@ class Rules(NamedTuple):
     is_square: bool = False  # no syncopation: a note between beats leads to one on the next
     leap: int = 0  # a line's widest easy one; 0 if the part is no line
     repeating: float = 0.0  # the price of the same note again
+    strictness: float = 1.0  # how much the prices of a line's moves count
     first: int = 0  # no new note before this slot
