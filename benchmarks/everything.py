@@ -78,7 +78,7 @@ def converting(work: Path) -> Iterator[tuple[str, Job]]:
             f"convert to {ending}",
             Job(
                 ["convert", LONG, "--force", "-o", target],
-                lambda target=target: rt.write(rt.read(LONG), target),
+                lambda target=target: rt.write(rt.read(LONG), target, force=True),
                 partial(download, ending),
             ),
         )

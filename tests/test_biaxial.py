@@ -16,6 +16,7 @@ from ritornello.models.biaxial.steering import Steering
 from ritornello.models.biaxial.training import build, cell_nats
 from ritornello.models.options import Lesson
 from ritornello.models.storage import Card
+from ritornello.models.training.hardware import cpu_threads
 from ritornello.models.training.learner import to_tensors
 from ritornello.music.bars import Meter
 from ritornello.music.copy_guard import CopyGuard
@@ -131,6 +132,15 @@ def test_sampling_draws_what_scoring_predicts(preset, seeds):
         expected = np.stack([played, played & (again | ~may_hold)], -1)
         assert new.any()
         assert np.array_equal(new[1:], expected[1:])
+
+
+def test_takes_that_are_shared_among_cores_come_back_in_order():
+    network, seeds = network_of("default"), range(9)
+    task = sampling.Task(Frames.of_piece(random_piece(2), 4), rolls.steps_in_bar([Meter()], 8))
+    with cpu_threads(2):
+        shared = list(sampling.sample_on_cores(network, task, seeds))
+        assert torch.get_num_threads() == 2
+    assert np.array_equal(shared, list(sampling.sample(network, task, seeds)))
 
 
 @pytest.mark.parametrize("preset", ["default", "slides-small"])

@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import closing
 from dataclasses import asdict, replace
 from typing import Any, Self
 
@@ -15,7 +16,7 @@ from ritornello.models.biaxial.frames import Frames
 from ritornello.models.biaxial.migrations import MIGRATIONS
 from ritornello.models.biaxial.network import Biaxial
 from ritornello.models.biaxial.recall import MATCH
-from ritornello.models.biaxial.sampling import Task, sample
+from ritornello.models.biaxial.sampling import Task, sample_on_cores
 from ritornello.models.biaxial.settings import DEFAULT_PRESET, Settings
 from ritornello.models.biaxial.training import cell_nats, fit, rebuild
 from ritornello.models.drafts import Draft
@@ -134,8 +135,8 @@ class BiaxialModel(Model):
         for done in range(0, len(seeds), group):
             some = seeds[done : done + group]
             drawn = np.empty((len(some), stop - first, KEY_COUNT, 2), bool)
-            with cpu_threads(1):
-                for count, step in enumerate(sample(self.network, task, some), 1):
+            with closing(sample_on_cores(self.network, task, some)) as steps:
+                for count, step in enumerate(steps, 1):
                     drawn[:, count - 1] = step
                     if count % 16 == 0:
                         share = count / (stop - first)

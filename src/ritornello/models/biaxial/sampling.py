@@ -6,8 +6,10 @@ changing. Each key depends only on those below it, so the lowest wrong key is pu
 pass, and the result is exactly what key-by-key sampling would draw. It takes two or three passes.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import torch
@@ -19,12 +21,14 @@ from ritornello.models.biaxial.network import Biaxial, State
 from ritornello.models.biaxial.recall import CLOCK, HORIZON
 from ritornello.models.biaxial.steering import MOST_KEYS, InKey, Steering
 from ritornello.models.rolls import PLAYED, STRUCK
+from ritornello.models.training.hardware import cpu_threads
 from ritornello.models.training.learner import Tensors, to_tensors
 from ritornello.music.keys import Key
 from ritornello.music.notes import KEY_COUNT, Bools, Floats, Ints
 
 _OPENING_CHUNK = 64
 _PIVOT = -2.5
+_FEWEST_FOR_A_THREAD = 4  # takes; with fewer, Python's own share of a step is too great
 
 
 @dataclass(frozen=True)
@@ -38,6 +42,20 @@ class Task:
     """The place on the keyboard that the music should stay around."""
     key: Key | None = None
     guarded: bool = True
+
+
+def sample_on_cores(
+    network: Biaxial, task: Task, seeds: Sequence[int]
+) -> Generator[Bools, None, None]:
+    """`sample`, with the takes shared out. Threads that shared each sum would gain far less."""
+    cores = torch.get_num_threads() if network.device.type == "cpu" else 1
+    count = max(1, min(cores, len(seeds) // _FEWEST_FOR_A_THREAD))
+    edges = [n * len(seeds) // count for n in range(count + 1)]
+    own, *others = (sample(network, task, seeds[first:stop]) for first, stop in pairwise(edges))
+    with cpu_threads(1), ThreadPoolExecutor(count) as pool:
+        for _ in range(len(task.opening), len(task.clock)):
+            coming = pool.map(next, others)
+            yield np.concatenate([next(own), *coming])
 
 
 @torch.inference_mode()
