@@ -109,6 +109,8 @@ def test_numerals_count_from_the_key(text, key, played):
         ("Em A Em D", "E dorian"),
         ("F# B C#", "F# major"),
         ("C E7 Am F Fm C G7", "C major"),
+        ("Dm7 G7 Cmaj7 A7", "C major"),
+        ("Cm7 F7 Bbmaj7 Ebmaj7 Am7b5 D7 Gm Gm", "G minor"),
         ("G", "G major"),
     ],
 )

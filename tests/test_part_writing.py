@@ -102,6 +102,23 @@ def test_the_left_hand_of_an_invention_answers_the_right(model):
         assert (subject.pitch[-len(answer) :] % 12 == answer.pitch % 12).all()
 
 
+@pytest.mark.parametrize("asked", [{}, {"texture": "pop"}, {"style": "mozart"}])
+def test_the_meter_that_a_chart_states_is_the_pieces(model, asked):
+    piece = model.compose(chords="Time: 3/4\nC | G | F | C", bars=4, seed=0, **asked)
+    assert {str(meter) for meter in piece.meters} == {"3/4"}
+
+
+def test_a_singer_over_typed_chords_gets_a_song_with_a_texture(model):
+    asked = {"parts": "voice,piano", "chords": "C G Am F", "bars": 4, "tempo": 70, "seed": 0}
+    song, named = model.compose(**asked), model.compose(**asked, style="standard", texture="ballad")
+    assert song.notes.pitch.tolist() == named.notes.pitch.tolist()
+
+
+@pytest.mark.parametrize("style", ["invention", "minuet", "bach"])
+def test_early_music_has_no_pedal(model, style):
+    assert not any(p.pedals for p in model.compose_many(3, style=style, bars=4, seed=0))
+
+
 def test_a_band_has_a_backbeat(model):
     for piece in model.compose_many(3, parts="band", bars=8, seed=0):
         drums = piece.excerpt(*piece.bars.span(2, 6)).drums

@@ -16,6 +16,14 @@ def chords_to_key(chords: Sequence[Chord]) -> Key:
     counts, moves = Counter(changes), Counter(pairwise(changes))
     leading = {a for a, b in moves if {4, 10} <= set(a.steps) and (a.root - b.root) % 12 == 7}
 
+    after_two_five = {
+        one
+        for two, five, one in zip(changes, changes[1:], changes[2:], strict=False)
+        if five in leading
+        and 3 in two.steps
+        and (two.root - 7) % 12 == five.root == (one.root + 7) % 12
+    }
+
     def fit(key: Key) -> float:
         home = {chord for chord in counts if set(chord.triad.pitch_classes) <= set(key.triad)}
         home = {chord for chord in home if chord.root == key.tonic}
@@ -35,6 +43,7 @@ def chords_to_key(chords: Sequence[Chord]) -> Key:
             + 1.2 * (changes[0] in home)
             + 0.8 * (changes[-1] in home)
             + 0.7 * led_home
+            + 1.0 * bool(home & after_two_five)
             + 0.3 * (changes[-1] in dominants)
             - _RARITY[key.mode]
         )

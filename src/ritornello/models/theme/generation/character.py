@@ -1,13 +1,14 @@
 """What a new piece is to be: its players, key, meter and tempo, and whom it takes after."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from ritornello.models.options import Request
 from ritornello.models.theme.encoding.events import meter_of
-from ritornello.models.theme.generation.brief import Knowledge, is_choir
+from ritornello.models.theme.generation.brief import Knowledge, is_choir, sings
 from ritornello.models.theme.generation.difficulty import BEGINNERS_TEMPOS, LEVELS, learners_meters
 from ritornello.models.theme.generation.textures import TEXTURES
 from ritornello.models.theme.plan.casting import draw_source, in_meters, seating, seats_of, suiting
@@ -25,6 +26,7 @@ from ritornello.music.notes import LOWEST_KEY, Floats
 _PIANO = (Seat("Piano", PIANO, "solo"),)
 _BEATS_A_MINUTE = (52, 176)
 _VIRTUOSO = 13  # notes a second: faster plans are mostly tremolos and runs, with little tune
+_SONG = "standard"
 _FEWEST_FOR_PIANO = 8  # pieces: a style with so many for the piano is taken for a piano style
 
 
@@ -41,6 +43,21 @@ class Character(NamedTuple):
     is_stock: bool  # it is to be a tune in periods over a steady accompaniment, whatever its plans
 
 
+def with_implied(knowledge: Knowledge, request: Request, seed: int) -> Request:
+    """What typed chords say besides: their meter, and that one singer over them wants a song as
+    on a lead sheet, where the library's songs are mostly Lieder."""
+    asked = request.asked
+    if "chords" not in asked:
+        return request
+    if (chart := parse_chart(asked["chords"], request.meter, request.key)).states_meter:
+        request = replace(request, meter=chart.meter)
+    has_singer = "parts" in asked and sum(map(sings, parse_parts(asked["parts"]))) == 1
+    if not has_singer or request.style or knowledge.is_adapted or _SONG not in knowledge.styles:
+        return request
+    is_slow = request.tempo < TEXTURES["pop"].tempos[0] if request.tempo else seed % 2
+    return replace(request, style=_SONG, asked={"texture": "ballad" if is_slow else "pop", **asked})
+
+
 def draw_character(knowledge: Knowledge, request: Request, seed: int) -> Character:
     library, asked, meter = knowledge.library, request.asked, request.meter
     blend = knowledge.blend(request.style)
@@ -54,7 +71,7 @@ def draw_character(knowledge: Knowledge, request: Request, seed: int) -> Charact
         seats = _PIANO if blend is None or in_style.sum() >= _FEWEST_FOR_PIANO else None
     key = request.key
     if "chords" in asked and not key:
-        key = parse_chart(asked["chords"], meter or Meter(), None).key
+        key = parse_chart(asked["chords"], meter).key
     if (
         not meter
         and not request.style

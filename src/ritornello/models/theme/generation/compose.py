@@ -17,7 +17,12 @@ from ritornello.models.theme.encoding.grid import SIXTEENTH, Table, slots_to_qua
 from ritornello.models.theme.encoding.tables import BAR, NEAR, Stream
 from ritornello.models.theme.generation.arranging import Stretch, arranged
 from ritornello.models.theme.generation.brief import Brief, Knowledge
-from ritornello.models.theme.generation.character import Character, draw_character, manner_of
+from ritornello.models.theme.generation.character import (
+    Character,
+    draw_character,
+    manner_of,
+    with_implied,
+)
 from ritornello.models.theme.generation.difficulty import LEVELS, grid_of, primary_chords
 from ritornello.models.theme.generation.ensemble import closing_slot, written_parts
 from ritornello.models.theme.generation.expression import easing
@@ -52,6 +57,7 @@ def new_piece(knowledge: Knowledge, request: Request, seed: int) -> Writer[Piece
     """It is begun again if passages that each pass the guard add up to a copy, or if it would be
     heard in another key than its own."""
     rng, guard = np.random.default_rng(seed), knowledge.guard
+    request = with_implied(knowledge, request, seed)
     is_tonal = request.bars >= PERIOD and not (knowledge.is_adapted or "chords" in request.asked)
     for attempt in range(_TRIES):
         piece = yield from _drafted(knowledge, request, seed + attempt * 2**20, rng)
@@ -193,7 +199,7 @@ def _marked(
         length=length * loops,
     )
     pedal = texture.pedal if texture else float(source.traits[TRAIT.pedal])
-    pedal *= LEVELS[request.difficulty].fingers > 2
+    pedal *= LEVELS[request.difficulty].fingers > 2 and not character.genre.is_dry
     return piece.replace(pedals=new_pedals(piece.notes, piece.tracks, piece.bars, pedal))
 
 

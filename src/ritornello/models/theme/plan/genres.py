@@ -15,12 +15,13 @@ class Genre(NamedTuple):
     is_free: bool = False  # it keeps to its real plans, and need not be a tune over a pattern
     is_linear: bool = False  # the left hand has a line of its own
     is_syncopated: bool = False
+    is_dry: bool = False  # played without pedal
     is_imitative: bool = False  # which answers the right
 
 
 _RAG, _COUNTERPOINT = (
     Genre(("2/4",), (72, 88), "ragtime", is_syncopated=True),
-    Genre(("4/4", "3/4"), (72, 96), is_linear=True, is_imitative=True),
+    Genre(("4/4", "3/4"), (72, 96), is_linear=True, is_dry=True, is_imitative=True),
 )
 _GENRES = {
     "jig": Genre(("6/8",), (165, 165)),
@@ -29,7 +30,7 @@ _GENRES = {
     "hornpipe": Genre(("4/4", "2/2"), (152, 152)),
     "waltz": Genre(("3/4",), (138, 176), "waltz"),
     "mazurka": Genre(("3/4",), (126, 160), "waltz"),
-    "minuet": Genre(("3/4",), (108, 126)),
+    "minuet": Genre(("3/4",), (108, 126), is_dry=True),
     "polonaise": Genre(("3/4",), (88, 104)),
     "polka": Genre(("2/4",), (104, 120), "ragtime"),
     "march": Genre(("4/4", "2/4"), (108, 120)),
@@ -37,7 +38,9 @@ _GENRES = {
     "hymn": Genre(("4/4", "3/4"), (84, 112)),
     "chorale": Genre(("4/4", "3/4"), (66, 84)),
     "rock": Genre(("4/4",), (84, 152)),
-    **dict.fromkeys(("bach", "handel", "baroque"), Genre(is_free=True, is_linear=True)),
+    **dict.fromkeys(
+        ("bach", "handel", "baroque"), Genre(is_free=True, is_linear=True, is_dry=True)
+    ),
     **dict.fromkeys(("debussy", "liszt", "rachmaninoff", "modern", "prelude"), Genre(is_free=True)),
     "ragtime": _RAG,
     "joplin": _RAG,
