@@ -119,6 +119,17 @@ def test_early_music_has_no_pedal(model, style):
     assert not any(p.pedals for p in model.compose_many(3, style=style, bars=4, seed=0))
 
 
+def test_variations_change_their_meter_where_the_theme_does(model, tmp_path):
+    book = tmp_path / "theme.abc"
+    book.write_text("X:1\nM:4/4\nL:1/4\nK:G\nD|GABc|[M:2/4]dB|[M:4/4]cBAF|[M:3/4]G3|]\n")
+    varied = model.vary(rt.read(book), variations=2, seed=0)
+    assert list(map(str, varied.bars.meters[1:])) == ["4/4", "2/4", "4/4", "3/4"] * 3
+    tops = [
+        varied.notes.pitch[varied.notes.start == line].max() for line in varied.bars.lines[1:-1]
+    ]
+    assert tops == [67, 74, 72, 67] * 3
+
+
 def test_a_band_has_a_backbeat(model):
     for piece in model.compose_many(3, parts="band", bars=8, seed=0):
         drums = piece.excerpt(*piece.bars.span(2, 6)).drums

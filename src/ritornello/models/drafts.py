@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ritornello.music.bars import Bars
+from ritornello.music.bars import Bars, Meter
 from ritornello.music.chords import ChordSymbol
 from ritornello.music.harmony import pedalling
 from ritornello.music.instruments import PIANO, Seat
@@ -29,6 +29,7 @@ class Draft(NamedTuple):
     chords: tuple[ChordSymbol, ...] = ()
     sections: tuple[Section, ...] = ()
     keys: tuple[KeyChange, ...] = ()
+    meters: tuple[Meter, ...] = ()
     pedal: float = 0.0  # the share of the time for which a new piano has its pedal down
 
     @classmethod

@@ -70,10 +70,12 @@ class Given:
         takes = []
         for draft in write(self.barred):
             new = self._on_own_tracks(draft, start, start)
-            whole = _pedalled(piece, going_on, new, start, _FOREVER)
-            entry = min(first, _retimed(new, going_on, piece).start.min(initial=first))
-            whole = with_new_notes(whole, _retimed(new, going_on, piece), entry)
-            whole = _marked(whole, draft, going_on, always=bool(draft.sections) or self.has_chart)
+            barred = going_on.replace(meters=going_on.meters + draft.meters)
+            own = barred if piece is going_on else piece
+            whole = _pedalled(own, barred, new, start, _FOREVER)
+            new = _retimed(new, barred, own)
+            whole = with_new_notes(whole, new, min(first, new.start.min(initial=first)))
+            whole = _marked(whole, draft, barred, always=bool(draft.sections) or self.has_chart)
             if only_new:
                 whole = whole.excerpt(first, whole.end)
                 if self.has_click:

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ritornello.errors import RitornelloError
 from ritornello.models.drafts import Draft, NewPart
 from ritornello.models.theme.encoding.chords import chord_row, table_to_symbols
 from ritornello.models.theme.encoding.events import bar_of, sounding_events
@@ -32,7 +31,7 @@ from ritornello.models.theme.plan.analysis import count_class, in_key, planned_s
 from ritornello.models.theme.plan.entries import anchors_of
 from ritornello.models.theme.plan.harmonizing import chords_under
 from ritornello.models.theme.plan.lending import CLOSE, hidden_rows
-from ritornello.music.bars import EPSILON
+from ritornello.music.bars import EPSILON, Bars, Meter
 from ritornello.music.chords import Chord, classes_to_mask
 from ritornello.music.instruments import Seat
 from ritornello.music.keys import Key
@@ -62,8 +61,6 @@ _FASTEST_SECONDS = 0.11
 
 def variations(given: Surroundings, count: int, seed: int) -> Writer[Draft]:
     piece, rng = given.piece, np.random.default_rng(seed)
-    if len(set(map(str, piece.bars.meters))) > 1:
-        raise RitornelloError("This theme changes its meter. Give a theme that keeps to one.")
     lead = piece.parts[0]
     line = lead._replace(notes=lead.notes[top_line(lead.notes)], role="tune", is_line=True)
     theme = planned_stream(given.frame, line, given.lead_in)
@@ -107,6 +104,19 @@ def variations(given: Surroundings, count: int, seed: int) -> Writer[Draft]:
         tuple({s.start: s for s in chords}.values()),
         tuple(sections),
         tuple(keys),
+        _meters_again(piece.bars, opening, count),
+    )
+
+
+def _meters_again(bars: Bars, opening: int, count: int) -> tuple[Meter, ...]:
+    """The changes of meter in so many more rounds of the bars from `opening` on."""
+    meters, lines = bars.meters[opening:], bars.lines[opening:]
+    period = lines[-1] - lines[0]
+    return tuple(
+        meter._replace(start=float(lines[n] + number * period))
+        for number in range(1, count + 1)
+        for n, meter in enumerate(meters)
+        if str(meter) != str(meters[n - 1])
     )
 
 
@@ -156,7 +166,8 @@ def _skeleton(theme: Stream, figure: str | None, bpm: float) -> Table:
     events[EVENT.given] = 1
     if figure is None:
         return events
-    beat, times = int(theme.bars[-3, BAR.beat]), events[EVENT.time]
+    lines, lengths, beats = theme.bars[:-2, [BAR.line, BAR.length, BAR.beat]].T
+    beat, times = int(np.bincount(beats).argmax()), events[EVENT.time]
     usual, fastest = (
         np.median(np.diff(times, append=times[-1] + beat)),
         _FASTEST_SECONDS * bpm / 60 * SLOTS_PER_QUARTER,
@@ -171,9 +182,8 @@ def _skeleton(theme: Stream, figure: str | None, bpm: float) -> Table:
         "dotted": (beat, (0, 9, 12)) if is_compound else (12, (0, 9)),
         "offbeat": (beat, (0, 6)) if is_compound else (24, (0, 6, 18)),
     }[figure]
-    lines = theme.bars[:-2, BAR.line]
-    bar = np.add.outer(np.arange(0, theme.bars[-3, BAR.length], cell), list(places)).ravel()
-    slots = np.add.outer(lines, bar[bar < theme.bars[-3, BAR.length]]).ravel()
+    bar = np.add.outer(np.arange(0, lengths.max(), cell), list(places)).ravel()
+    slots = np.add.outer(lines, bar)[bar < lengths[:, None]]
     phrase = theme.phrases[np.searchsorted(theme.phrases[:, PHRASE.start], slots, "right") - 1]
     arrivals = theme.phrases[1:-1, PHRASE.arrival]
     under = np.searchsorted(times, slots, "right") - 1
@@ -193,7 +203,7 @@ def _skeleton(theme: Stream, figure: str | None, bpm: float) -> Table:
     under = np.searchsorted(times, slots, "right") - 1
     skeleton = events[:, under]
     is_first = np.diff(under, prepend=-1) != 0
-    on_beat = (times[under] - lines[0]) % beat == 0
+    on_beat = (times - lines[bar_of(events, theme.bars)])[under] % beat == 0
     skeleton[EVENT.given] = is_first & (on_beat | at_rest[under] | (usual >= beat))
     skeleton[EVENT.time] = slots
     skeleton[EVENT.length] = np.where(
