@@ -1,4 +1,4 @@
-"""The gallery in the docs: the first page of one piece of each kind, from seed 0, unpicked.
+"""The scores in the guides and the gallery: a first page of each kind, from seed 0, unpicked.
 
     python -m recipes.gallery [--model FILE] [--seed N] [--out FOLDER] [KIND ...]
 
@@ -11,6 +11,8 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
+from PIL import Image, ImageOps
+
 import ritornello as rt
 from benchmarks.common import ROOT
 
@@ -18,11 +20,14 @@ KINDS: dict[str, dict[str, Any]] = {
     "piano": {},
     "rag": {"style": "ragtime"},
     "jig": {"style": "jig"},
+    "reel": {"style": "reel", "key": "E dorian", "form": "AABB"},
+    "minuet": {"style": "minuet"},
+    "nocturne": {"style": "nocturne"},
     "hymn": {"style": "hymn", "bars": 16},
     "quartet": {"parts": "string-quartet"},
-    "band": {"parts": "band", "bars": 16},
+    "band": {"parts": "band", "loop": True, "bars": 16},
     "song": {"parts": "voice,piano", "chords": "C | G | Am | F", "texture": "ballad", "bars": 16},
-    "exercise": {"difficulty": "beginner", "bars": 8},
+    "exercises": {"difficulty": "beginner", "bars": 8, "key": "C,G,F,Am,Dm", "count": 5},
 }
 
 
@@ -37,11 +42,18 @@ def main() -> None:
     options.out.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as scratch:
         for kind in options.kinds:
-            [pdf] = rt.write(
-                model.compose(seed=options.seed, **KINDS[kind]), Path(scratch, f"{kind}.pdf")
-            )
+            pieces = rt.compose(model, seed=options.seed, **KINDS[kind])
+            [pdf] = rt.write(pieces, Path(scratch, f"{kind}.pdf"))
             first_page = ["pdftoppm", "-singlefile", "-png", "-gray", "-r", "100"]
             subprocess.run([*first_page, pdf, options.out / kind], check=True)
+            trim(options.out / f"{kind}.png")
+
+
+def trim(path: Path) -> None:
+    """Cut off the blank foot of a page."""
+    page = Image.open(path).convert("L")
+    _, top, _, bottom = ImageOps.invert(page).getbbox()
+    page.crop((0, 0, page.width, min(bottom + top, page.height))).save(path, optimize=True)
 
 
 if __name__ == "__main__":

@@ -9,14 +9,15 @@ import pytest
 import ritornello as rt
 from ritornello.models.options import Lesson
 
-DOCS = Path(__file__).parent.parent / "docs"
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def examples(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", (DOCS / page).read_text("utf-8"), re.DOTALL)
+    return re.findall(rf"```{language}\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
 
 
-@pytest.fixture(autouse=True)
+@pytest.fixture
 def music(tmp_path, monkeypatch):
     """The files that the examples name."""
 
@@ -35,21 +36,38 @@ def music(tmp_path, monkeypatch):
     rt.write(rt.Piece(rt.Notes(tune, range(16), range(1, 17))), "melody.mid")
 
 
-@pytest.mark.parametrize("page", ["commands.md", "tutorial.md"])
-def test_the_commands(run, page):
-    lines = "".join(examples(page, "sh")).splitlines()
-    assert lines
-    for line in lines:
+def commands(page):
+    """The studio runs until it is closed, and has tests of its own."""
+    return re.findall(r"^ritornello (?!studio).*", "".join(examples(page, "sh")), re.MULTILINE)
+
+
+@pytest.mark.parametrize("page", list(filter(commands, PAGES)), ids=lambda page: page.name)
+def test_the_commands(run, music, page, monkeypatch):
+    for line in commands(page):
         words = shlex.split(line)[1:]
         if "--chart" in words and words[0] == "evaluate":
             words += ["--samples", "2", "--bars", "8"]
+        if "esn" in words:  # which takes no budget in steps
+            monkeypatch.setattr("ritornello.api.Lesson", Lesson)
         result = run(*words)
         assert result.code == 0, f"{line}\n{result.err}"
 
 
-def test_the_python():
-    names = {}
-    for example in examples("python.md", "python"):
-        exec(example, names)
+def test_the_python(music):
+    names = {"rt": rt}
+    for page in PAGES:
+        for example in examples(page, "python"):
+            exec(example, names)
     assert len(names["takes"]) == 3
     assert Path("piece.wav").exists()
+    assert names["test"].results().fooled.share == 1
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_every_link_leads_somewhere(page):
+    for path, heading in re.findall(r"]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        target = page.parent / path if path else page
+        assert target.is_file(), path
+        if heading:
+            titles = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.MULTILINE)
+            assert heading in [title.lower().replace(" ", "-") for title in titles], path

@@ -130,6 +130,16 @@ def test_variations_change_their_meter_where_the_theme_does(model, tmp_path):
     assert tops == [67, 74, 72, 67] * 3
 
 
+def test_several_keys_are_taken_in_turn(model):
+    asked = {"difficulty": "beginner", "bars": 4}
+    sheet = rt.compose(model, 3, key="G major, Am", seed=5, **asked)
+    assert [str(piece.key) for piece in sheet] == ["G major", "A minor", "G major"]
+    alone = model.compose(key="Am", seed=sheet[1].origin["seed"], **asked)
+    assert alone.notes.pitch.tolist() == sheet[1].notes.pitch.tolist()
+    with pytest.raises(rt.RitornelloError, match="2 keys"):
+        rt.compose(model, key="G,Am")
+
+
 def test_a_band_has_a_backbeat(model):
     for piece in model.compose_many(3, parts="band", bars=8, seed=0):
         drums = piece.excerpt(*piece.bars.span(2, 6)).drums

@@ -15,7 +15,7 @@ from ritornello.files import PathLike, check_free
 from ritornello.models import check_can_learn, family_class
 from ritornello.models.base import Model
 from ritornello.models.loading import BUNDLED, load_model
-from ritornello.models.options import Lesson
+from ritornello.models.options import Lesson, fresh_seed, keys_in_turn
 from ritornello.music.bars import Meter
 from ritornello.music.keys import Key
 from ritornello.music.loops import as_loop
@@ -92,10 +92,15 @@ def compose(
 ) -> list[Piece]:
     """`count` new pieces; with `best_of`, each is the judge's favourite of that many takes.
 
-    A take loses if it copies from `against`, or else from the model's training music.
+    A take loses if it copies from `against`, or else from the model's training music. Several
+    keys, with commas between them, are taken in turn.
     """
     asked = checked(Choosing, options)
     asked = {name: value for name, value in asked.items() if name in options}
+    if len(keys := keys_in_turn(asked.get("key"), count)) > 1:
+        first, takes = asked.get("seed", fresh_seed()), asked.get("best_of", 1)
+        each = (asked | {"key": key, "seed": first + n * takes} for n, key in enumerate(keys))
+        return [compose(model, against=against, **own)[0] for own in each]
     if (best_of := asked.pop("best_of", None)) is None:
         return model.compose_many(count, **asked)
     from ritornello.evaluation.judge import compose_best

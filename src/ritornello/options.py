@@ -84,7 +84,9 @@ class Sampling(Reported, total=False):
 
 class Composing(Sampling, total=False):
     bars: Annotated[int | None, Option("The length.", "N", _BARS, default=32, any_family=True)]
-    key: Annotated[str | None, Option('Such as "G minor" or "D dorian".', "NAME")]
+    key: Annotated[
+        str | None, Option('Such as "G minor" or "D dorian"; for several pieces, "C,G,Am".', "NAME")
+    ]
     meter: Annotated[str | None, Option("Such as 3/4.", "N/D")]
     tempo: Annotated[float | None, Option("Quarter notes a minute.", "BPM", _TEMPOS)]
     form: Annotated[

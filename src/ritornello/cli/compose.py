@@ -35,6 +35,7 @@ def compose(
     """
     from ritornello.corpus import source_paths
     from ritornello.models import check_can_learn, family_class
+    from ritornello.models.options import keys_in_turn
 
     if learning and not music:
         raise rt.RitornelloError(f"--{min(learning)} is for learning. Give MUSIC, or leave it out.")
@@ -44,7 +45,10 @@ def compose(
         corpus = None
         if music:
             # A minute is long to wait for a refusal.
-            family_class(learning.get("family")).request(count, asked, Choosing)
+            first_key = keys_in_turn(asked.get("key"), count)[0]
+            family_class(learning.get("family")).request(
+                count, asked | {"key": first_key}, Choosing
+            )
             check_can_learn(_training(learning))
             corpus = rt.read_music(music, tracks=learning.pop("tracks", None), progress=progress)
         composer = _learn(corpus, model, learning, progress) if corpus else rt.load(model)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ritornello.checking import Option, declared
+from ritornello.errors import RitornelloError
 from ritornello.music.bars import Meter
 from ritornello.music.keys import Key
 from ritornello.music.piece import Piece
@@ -62,6 +63,17 @@ class Request:
         }
         seed = asked.get("seed", fresh_seed())
         return cls(range(seed, seed + count), **given, asked=asked)
+
+
+def keys_in_turn(keys: str | None, count: int) -> Sequence[str | None]:
+    """Each piece's key, if several are named; otherwise just the one."""
+    if keys is None or "," not in keys:
+        return [keys]
+    check_limits(count=count)
+    names = [str(Key.parse(name)) for name in keys.split(",") if name.strip()] or [keys]
+    if len(names) > count:
+        raise RitornelloError(f"There are {len(names)} keys. Ask for as many pieces, with count.")
+    return [names[n % len(names)] for n in range(count)]
 
 
 @dataclass(frozen=True)
