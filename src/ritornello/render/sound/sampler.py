@@ -105,7 +105,7 @@ def _read(voice: Any, tone: Any, wave: Any, step: int, out: Singles, count: int)
 
 @kernel
 def _filter(voice: Any, cutoff: float, quality: float, sound: Singles, count: int) -> None:
-    angle = 2 * math.pi * 8.176 / SAMPLE_RATE * math.exp2(min(max(cutoff, 1500.0), 13_500.0) / 1200)
+    angle = 2 * math.pi * 8.176 / SAMPLE_RATE * 2.0 ** (min(max(cutoff, 1500.0), 13_500.0) / 1200)
     cosine, damping = math.cos(angle), math.sin(angle) / (2 * quality)
     a1, a2 = 2 * cosine / (1 + damping), (damping - 1) / (1 + damping)
     b = (1 - cosine) / 2 / (1 + damping)
@@ -164,7 +164,7 @@ def play(
             vibrato = _triangle(age, tone.vibrato_delay, tone.vibrato_rate)
             cents = tone.cents + setting.cents + sweep * tone.sweep_to_pitch
             cents += lfo * tone.lfo_to_pitch + vibrato * (tone.vibrato_to_pitch + setting.vibrato)
-            step = int(math.exp2(min(max(cents / 1200, -16.0), 10.0) + _BITS))
+            step = int(2.0 ** (min(max(cents / 1200, -16.0), 10.0) + _BITS))
             rise, fall = _stage(held - tone.delay, tone.attack, tone.hold, tone.decay, tone.sustain)
             if rise > 0:
                 _read(voice, tone, wave, step, sound, count)
