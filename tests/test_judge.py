@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from players import Parrot, song
 
+import ritornello as rt
 from ritornello.errors import RitornelloError
 from ritornello.evaluation.excerpts import compose_like, first_bars, list_cuts, pair_cuts
 from ritornello.evaluation.judge import compose_best, judge_pieces, load_judge
@@ -179,3 +180,13 @@ def test_the_command_names_scores_sources_and_short_pieces(run, tmp_path):
     copy, short = json.loads(run("judge", *songs, "--json").out)["pieces"]
     assert copy["copies"] and copy["passage"]["source"].endswith("known.mid")
     assert 0 < copy["score"] < 1 and short["score"] is None
+
+
+def test_the_source_of_a_copy_is_found_in_any_part_of_a_large_folder(monkeypatch):
+    monkeypatch.setattr("ritornello.evaluation.sources._AT_ONCE", 2)
+    known = rt.read_music([piece.replace(title=f"No. {n}") for n, piece in enumerate(REAL[:5])])
+    verdicts = rt.judge([REAL[4], REAL[1]], against=known)
+    assert [verdict.passage.source for verdict in verdicts] == [known.names[4], known.names[1]]
+    assert [v.passage for v in verdicts] == [
+        PassageIndex.of(known.pieces, known.names).longest(REAL[n]) for n in (4, 1)
+    ]

@@ -215,19 +215,13 @@ def judge(
 ) -> list["Verdict"]:
     """How human each piece seems, and the longest passage that it shares with `against`."""
     from ritornello.evaluation.judge import judge_pieces, load_judge
-    from ritornello.music.passages import PassageIndex
+    from ritornello.evaluation.sources import likeliest_sources
 
-    corpus = _barred(read_music(music, progress=progress), progress)
-
-    def index_of(known: Corpus) -> PassageIndex:  # so that the notes are let go before the search
-        return PassageIndex.of(_barred(known, progress).pieces, known.names)
-
+    corpus, index = _barred(read_music(music, progress=progress), progress), None
+    if against is not None:
+        index = likeliest_sources(corpus.pieces, read_music(against, progress=progress), progress)
     return judge_pieces(
-        corpus.pieces,
-        corpus.names,
-        against=None if against is None else index_of(read_music(against, progress=progress)),
-        judge=load_judge(judge),
-        progress=progress,
+        corpus.pieces, corpus.names, against=index, judge=load_judge(judge), progress=progress
     )
 
 

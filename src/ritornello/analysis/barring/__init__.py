@@ -13,7 +13,14 @@ from ritornello.music.bars import Meter
 from ritornello.music.piece import Piece
 from ritornello.music.swing import STRAIGHT, as_played, as_written
 
-__all__ = ["BARS_FIT", "in_true_bars", "in_true_bars_aloud", "remembering", "upbeat_of"]
+__all__ = [
+    "BARS_FIT",
+    "in_true_bars",
+    "in_true_bars_aloud",
+    "keeps_its_spacing",
+    "remembering",
+    "upbeat_of",
+]
 
 _MISFIT = "Its bar lines did not fit its notes."
 
@@ -45,6 +52,12 @@ def in_true_bars(
         found = as_written(found, depth)
         said.append(f"Its eighths are swung ({depth:.0%}), and are read as plain ones.")
     return found.replace(remarks=(*piece.remarks, " ".join(said))) if said else piece
+
+
+def keeps_its_spacing(piece: Piece) -> bool:
+    """Whether its true bars would leave its notes as far apart as they are. It is quick to tell."""
+    offset = grid_offset(piece)
+    return not (offset or swing_depth(piece) or has_no_click(piece, offset))
 
 
 def _is_trusted(piece: Piece) -> bool:
