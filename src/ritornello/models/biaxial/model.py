@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import asdict, replace
+from itertools import chain
 from typing import Any, Self
 
 import numpy as np
@@ -61,7 +62,7 @@ class BiaxialModel(Model):
     def learn(cls, lesson: Lesson) -> Self:
         preset = lesson.preset or DEFAULT_PRESET
         settings = Settings.of(preset, lesson.settings)
-        if not lesson.pieces or not all(len(p.notes) for p in (*lesson.pieces, *lesson.valid)):
+        if not lesson.pieces or not all(len(p.notes) for p in chain(lesson.pieces, lesson.valid)):
             raise RitornelloError("A piece has no notes to learn. Give music with pitched notes.")
         split, passages = hold_out(lesson), CopyGuard.of(lesson.pieces)
         trained_on = {

@@ -4,6 +4,7 @@ import hashlib
 import json
 import math
 from dataclasses import asdict, dataclass, field
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -82,7 +83,7 @@ def identify(course: Course[Any], lesson: Lesson) -> str:
     shapes = {name: value.shape for name, value in course.network.state_dict().items()}
     described = [dict(course.settings), course.recipe.optimizer, course.recipe.averaging, shapes]
     digest = hashlib.sha256(json.dumps(described, sort_keys=True).encode())
-    for piece in (*lesson.pieces, *lesson.valid):
+    for piece in chain(lesson.pieces, lesson.valid):
         for column in (piece.notes.pitch, piece.notes.start, piece.notes.end):
             digest.update(column.tobytes())
     return digest.hexdigest()

@@ -68,7 +68,8 @@ def course_for(
     planned = Examples(valid, np.ones(len(valid))).batch(windows, 128, np.random.default_rng(0))
 
     def validate(network: TorchNetwork) -> float:
-        nats = network.nats(planned, [None] * settings.layers)[..., : CHOICE.hand].sum()
+        few = ({name: a[n : n + 4] for name, a in planned.items()} for n in range(0, windows, 4))
+        nats = sum(network.nats(b, [None] * settings.layers)[..., : CHOICE.hand].sum() for b in few)
         bits = np.concatenate(event_bits(network, bare)).sum() + nats / np.log(2)
         notes = (
             sum(stream.events.shape[1] for stream in bare)
