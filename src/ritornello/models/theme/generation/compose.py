@@ -186,6 +186,7 @@ def _marked(
     *starts, length = accumulate((s.bars * meter.quarters for s in strains), initial=pickup)
     loops, slowing = bool(request.asked.get("loop")), max(length - 2 * meter.quarters, length / 2)
     is_strict = loops or request.difficulty == "beginner" or any(s.role == "drums" for s in seats)
+    is_strict |= len(seats) == 1 and seats[0].instrument.is_line  # a tune goes round again
     slowed = max(length - meter.quarters + 0.5, slowing + 1)
     swing = round(float(source.traits[TRAIT.swing]), 3) if meter.beat == 1 else 0.5
     piece = piece.replace(
