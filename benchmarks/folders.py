@@ -2,13 +2,12 @@
 
     python -m benchmarks.folders [--large] [--repeats N]
 
-Each time is the processor time of the whole command, the least of its runs, with the kernels
+Each time is that of the whole command, the least of its runs, with the kernels
 compiled. The small folders hold 24 files each. `--large` adds 2,000 files, evenly spaced through
 `more-music`, in one run. Nothing is remembered between runs, so the files are new each time.
 """
 
 import argparse
-import resource
 import shutil
 import tempfile
 from collections.abc import Sequence
@@ -24,15 +23,9 @@ SMALL, LARGE = 24, 2000
 
 
 def cost(music: Sequence[Path], work: Path, repeats: int) -> tuple[float, float]:
-    """Processor seconds and peak megabytes."""
-    runs = []
-    for _ in range(repeats):
-        before = resource.getrusage(resource.RUSAGE_CHILDREN)
-        asked = "compose", *music, "--seed", 0, "--force", "-o", work / "out.mid"
-        megabytes = measure(*COMMAND, *asked)[1]
-        after = resource.getrusage(resource.RUSAGE_CHILDREN)
-        runs.append((sum(after[:2]) - sum(before[:2]), megabytes))
-    return min(runs)
+    """Seconds and peak megabytes."""
+    asked = "compose", *music, "--seed", 0, "--force", "-o", work / "out.mid"
+    return min(measure(*COMMAND, *asked)[:2] for _ in range(repeats))
 
 
 def folder_of(paths: Sequence[Path], count: int, folder: Path) -> Path:

@@ -13,6 +13,7 @@ from ritornello import options
 from ritornello.checking import Option, checked, declared
 from ritornello.cli.tables import as_command
 from ritornello.models.melody import melody_of
+from ritornello.models.options import sample_of
 from ritornello.models.settings import CheckedSettings, between
 from ritornello.studio.entries import Job
 
@@ -102,3 +103,9 @@ def test_a_melody_is_kept_whole_and_chords_give_their_top_line_only_if_asked():
         melody_of(thirds, {})
     with pytest.warns(rt.RitornelloWarning, match="16 notes are left out"):
         assert melody_of(thirds, {"top_line": True})[0].notes == tune
+
+
+def test_a_sample_has_all_of_a_small_folder_and_every_subfolder_of_a_large_one():
+    assert sample_of([()] * 7) == set(range(7))
+    sample = sample_of([("many",)] * 2999 + [("many", "rare")])
+    assert sample == {*range(0, 3000, 10), 2999}

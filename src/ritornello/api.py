@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
-from ritornello.analysis.barring import in_true_bars
+from ritornello.analysis.barring import in_true_bars, keeps_its_spacing
 from ritornello.cache import remembered
 from ritornello.checking import checked
 from ritornello.corpus import Corpus, Music, TrackChoice, read_corpus, read_piece, select_tracks
@@ -15,7 +15,7 @@ from ritornello.files import PathLike, check_free
 from ritornello.models import check_can_learn, family_class
 from ritornello.models.base import Model
 from ritornello.models.loading import BUNDLED, load_model
-from ritornello.models.options import Lesson, fresh_seed, keys_in_turn
+from ritornello.models.options import Lesson, fresh_seed, keys_in_turn, sample_of
 from ritornello.music.bars import Meter
 from ritornello.music.keys import Key
 from ritornello.music.loops import as_loop
@@ -159,7 +159,8 @@ def train(
         return model
 
     def learn() -> Model:
-        taught = _barred(corpus, progress, tempo, meter, reverse)
+        studied = sample_of(corpus.styles) if asked.get("steps") == 0 else None
+        taught = _barred(corpus, progress, tempo, meter, reverse, studied)
         lesson = Lesson(
             taught.pieces,
             taught.styles,
@@ -250,13 +251,18 @@ def _barred(
     tempo: float | None = None,
     meter: str | None = None,
     reverse: bool = False,
+    studied: set[int] | None = None,
 ) -> Corpus:
-    """Under wrong bar lines, music would teach noise. The hints are only for such pieces."""
+    """Under wrong bar lines, music would teach noise. The hints are only for such pieces.
+
+    Pieces that are not `studied` go only into the copy guard, which needs no bar lines.
+    """
     pieces, notices, found = PackedPieces(), [], []
     for index, (name, piece) in enumerate(zip(corpus.names, corpus.pieces, strict=True)):
         progress(Update("Finding the bar lines", index, len(corpus), name))
         try:
-            barred = in_true_bars(piece)
+            is_spared = studied and index not in studied and keeps_its_spacing(piece)
+            barred = piece if is_spared else in_true_bars(piece)
             if (tempo or meter) and barred is not piece:
                 barred = in_true_bars(piece, tempo=tempo, meter=meter)
             if barred is not piece:

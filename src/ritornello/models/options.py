@@ -19,6 +19,7 @@ _OPTIONS = declared(Training) | declared(Composing) | {"count": Option.of(Count)
 LIMITS = {name: option.within for name, option in _OPTIONS.items() if option.within}
 DEFAULT_BARS: int = _OPTIONS["bars"].default
 DEFAULT_MINUTES = 1.0
+MOST_SAMPLED = 300
 
 
 def check_limits(**values: float | None) -> None:
@@ -74,6 +75,12 @@ def keys_in_turn(keys: str | None, count: int) -> Sequence[str | None]:
     if len(names) > count:
         raise RitornelloError(f"There are {len(names)} keys. Ask for as many pieces, with count.")
     return [names[n % len(names)] for n in range(count)]
+
+
+def sample_of(styles: Sequence[Sequence[str]]) -> set[int]:
+    """The pieces that a style is taken from: some hundreds, and one of every subfolder's."""
+    firsts = {name: n for n in reversed(range(len(styles))) for name in styles[n]}
+    return {n * len(styles) // MOST_SAMPLED for n in range(MOST_SAMPLED)} | {*firsts.values()}
 
 
 @dataclass(frozen=True)

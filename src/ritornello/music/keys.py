@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -95,7 +96,7 @@ class Key:
         """The tonic's pitch class, with C as 0."""
         return 7 * self.fifths % 12
 
-    @property
+    @cached_property
     def scale(self) -> tuple[int, ...]:
         """The signature's seven pitch classes, from the tonic upward."""
         steps = sorted((7 * self.sharps + step - self.tonic) % 12 for step in MAJOR_SCALE)

@@ -45,7 +45,6 @@ if TYPE_CHECKING:
 
 Result = TypeVar("Result")
 PATIENCE_SHARE = 0.4  # of the budget; only adapting stops when it no longer helps
-MOST_PLANS = 300
 """Of a larger folder, this many pieces lend their plans; all are learned from and guarded."""
 
 
@@ -105,7 +104,7 @@ class ThemeModel(Model):
         styles = styles_after(base.styles if base else (), lesson)
         dataset = Dataset(lesson, styles)
         library, guard = (
-            dataset.plans(MOST_PLANS, base.library if base else None),
+            dataset.plans(base.library if base else None),
             CopyGuard.of(pieces),
         )
         notes = sum(len(piece.notes) + len(piece.drums) for piece in pieces)

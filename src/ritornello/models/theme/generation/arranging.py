@@ -44,6 +44,11 @@ def _moves_by_step(rows: Table) -> bool:
     return bool(len(rows) and np.mean(is_single & np.isin(rows[:, BAR.left_leap], _STEPWISE)) > 0.5)
 
 
+def _keeps_a_figure(rows: Table) -> bool:
+    keeps = rows[rows[:, BAR.onsets] > 0, BAR.keeps_figure] > 0
+    return bool(keeps.sum() > 0.6 * len(keeps))
+
+
 def in_patterns(voice: Voice, stretches: Sequence[Stretch], *, has_bass: bool) -> Voice:
     """Each stretch has a figure: its most usual bar's, composed where it first plays."""
     bars = voice.stream.bars
@@ -159,10 +164,7 @@ def arranged(
                     and not (genre.texture or brief.keeps_chords)
                 ):
                     voice = _as_line(voice)
-                elif (
-                    brief.is_stock
-                    or np.mean(own[own[:, BAR.onsets] > 0, BAR.keeps_figure] > 0) > 0.6
-                ):
+                elif brief.is_stock or _keeps_a_figure(own):
                     voice = in_patterns(voice, stretches, has_bass=has_bass)
         result.append(voice)
     return result

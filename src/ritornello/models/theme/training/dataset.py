@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ritornello.models.options import Lesson
+from ritornello.models.options import Lesson, sample_of
 from ritornello.models.theme.encoding.events import is_expressive
 from ritornello.models.theme.encoding.grid import Bytes
 from ritornello.models.theme.plan.casting import styles_of_kin
@@ -44,15 +44,13 @@ class Dataset:
             self.whole.append(_Listed(lesson.pieces, n, style_bytes(own, styles)))
             self.sizes[n] = len(piece.notes) + len(piece.drums)
 
-    def plans(self, most: int, kindred: PlanLibrary | None) -> PlanLibrary:
-        """Those of about `most` pieces. Every style lends one, however large the folder.
+    def plans(self, kindred: PlanLibrary | None) -> PlanLibrary:
+        """Those of a sample of the pieces.
 
         Each piece also takes on the styles that most of its like have in a `kindred` library.
         """
-        marks = np.array([example.styles for example in self.whole])
-        spread = np.linspace(0, len(marks) - 1, most).round().astype(int)
         sources = []
-        for n in np.union1d(spread, marks.argmax(axis=0)):
+        for n in sorted(sample_of(self.lesson.styles or [()] * len(self.whole))):
             example = self.whole[n]
             source = source_of(example.study, example.styles, 1)
             if kindred:
