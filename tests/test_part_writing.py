@@ -1,5 +1,6 @@
 """The rules of harmony, of lines and of accompaniments that the sampler holds the network to."""
 
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -138,6 +139,19 @@ def test_several_keys_are_taken_in_turn(model):
     assert alone.notes.pitch.tolist() == sheet[1].notes.pitch.tolist()
     with pytest.raises(rt.RitornelloError, match="2 keys"):
         rt.compose(model, key="G,Am")
+
+
+def test_each_drum_goes_on_along_its_own_track(model):
+    song = model.compose(parts="band", bars=8, seed=0)
+    kit, kick = song.tracks[song.drums.track[0]], len(song.tracks)
+    song = song.replace(
+        tracks=(*song.tracks, replace(kit, name="Kick")),
+        drums=song.drums.replace(track=np.where(song.drums.pitch == 36, kick, song.drums.track)),
+    )
+    drums = model.extend(song, bars=4, seed=0).drums
+    new = drums[drums.start >= song.bars.lines[-1]]
+    assert set(new.track[new.pitch == 36]) == {kick}
+    assert set(new.track[np.isin(new.pitch, song.drums.pitch) & (new.pitch != 36)]) == {kick - 1}
 
 
 def test_a_band_has_a_backbeat(model):

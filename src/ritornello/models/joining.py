@@ -199,7 +199,8 @@ class Given:
             old = own.get(seat.name, self.barred.notes)
             first, stop = np.searchsorted(old.start, [start, end])
             reach = 0 if stop > first else NEARBY_NOTES
-            joined += _matched(new, old[max(first - reach, 0) : stop + reach])
+            new = _matched(new, old[max(first - reach, 0) : stop + reach])
+            joined += _by_sound(new, old, start) if seat.role == "drums" else new
         return joined
 
 
@@ -291,6 +292,15 @@ def _matched(new: Notes, nearby: Notes) -> Notes:
             velocity[mine] = model.velocity.mean() + scale * accents
             track[mine] = np.bincount(model.track).argmax()
     return _with_feel(new.replace(velocity=np.clip(velocity.round(), 1, 127), track=track), nearby)
+
+
+def _by_sound(new: Notes, kit: Notes, start: float) -> Notes:
+    """A kit may have a track for each drum. A stroke goes where its like is, nearest to `start`."""
+    track = new.track.copy()
+    for sound in np.intersect1d(new.pitch, kit.pitch):
+        like = kit[kit.pitch == sound]
+        track[new.pitch == sound] = like.track[np.abs(like.start - start).argmin()]
+    return new.replace(track=track)
 
 
 def _with_feel(new: Notes, played: Notes) -> Notes:
