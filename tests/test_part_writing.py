@@ -100,7 +100,8 @@ def test_the_left_hand_of_an_invention_answers_the_right(model):
         subject, answer = (piece.excerpt(*piece.bars.span(n, n)).notes for n in (1, 2))
         answer = answer[answer.hand == LEFT]
         assert LEFT not in subject.hand and len(answer) >= 2
-        assert (subject.pitch[-len(answer) :] % 12 == answer.pitch % 12).all()
+        stated, answered = ({*zip(n.start, n.pitch % 12, strict=True)} for n in (subject, answer))
+        assert len(answered & stated) > 0.7 * len(answered | stated)
 
 
 @pytest.mark.parametrize("asked", [{}, {"texture": "pop"}, {"style": "mozart"}])

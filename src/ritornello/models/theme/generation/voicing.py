@@ -135,8 +135,12 @@ def _passing_steps(keys: Ints, sung: Ints, n: int) -> Ints:
     """How far voice `n` may go toward its next note: a step, if that fills in a third cleanly."""
     leap = np.diff(keys[:, n])
     is_clean = np.isin(np.abs(leap), (3, 4))
-    others = [(keys[:-1, m], keys[1:, m]) for m in range(keys.shape[1]) if m != n]
-    for step, other in product((1, 2), [*others, (sung, keys[1:, 0])]):
-        is_clean &= ~_is_parallel((keys[:-1, n] + step * np.sign(leap), keys[1:, n]), other)
+    voices = [(keys[:-1, m], keys[1:, m]) for m in range(keys.shape[1])]
+    for step in (1, 2):
+        passing = keys[:-1, n] + step * np.sign(leap), keys[1:, n]
+        for upper in (*voices[:n], (sung, keys[1:, 0])):
+            is_clean &= ~_is_parallel(upper, passing)
+        for lower in voices[n + 1 :]:
+            is_clean &= ~_is_parallel(passing, lower)
     steps: Ints = 2 * np.sign(leap) * is_clean
     return steps
