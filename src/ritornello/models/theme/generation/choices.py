@@ -115,6 +115,8 @@ def key_prices(memory: Memory, i: int, now: int, guide: Table, rules: Rules) -> 
         if is_top
         else _UNCHORDAL_BELOW * (not rules.has_hands or row[GUIDE.reach] > 0) + 1.0
     )
+    # One key alone is a main note, which the network's habits must not outbid.
+    astray = _CROSSING * (3 if row[GUIDE.floor] == row[GUIDE.ceiling] else 1)
     is_open = now >= rules.first and row[GUIDE.onset] != NEVER_STRIKE
     for key in range(KEYS):
         if is_due and key == ahead[EVENT.key, given]:
@@ -129,7 +131,7 @@ def key_prices(memory: Memory, i: int, now: int, guide: Table, rules: Rules) -> 
             + _FOREIGN * (not is_in(row[GUIDE.scale], key)) * (2 - is_in(row[GUIDE.chord], key + 1))
             + _MUDDY
             * (not is_top and above - key < CLEAR[above] and memory.setting[SETTING.role] != DRUMS)
-            + _CROSSING * (not row[GUIDE.floor] <= key <= row[GUIDE.ceiling])
+            + astray * (not row[GUIDE.floor] <= key <= row[GUIDE.ceiling])
         )
     return prices
 
