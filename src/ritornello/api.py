@@ -99,7 +99,9 @@ def compose(
     asked = {name: value for name, value in asked.items() if name in options}
     if len(keys := keys_in_turn(asked.get("key"), count)) > 1:
         first, takes = asked.get("seed", fresh_seed()), asked.get("best_of", 1)
-        each = (asked | {"key": key, "seed": first + n * takes} for n, key in enumerate(keys))
+        each: list[dict[str, Any]] = [
+            {**asked, "key": key, "seed": first + n * takes} for n, key in enumerate(keys)
+        ]
         return [compose(model, against=against, **own)[0] for own in each]
     if (best_of := asked.pop("best_of", None)) is None:
         return model.compose_many(count, **asked)

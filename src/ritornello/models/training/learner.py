@@ -132,7 +132,8 @@ class Learner(Generic[Network]):
     def _update(self, gradient: Tensor, step: int, rate: float) -> None:
         # A gradient that is not a number becomes zero, without asking the GPU whether it is one.
         scale = (self.recipe.clip_norm / torch.linalg.norm(gradient)).clamp(max=1)
-        parts = gradient.mul_(scale).nan_to_num_(0, 0, 0).split([w.numel() for w in self.weights])
+        gradient.mul_(scale).nan_to_num_(0, 0, 0)
+        parts = torch.split(gradient, [w.numel() for w in self.weights])
         for weight, part in zip(self.weights, parts, strict=True):
             weight.grad = part.view_as(weight)
         for optimizer in self.optimizers:
