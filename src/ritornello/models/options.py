@@ -20,6 +20,7 @@ LIMITS = {name: option.within for name, option in _OPTIONS.items() if option.wit
 DEFAULT_BARS: int = _OPTIONS["bars"].default
 DEFAULT_MINUTES = 1.0
 MOST_SAMPLED = 300
+"""Of a larger folder, this many pieces lend their plans; all are learned from and guarded."""
 
 
 def check_limits(**values: float | None) -> None:

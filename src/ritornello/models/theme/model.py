@@ -45,7 +45,6 @@ if TYPE_CHECKING:
 
 Result = TypeVar("Result")
 PATIENCE_SHARE = 0.4  # of the budget; only adapting stops when it no longer helps
-"""Of a larger folder, this many pieces lend their plans; all are learned from and guarded."""
 
 
 @final
