@@ -99,7 +99,7 @@ class Brief:
     closing: int | None = None  # when the last chord is struck
     is_articulated: bool = False  # notes are held as in the parts that they take after
     is_stock: bool = False  # no user's music is the model, so it has a tune and a plain groove
-    is_syncopated: bool = False  # the tune, as in a rag
+    syncopation: float = 0.0  # the share of the tune's new bars that come in early on a beat
     keeps_chords: bool = False  # they were asked for, and are not just a plan
 
     @classmethod

@@ -11,7 +11,14 @@ from ritornello.models.theme.encoding.events import meter_of
 from ritornello.models.theme.generation.brief import Knowledge, is_choir, sings
 from ritornello.models.theme.generation.difficulty import BEGINNERS_TEMPOS, LEVELS, learners_meters
 from ritornello.models.theme.generation.textures import TEXTURES
-from ritornello.models.theme.plan.casting import draw_source, in_meters, seating, seats_of, suiting
+from ritornello.models.theme.plan.casting import (
+    draw_source,
+    in_meters,
+    lively_at,
+    seating,
+    seats_of,
+    suiting,
+)
 from ritornello.models.theme.plan.forms import BLUES, VERSE_CHORUS, form_name
 from ritornello.models.theme.plan.genres import Genre, genre_of
 from ritornello.models.theme.plan.lending import PERIOD
@@ -78,8 +85,11 @@ def draw_character(knowledge: Knowledge, request: Request, seed: int) -> Charact
         and ("chords" in asked or form_name(request.form) in (BLUES, VERSE_CHORUS))
     ):
         meter = None if knowledge.is_adapted else Meter()
-    if "texture" in asked:
-        meter = meter if request.meter else Meter.parse(TEXTURES[asked["texture"]].meter)
+    tempo = request.tempo
+    if texture := TEXTURES.get(asked.get("texture", "")):
+        meter = meter if request.meter else Meter.parse(texture.meter)
+        tempo = tempo or float(np.random.default_rng([seed, 2]).integers(*texture.tempos) // 2 * 2)
+        weights = weights * lively_at(library, tempo)
     weights = weights * (seating(library, seats) if seats else 1)
     if seats == _PIANO and not (knowledge.is_adapted or request.difficulty):
         weights = weights / (1 + (library.traits[:, TRAIT.notes_per_second] / _VIRTUOSO) ** 6)
@@ -93,7 +103,7 @@ def draw_character(knowledge: Knowledge, request: Request, seed: int) -> Charact
         weights = weights * in_meters(library, learners_meters(request.difficulty))
     mode = key or (Key() if form_name(request.form) == BLUES else None)
     wishes = {"meter": meter, "key": mode, "difficulty": request.difficulty}
-    chances = suiting(library, weights, bpm=request.tempo, is_own=knowledge.is_adapted, **wishes)  # type: ignore[arg-type]
+    chances = suiting(library, weights, bpm=tempo, is_own=knowledge.is_adapted, **wishes)  # type: ignore[arg-type]
     source = library[
         draw_source(
             library,
@@ -118,9 +128,7 @@ def draw_character(knowledge: Knowledge, request: Request, seed: int) -> Charact
         slowest, fastest = genre.tempos
     if request.difficulty == "beginner":
         slowest, fastest = BEGINNERS_TEMPOS
-    if "texture" in asked:
-        slowest, fastest = TEXTURES[asked["texture"]].tempos
-    bpm = request.tempo or float(np.clip(np.round(traits[TRAIT.bpm]), slowest, fastest))
+    bpm = tempo or float(np.clip(np.round(traits[TRAIT.bpm]), slowest, fastest))
     weights = suiting(library, weights, meter=meter, key=key, difficulty=request.difficulty)
     if not (seats or knowledge.is_adapted):  # a tune in chords would be a riff
         seats = tuple(

@@ -98,6 +98,7 @@ def _drafted(
     )
 
     first, end = frame.bars[[stretches[0].first, stretches[-1].stop], BAR.line].tolist()
+    syncopation = TEXTURES.get(asked.get("texture", ""), genre).syncopation
     brief = replace(
         brief,
         start=first - upbeat,
@@ -105,7 +106,7 @@ def _drafted(
         closing=None if loops else closing_slot(frame, grid),
         keeps_chords=bool(chart),
         is_stock=is_stock,
-        is_syncopated=genre.is_syncopated and not request.difficulty and grid <= SIXTEENTH,
+        syncopation=syncopation * (not request.difficulty and grid <= SIXTEENTH),
         is_articulated=knowledge.is_adapted and grid == 1,
     )
     voices = [

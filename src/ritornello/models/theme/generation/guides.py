@@ -94,7 +94,7 @@ def guide_of(
     guide = _Guide(voice, written, brief, in_choir)
     if guide.leads:
         guide.shape_phrases()
-    if guide.leads and brief.is_syncopated:
+    if guide.leads and brief.syncopation:
         guide.syncopate()
     guide.follow_chords()
     if voice.figures.size or voice.is_line or voice.seat.role == "bass":
@@ -176,26 +176,29 @@ class _Guide:
                 self.onset[arrival + 1 : arrival + hold] = NEVER_STRIKE
 
     def syncopate(self) -> None:
-        """A bar with a new rhythm strikes one of its eighths a sixteenth early, and holds it."""
+        """A bar with a new rhythm strikes one of its beats half a beat early, and holds it.
+
+        In 2/4 the beats are eighths, as in a rag.
+        """
         bars, arrivals = self.stream.bars[:-2], self.stream.phrases[:, PHRASE.arrival]
-        for line, length in bars[bars[:, BAR.rhythm_lag] <= 0][:, [BAR.line, BAR.length]].tolist():
-            eighth = line + 2 * SIXTEENTH * int(self.brief.rng.choice([1, 2, 2, 3]))
+        is_new = (bars[:, BAR.rhythm_lag] <= 0) & (bars[:, BAR.beat] % 9 > 0)
+        is_new &= self.brief.rng.random(len(bars)) < self.brief.syncopation
+        for line, length in bars[is_new][:, [BAR.line, BAR.length]].tolist():
+            half = SIXTEENTH * (1 + (length > 2 * SLOTS_PER_QUARTER))
+            beat = line + 2 * half * int(self.brief.rng.choice([1, 2, 2, 3]))
             closes = ((arrivals >= line) & (arrivals < line + length)).any()
-            if self.plays[line] and eighth < line + length and not (closes or self.changes[eighth]):
-                early = eighth - SIXTEENTH
-                self.onset[early : early + 2 * SIXTEENTH], self.onset[early] = (
-                    NEVER_STRIKE,
-                    MUST_STRIKE,
-                )
-                self.onset[eighth + SIXTEENTH] = max(self.onset[eighth + SIXTEENTH], MAY_STRIKE)
-                self.table[early, GUIDE.hold] = 2 * SIXTEENTH
+            if self.plays[line] and beat < line + length and not (closes or self.changes[beat]):
+                self.onset[beat - half : beat + half] = NEVER_STRIKE
+                self.onset[beat - half], self.table[beat - half, GUIDE.hold] = MUST_STRIKE, 2 * half
+                self.onset[beat + half] = max(self.onset[beat + half], MAY_STRIKE)
 
     def follow_chords(self) -> None:
         bars, beats, changes = self.bars, self.beats, self.changes
         onsets = COUNTS[bars[:, BAR.onsets].clip(0)]
         is_slow = (onsets > 0) & (onsets * bars[:, BAR.beat] <= bars[:, BAR.length])
         stress = 4 * beats + 8 * changes + 10 * (is_slow & beats)
-        stress += 12 * self.brief.keeps_chords * beats
+        is_alone = self.stream.setting[SETTING.ensemble] < 2  # so the chords are in its hands
+        stress += (12 if is_alone or not self.leads else 3) * self.brief.keeps_chords * beats
         self.table[:, GUIDE.unchordal] = stress + (0 if self.leads else 5 + 10 * beats)
         is_strict = self.in_choir or LEVELS[self.brief.difficulty].fingers <= 2
         if is_strict or self.brief.keeps_chords:
@@ -256,6 +259,8 @@ class _Guide:
                 LONGEST,
                 0,
             )
+            if self.leads and (tonic := _on_keys(1, setting) & self.tones[last]):
+                table[last, GUIDE.top_tones] = tonic  # typed chords may well end on another root
             if self.voice.seat.role == "bass" and not self.voice.main_notes.size:
                 table[last, GUIDE.top_tones] = self.bass[last]
                 table[last, GUIDE.ceiling] = min(

@@ -35,6 +35,7 @@ class Texture(NamedTuple):
     pedal: float = 0.0
     swing: float = 0.5
     has_bass_line: bool = True
+    syncopation: float = 0.0  # of a new tune over it
 
 
 def _left(figure: str, chords: str = ".") -> Figures:
@@ -52,6 +53,7 @@ TEXTURES = {
         (60, 80),
         pedal=0.9,
         has_bass_line=False,
+        syncopation=0.4,
     ),
     "pop": Texture(
         Figures("1 -|- 1|1 -|- 1", "c|c|c|c", "1 -|- 5|8 -|5 -"),
@@ -59,6 +61,7 @@ TEXTURES = {
         Figures("1 - 1|1 - 1", "c c c", "1 - 5|8 - 5"),
         (88, 124),
         pedal=0.4,
+        syncopation=0.7,
     ),
     "waltz": Texture(
         Figures("1|.|.|.", ".|c|c|c", "1|c|c|c"), _OOM_PAH_PAH, _LILT, (120, 168), "3/4", 0.5
@@ -70,6 +73,7 @@ TEXTURES = {
         _LILT,
         (72, 88),
         "2/4",
+        syncopation=1,
     ),
     "nocturne": Texture(
         _left("1 5 8|t 8 5", "c|-"),
@@ -88,12 +92,14 @@ TEXTURES = {
         Figures("1|3|5|>", "c - -|. . c", "1|3|5|>"),
         (116, 160),
         swing=0.64,
+        syncopation=0.5,
     ),
     "bossa-nova": Texture(
         Figures("1 -|- 1|5 -|- 5", "c -|. c|- .|c -|. .|c -|. c|- .", "1 -|c -|5 c|- 5"),
         Figures("1 -|- 1|5 -", "c -|. c|- .", "1 -|c -|5 c"),
         Figures("1 - 1|5 - 5", "c - c|. c -", "1 - c|5 c -"),
         (116, 140),
+        syncopation=0.8,
     ),
     "block": Texture(_BLOCK, _BLOCK, _BLOCK, (60, 132), pedal=0.5),
 }

@@ -22,6 +22,7 @@ CANDIDATES = 8
 _PER_RIVAL = (20, 8)  # pieces: where there are few, always the best would be always the same
 _GOLDEN = (5**0.5 - 1) / 2
 _VARIETY = 60  # pieces
+_SLOWEST_TUNE = 1.7  # notes a second
 _FAMILY_OF = np.array([FAMILIES.index(instrument.family) for instrument in INSTRUMENTS])
 _STAND_INS = {SOLO: (TUNE,), TUNE: (SOLO,), INNER: (TUNE,), BASS: (), CHORDS: (), DRUMS: ()}
 # The notes a second, and notes a chord, of the pieces whose plans suit each difficulty.
@@ -67,6 +68,13 @@ def in_meters(library: PlanLibrary, meters: Sequence[Meter]) -> Floats:
     slots = library.traits[:, None, [TRAIT.bar_slots, TRAIT.beat_slots]] / SLOTS_PER_QUARTER
     wanted = [(meter.quarters, meter.beat) for meter in meters]
     return np.where((slots == wanted).all(axis=2).any(axis=1), 1, 1e-4)
+
+
+def lively_at(library: PlanLibrary, bpm: float) -> Floats:
+    """Weights against the tunes that would drag at this tempo, as one written in halves would."""
+    pace = library.traits[:, TRAIT.notes_per_second] * bpm / library.traits[:, TRAIT.bpm]
+    weights: Floats = 1 / (1 + (_SLOWEST_TUNE / pace.astype(float)) ** 8)
+    return weights
 
 
 def _near(values: Floats, wanted: float, width: float) -> Floats:

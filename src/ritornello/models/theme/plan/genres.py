@@ -14,13 +14,13 @@ class Genre(NamedTuple):
     texture: str | None = None
     is_free: bool = False  # it keeps to its real plans, and need not be a tune over a pattern
     is_linear: bool = False  # the left hand has a line of its own
-    is_syncopated: bool = False
+    syncopation: float = 0.0
     is_dry: bool = False  # played without pedal
     is_imitative: bool = False  # which answers the right
 
 
 _RAG, _COUNTERPOINT = (
-    Genre(("2/4",), (72, 88), "ragtime", is_syncopated=True),
+    Genre(("2/4",), (72, 88), "ragtime", syncopation=1),
     Genre(("4/4", "3/4"), (72, 96), is_linear=True, is_dry=True, is_imitative=True),
 )
 _GENRES = {

@@ -7,6 +7,7 @@ from ritornello.models.theme.plan.library import FRAME, PART_TRAIT, ROW
 from ritornello.music.notes import LOWEST_KEY, Ints
 
 _BUSIEST_DRUMS = 20  # strokes in a bar
+_USUAL_EVENNESS = 0.6
 
 
 def steadiness(rows: Ints) -> float:
@@ -19,6 +20,8 @@ def steadiness(rows: Ints) -> float:
     keeps = (rows[..., ROW.rhythm_lag] > 0) & (rows[..., ROW.rhythm_lag] <= bars)
     notes = np.log(COUNTS[rows[..., ROW.right_notes]] + COUNTS[rows[..., ROW.left_notes]] + 1)
     evenness = np.exp(-3 * notes[:, : max(len(bars) - 1, 1)].std(axis=1))
+    if len(rows) == 1:  # a tune is none the better for never drawing breath
+        evenness[:] = _USUAL_EVENNESS
     under = slice(min(len(rows) - 1, 1), None)
     return float(
         0.2 * np.mean(onsets[0] > 1)
@@ -38,6 +41,7 @@ def tunefulness(rows: Ints) -> float:
         0.6 * np.mean((onsets >= 1) & (onsets <= 10) & moves & sings)
         + 0.2 * np.mean(onsets >= 3)
         + 0.2 * (len(set(onsets.tolist())) > 1)
+        - 0.4 * np.mean(onsets[:-1] + onsets[1:] <= 3 if len(onsets) > 1 else 0)
     )
 
 
