@@ -10,6 +10,7 @@ import ritornello as rt
 from ritornello.models.theme.compiling import kernel_groups
 from ritornello.models.theme.generation.patterns import is_on_frets
 from ritornello.models.theme.plan.chord_numbers import CHORD_IDS, START, chord_of, number_of
+from ritornello.models.theme.plan.colouring import in_colour
 from ritornello.models.theme.plan.grammar import fitting_moves, plain_numbers
 from ritornello.music.chords import Chord, symbols_at
 from ritornello.music.craft.textures import stride
@@ -174,3 +175,49 @@ def test_a_folder_that_was_played_in_gives_loose_timing_and_one_that_was_typed_d
 def test_the_kernels_that_are_compiled_ahead_are_those_that_composing_uses(model):
     model.compose(bars=2, seed=0)
     assert all(types in kernel.signatures for group in kernel_groups() for kernel, types in group)
+
+
+def test_a_song_has_a_tune_that_moves_and_comes_in_early(model):
+    early = 0
+    for song in model.compose_many(6, seed=0, parts="voice,piano", chords="C G Am F", bars=8):
+        tune = song.parts[0].notes
+        assert len(tune) >= 2.5 * 8
+        assert tune.pitch[-1] % 12 == 0
+        place = song.bars.position(tune.start)[:-1]
+        early += np.count_nonzero((place % 1 == 0.5) & (np.diff(tune.start) >= 1))
+    assert early >= 6
+
+
+@pytest.mark.parametrize(
+    ("plain", "local_key", "rich"),
+    [
+        ("C", 0, "C69"),
+        ("F/A", 0, "Fmaj7/A"),
+        ("G7", 0, "G9sus4"),
+        ("Bdim/D", 0, "G9sus4/D"),
+        ("Am", 0, "Am7"),
+        ("E7", 0, "E9"),
+        ("G7/B", 12, "Gm7"),
+        ("Cm", 12, "Cm(add9)"),
+        ("D", 7, "D9sus4"),
+    ],
+)
+def test_an_impressionist_colours_each_chord(plain, local_key, rich):
+    assert in_colour(Chord.parse(plain), local_key) == Chord.parse(rich)
+
+
+def test_debussy_has_no_plain_triad_and_no_empty_bar(model):
+    for piece in model.compose_many(4, seed=110, style="debussy", bars=16):
+        assert min(len(symbol.chord.steps) for symbol in piece.chord_symbols) >= 4
+        assert len(set(piece.bars.index(piece.notes.start + 0.05))) == len(piece.bars)
+
+
+def test_a_congregation_can_reach_a_hymn_tune(model):
+    for hymn in model.compose_many(3, seed=0, parts="choir", bars=16):
+        assert hymn.parts[0].notes.pitch.max() <= 76
+
+
+def test_a_pianist_in_a_trio_has_a_left_hand(model):
+    for trio in model.compose_many(3, seed=120, parts="piano-trio", bars=8):
+        piano = next(part.notes for part in trio.parts if part.instrument.has_hands)
+        assert len(set(trio.bars.index(piano.start[piano.hand == LEFT] + 0.05))) >= 7

@@ -25,6 +25,7 @@ from ritornello.music.instruments import Instrument
 from ritornello.music.notes import LEFT, LOWEST_KEY
 
 _STEPWISE = range(1, 5)  # classes of mean leap
+_NARROW = 3  # a class too: under a minor third
 _LOWEST_CHORDS, _HIGHEST_BOTTOM = 61 - LOWEST_KEY, 56 - LOWEST_KEY
 _TRIPLETS = FINENESS.index(4)
 
@@ -76,9 +77,10 @@ def _regular(row: Table, instrument: Instrument, has_bass: bool) -> None:
         row[[BAR.left_notes, BAR.left_onsets]] = 0
     beats = max(row[BAR.length] // row[BAR.beat], 1)
     if row[BAR.right_onsets] < 0 or (
-        row[BAR.right_leap] == 0 and row[BAR.right_notes] == row[BAR.right_onsets]
+        0 <= row[BAR.right_leap] <= _NARROW * has_bass
+        and row[BAR.right_notes] == row[BAR.right_onsets]
     ):
-        # No plan, or one note over and over: chords instead.
+        # No plan, or single notes that are no broken chord: chords instead.
         onsets = (
             min(COUNTS[row[BAR.right_onsets]], 2 * beats) if row[BAR.right_onsets] > 0 else beats
         )

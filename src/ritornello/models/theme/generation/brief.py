@@ -100,6 +100,7 @@ class Brief:
     is_articulated: bool = False  # notes are held as in the parts that they take after
     is_stock: bool = False  # no user's music is the model, so it has a tune and a plain groove
     syncopation: float = 0.0  # the share of the tune's new bars that come in early on a beat
+    is_pentatonic: bool = False  # the tune, but for the notes of its chord
     keeps_chords: bool = False  # they were asked for, and are not just a plan
 
     @classmethod

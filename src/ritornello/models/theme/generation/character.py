@@ -34,6 +34,7 @@ _PIANO = (Seat("Piano", PIANO, "solo"),)
 _BEATS_A_MINUTE = (52, 176)
 _VIRTUOSO = 13  # notes a second: faster plans are mostly tremolos and runs, with little tune
 _SONG = "standard"
+_TOP_OF_HYMN = 76
 _FEWEST_FOR_PIANO = 8  # pieces: a style with so many for the piano is taken for a piano style
 
 
@@ -135,7 +136,15 @@ def draw_character(knowledge: Knowledge, request: Request, seed: int) -> Charact
             s._replace(instrument=s.instrument._replace(is_line=True)) if s.role == "tune" else s
             for s in seats_of(source)
         )
+    elif seats and is_stock and is_choir(seats):
+        seats = tuple(map(_for_congregation, seats))
     return Character(source, seats or seats_of(source), key, meter, bpm, weights, genre, is_stock)
+
+
+def _for_congregation(seat: Seat) -> Seat:
+    voice = seat.instrument
+    high = min(voice.high, max(_TOP_OF_HYMN, voice.low + 12))
+    return seat._replace(instrument=voice._replace(high=high)) if seat.role == "tune" else seat
 
 
 def _genre(knowledge: Knowledge, request: Request, seats: Sequence[Seat] | None) -> Genre:
@@ -152,4 +161,5 @@ def manner_of(character: Character) -> Manner:
     is_loop = has_drums or np.mean(np.isin(source.frames[1:17, FRAME.chords_lag], (2, 4))) > 0.5
     if len(seats) == 1 and seats[0].instrument.is_line and len(source.parts) == 1:
         return Manner()
-    return Manner(is_stock or not is_loop, is_stock, is_stock and not is_choir(seats))
+    is_hymn = is_stock and is_choir(seats)
+    return Manner(is_stock or not is_loop, is_stock, is_stock and not is_hymn, is_hymn)

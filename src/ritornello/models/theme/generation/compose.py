@@ -31,6 +31,7 @@ from ritornello.models.theme.generation.textures import TEXTURES, Texture
 from ritornello.models.theme.generation.voices import divided, voice_for
 from ritornello.models.theme.plan.analysis import mark_edges
 from ritornello.models.theme.plan.casting import kinship
+from ritornello.models.theme.plan.colouring import coloured
 from ritornello.models.theme.plan.forms import (
     BLUES,
     Strain,
@@ -107,6 +108,7 @@ def _drafted(
         keeps_chords=bool(chart),
         is_stock=is_stock,
         syncopation=syncopation * (not request.difficulty and grid <= SIXTEENTH),
+        is_pentatonic=genre.is_impressionist,
         is_articulated=knowledge.is_adapted and grid == 1,
     )
     voices = [
@@ -171,6 +173,8 @@ def _planned(
         fit=partial(primary_chords, key) if is_learners else None,
         theme_end=after_theme * (character.is_stock and len(rows) > 1),
     )
+    if character.genre.is_impressionist and not is_learners:
+        chords = coloured(chords, frame.bars[:-2])
     return _Plan(frame._replace(chords=chords), rows, stretches, upbeat)
 
 

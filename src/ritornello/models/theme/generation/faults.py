@@ -25,13 +25,14 @@ from ritornello.models.theme.generation.drumming import unsteadiness
 from ritornello.models.theme.generation.sampler import Passage
 from ritornello.music.bars import Meter
 from ritornello.music.copy_guard import CopyGuard
+from ritornello.music.instruments import FAMILIES
 from ritornello.music.measures import LONGEST_LOOP, stuck_run
 from ritornello.music.notes import LOWEST_KEY, Notes
 from ritornello.music.piece import Piece
 
 MOST_STUCK_BARS = 3
 _CONTEXT_BARS = 2 * LONGEST_LOOP + MOST_STUCK_BARS
-_SILENCE, _COPY, _LOOP, _PARALLEL, _DRONE = 4.0, 3.0, 2.0, 1.0, 1.0
+_SILENCE, _COPY, _LOOP, _PARALLEL, _DRONE, _HOLE = 4.0, 3.0, 2.0, 1.0, 1.0, 1.0
 
 
 def _is_drone(events: Table, start: int) -> bool:
@@ -41,6 +42,14 @@ def _is_drone(events: Table, start: int) -> bool:
     return len(keys) >= 8 and (
         len(np.unique(keys)) < 4 or np.bincount(keys).max() > 0.5 * len(keys)
     )
+
+
+def _has_holes(events: Table, bars: Table) -> bool:
+    """Whether most of the bars in which a part plays have it silent for their second half."""
+    edges = np.searchsorted(events[EVENT.time], bars[:, BAR.line] + bars[:, BAR.length])
+    last = events[:, (edges - 1).clip(0)]
+    is_hollow = last[EVENT.time] + last[EVENT.length] <= bars[:, BAR.line] + bars[:, BAR.length] / 2
+    return bool(2 * is_hollow[bars[:, BAR.onsets] != 0].sum() > len(bars))
 
 
 @dataclass(frozen=True)
@@ -81,6 +90,8 @@ class Faults:
             counts = np.diff(np.searchsorted(events[EVENT.time], bars[first : stop + 1, BAR.line]))
             wrong += _DRONE * bool(((counts == 0) & (bars[first:stop, BAR.onsets] > 2))[:-1].any())
             wrong += _DRONE * (self.is_stock and _is_drone(events, passage.start))
+        elif self.is_stock and FAMILIES[self.stream.setting[SETTING.family]] == "bass":
+            wrong += _HOLE * _has_holes(events, bars[first:stop])
         elif self.in_choir:
             wrong += self._part_writing(events, passage)
         return wrong

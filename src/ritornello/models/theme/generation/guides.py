@@ -50,6 +50,7 @@ from ritornello.music.notes import LEFT, LOWEST_KEY, Bools, Ints
 
 _LOWEST_CEILING = 63 - LOWEST_KEY  # under a low melody there would be too little room
 _LEADING_HOME = classes_to_mask((0, 2, 3, 4, 7, 10, 11))  # the degrees before a closing tonic
+_PENTATONIC = classes_to_mask((0, 2, 4, 7, 9))
 _NEAR_SKELETON = 7  # semitones
 _HAND_FOR_TUNE = 9  # semitones under a tune within which the same hand can add notes
 
@@ -97,6 +98,8 @@ def guide_of(
     if guide.leads and brief.syncopation:
         guide.syncopate()
     guide.follow_chords()
+    if guide.leads and brief.is_pentatonic:
+        guide.keep_to_five_notes()
     if voice.figures.size or voice.is_line or voice.seat.role == "bass":
         guide.carry_bass()
     _keep_rhythms(guide.table, voice.stream, guide.number)
@@ -208,6 +211,14 @@ class _Guide:
             self._strike(changes & ((not is_free) | (is_strict & (self.place == 0))))
         if self.voice.figures.size:
             self.table[:, GUIDE.tones] = self.tones
+
+    def keep_to_five_notes(self) -> None:
+        """They are all at rest over any chord, so the tune may leap among them."""
+        is_minor, tonic = np.divmod(self.bars[:, BAR.local_key].clip(0), 12)
+        five = _on_keys(_raised(_PENTATONIC, (tonic + 3 * is_minor) % 12), self.stream.setting)
+        clashes = _raised(self.tones, 1) & ~self.tones
+        notes = self.tones | five & self.scales & ~clashes
+        self.table[:, GUIDE.scale] = self.table[:, GUIDE.chord] = notes
 
     def carry_bass(self) -> None:
         """Unless there is a bass already, each chord begins on its own."""

@@ -32,7 +32,8 @@ def add_line_prices(
     )
     for key in range(KEYS):
         leap = abs(key - before) if is_joined else 0
-        price = 2.0 * (leap > rules.leap) + 4.0 * (leap > 12) + 1.5 * (leap in (6, 10, 11))
+        price = (1.5 + 0.5 * (min(leap, 12) - rules.leap)) * (leap > rules.leap)
+        price += 4.5 * (leap > 12) + 1.5 * (leap in (6, 10, 11))
         price += rules.repeating * (key == before)
         if is_foreign:
             price += 6.0 * (leap != 1)

@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from ritornello.models.theme.encoding.events import in_order, sounding_events, with_rests
-from ritornello.models.theme.encoding.grid import WAIT, Table
+from ritornello.models.theme.encoding.grid import LONGEST, SIXTEENTH, WAIT, Table
 from ritornello.models.theme.encoding.streams import listening
 from ritornello.models.theme.encoding.tables import (
     BAR,
@@ -16,6 +16,7 @@ from ritornello.models.theme.encoding.tables import (
     ECHOES,
     EVENT,
     NO_ECHO,
+    PHRASE,
     RHYTHM,
     SETTING,
     WRITING_ORDER,
@@ -31,9 +32,12 @@ from ritornello.models.theme.generation.passages import FIGURE_DRAFTS, passages_
 from ritornello.models.theme.generation.patterns import (
     Pattern,
     Place,
+    above_the_bass,
     figure_faults,
+    filled_out,
     grounded,
     patterned_events,
+    with_left_hand,
 )
 from ritornello.models.theme.generation.sampler import Job, Passage, Writer
 from ritornello.models.theme.generation.voicing import MOST_LINES, main_notes
@@ -44,6 +48,7 @@ from ritornello.music.instruments import ROLES, Seat
 from ritornello.music.notes import LOWEST_KEY
 
 _HIGHEST_ANSWER = 65 - LOWEST_KEY
+_SHORT_GAP = 2 * SIXTEENTH
 
 
 def write_voices(
@@ -89,6 +94,8 @@ def write_voices(
             new = with_backbeat(new, voice.stream.bars, brief.closing or brief.end)
         if in_choir and voice.seat.role != "tune":
             _sustain(new, place.tune)
+        elif brief.is_stock and sings(voice.seat):
+            _join_up(new, voice.stream)
         results[n] = new = doubled(voice, new, place.tune, brief)
         whole = in_order(np.hstack([voice.stream.events, new]))
         written.append((voice.seat, voice.stream._replace(events=whole)))
@@ -142,6 +149,7 @@ def _in_patterns(
 ) -> Writer[Table]:
     """Each figure is the best of a few drafts, over the first chord of its bar alone."""
     patterns, stream = {}, voice.stream
+    has_hands = brief.is_stock and voice.seat.instrument.has_hands and voice.hand is None
     for bar in (models := np.unique(voice.figures[voice.figures >= 0]).tolist()):
         start, end = stream.bars[bar : bar + 2, BAR.line].tolist()
         starts, bars = stream.chords[:, CHORD.start], stream.bars.copy()
@@ -157,8 +165,11 @@ def _in_patterns(
         )
         if (figure := _new_events(drawn, voice, one_bar)).size:
             figure[EVENT.time] -= start
+            figure = filled_out(figure, bars[bar]) if brief.is_stock else figure
+            figure = above_the_bass(figure, stream) if has_hands and place.in_band else figure
             patterns[bar] = Pattern(figure, voice, place, job.rules)
-    return patterned_events(voice, patterns, brief)
+    events = patterned_events(voice, patterns, brief)
+    return with_left_hand(events, stream) if has_hands and not place.in_band else events
 
 
 def _with_main_notes(
@@ -198,6 +209,14 @@ def _answering(voice: Voice, tune: Table) -> Voice:
         answer[EVENT.given] = 1
         answers.append(answer)
     return replace(voice, skeleton=np.hstack(answers))
+
+
+def _join_up(events: Table, stream: Stream) -> None:
+    """A singer breathes between phrases, and leaves no short gaps within one."""
+    time, length = events[EVENT.time], events[EVENT.length]
+    goes_on = ~np.isin(time[1:], stream.phrases[:, PHRASE.start])
+    goes_on &= np.diff(time) - length[:-1] <= _SHORT_GAP
+    length[:-1][goes_on] = np.diff(time)[goes_on].clip(max=LONGEST)
 
 
 def _sustain(events: Table, tune: Table) -> None:

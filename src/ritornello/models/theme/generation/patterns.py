@@ -35,6 +35,7 @@ from ritornello.music.notes import LEFT, LOWEST_KEY, Ints
 _STRINGS = tuple(pitch - LOWEST_KEY for pitch in (40, 45, 50, 55, 59, 64))
 _LOWEST_BASS, _HIGHEST_BASS, _LOWEST_CEILING = (pitch - LOWEST_KEY for pitch in (33, 50, 64))
 _LOWEST_BLOCK, _HIGHEST_ROOT = 48 - LOWEST_KEY, 57 - LOWEST_KEY
+_MIDDLE_OF_CHORDS = 58 - LOWEST_KEY
 _BEAM, _QUICK_SECONDS = 12, 0.22
 
 
@@ -44,6 +45,7 @@ class Place(NamedTuple):
     tune: Table
     shares_keys: bool  # with the tune, so that it must not reach it
     has_bass: bool  # it has the lowest note itself
+    in_band: bool = False  # whose bass guitar leaves no room for other low notes
 
     @classmethod
     def of(cls, voice: Voice, written: Sequence[tuple[Seat, Stream]]) -> "Place":
@@ -52,12 +54,13 @@ class Place(NamedTuple):
             sounding_events(lead[1].events) if lead else NO_EVENTS,
             bool(lead and lead[0].name == voice.seat.name),
             not any(seat.role in ("bass", "chords", "solo") for seat, _ in written),
+            any(seat.instrument.family == "bass" for seat, _ in written),
         )
 
     def ceiling(self, start: int, end: int) -> int:
         first, stop = np.searchsorted(self.tune[EVENT.time], [start + 1, end])
         lowest = int(self.tune[EVENT.key, max(first - 1, 0) : stop].min(initial=REST))
-        return lowest - 1 if self.shares_keys else max(lowest, _LOWEST_CEILING)
+        return lowest - 1 if self.shares_keys else max(lowest, _LOWEST_CEILING + 6 * self.in_band)
 
 
 def chord_at(stream: Stream, time: int) -> Chord | None:
@@ -270,6 +273,41 @@ def grounded(events: Table, stream: Stream) -> Table:
             span = np.hstack([first, span[:, ~is_crowded & (span[EVENT.key] >= bass)]])
         spans.append(span)
     return in_order(np.hstack(spans))
+
+
+def filled_out(figure: Table, bar: Table) -> Table:
+    """A figure that would leave the second half of its bar empty is played twice."""
+    half, ends = bar[BAR.length] // 2, figure[EVENT.time] + figure[EVENT.length]
+    if half % bar[BAR.beat] or ends.max() > half:
+        return figure
+    again = figure.copy()
+    again[EVENT.time] += half
+    return np.hstack([figure, again])
+
+
+def above_the_bass(figure: Table, stream: Stream) -> Table:
+    """A band's keyboard plays around middle C, and has no need of a left hand."""
+    right = figure[:, figure[EVENT.hand] != LEFT]
+    figure = right if 2 * right.size >= figure.size else figure
+    octaves = int(np.ceil((_MIDDLE_OF_CHORDS - figure[EVENT.key].mean()) / 12).clip(0))
+    room = (stream.setting[SETTING.high] - figure[EVENT.key].max()) // 12
+    figure[EVENT.key] += 12 * min(octaves, room)
+    return figure
+
+
+def with_left_hand(events: Table, stream: Stream) -> Table:
+    """A pianist whose figure is all for the right hand holds each chord's bass with the left."""
+    starts = np.union1d(stream.chords[1:-1, CHORD.start], stream.bars[:-1, BAR.line])
+    bar = np.searchsorted(stream.bars[:, BAR.line], events[EVENT.time], "right") - 1
+    is_busy, basses = np.isin(bar, bar[events[EVENT.hand] == LEFT]), [events]
+    for start, end in pairwise(starts.tolist()):
+        span = events[:, (events[EVENT.time] >= start) & (events[EVENT.time] < end) & ~is_busy]
+        if span.size and (chord := chord_at(stream, start)):
+            top = min(_HIGHEST_BASS + 2, span[EVENT.key].min() - 3)
+            if (key := top - (top - chord.bass) % 12) >= stream.setting[SETTING.low]:
+                basses.append(span[:, :1].copy())
+                basses[-1][: EVENT.hand + 1, 0] = start, key, min(end - start, LONGEST), LEFT
+    return in_order(np.hstack(basses))
 
 
 def _is_unclear(events: Table, chord: Chord, pattern: Pattern, start: int) -> bool:

@@ -39,6 +39,9 @@ def main_notes(
         on_beats if in_choir else stream.bars[:, BAR.line],
     )
     times = times[(times >= brief.start) & (times < brief.end)]
+    if in_choir and sung.size:  # they all breathe together
+        latest = sung[:, (np.searchsorted(sung[EVENT.time], times, "right") - 1).clip(0)]
+        times = times[times < latest[EVENT.time] + latest[EVENT.length]]
     chords = [chord_at(stream, time) for time in times]
     times, known = times[[bool(chord) for chord in chords]], [chord for chord in chords if chord]
     if not (known and sung.size):

@@ -17,6 +17,7 @@ class Genre(NamedTuple):
     syncopation: float = 0.0
     is_dry: bool = False  # played without pedal
     is_imitative: bool = False  # which answers the right
+    is_impressionist: bool = False  # coloured chords, under a tune on five notes
 
 
 _RAG, _COUNTERPOINT = (
@@ -41,7 +42,8 @@ _GENRES = {
     **dict.fromkeys(
         ("bach", "handel", "baroque"), Genre(is_free=True, is_linear=True, is_dry=True)
     ),
-    **dict.fromkeys(("debussy", "liszt", "rachmaninoff", "modern", "prelude"), Genre(is_free=True)),
+    **dict.fromkeys(("liszt", "rachmaninoff", "modern", "prelude"), Genre(is_free=True)),
+    "debussy": Genre(is_free=True, is_impressionist=True),
     "ragtime": _RAG,
     "joplin": _RAG,
     "invention": _COUNTERPOINT,

@@ -144,9 +144,9 @@ class Lender:
             shift = (self.key.tonic - LOWEST_KEY - int(source.traits[TRAIT.tonic]) + 6) % 12 - 6
             register = rows[:, REGISTER][rows[:, REGISTER] >= 0]
             own = INSTRUMENTS[source.parts[model, PART_TRAIT.instrument]]
-            is_new_lead = self.seats[seat].role == "tune" and own.family != instrument.family
+            is_moved = self.seats[seat].role == "tune" or instrument.family == "bass"
             keys = np.add(register if register.size else [low, high], shift)
-            shift += _octaves_into(instrument, keys, is_new_lead)
+            shift += _octaves_into(instrument, keys, is_moved and own.family != instrument.family)
         is_alike = (
             instrument.is_line == source.parts[model, PART_TRAIT.is_line]
             and self.meter.beat * SLOTS_PER_QUARTER == source.traits[TRAIT.beat_slots]
@@ -291,18 +291,18 @@ def for_player(rows: Table, instrument: Instrument) -> Table:
     return rows
 
 
-def _octaves_into(instrument: Instrument, keys: Ints, is_new_lead: bool) -> int:
+def _octaves_into(instrument: Instrument, keys: Ints, is_foreign: bool) -> int:
     """The smallest move by octaves that brings these keys well inside the instrument's range.
 
-    A tune that comes from another instrument goes where this one sings.
+    A tune or a bass line that comes from another instrument goes where this one sounds best.
     """
-    shifts = 12 * np.arange(-4, 5)
+    shifts, is_bass = 12 * np.arange(-4, 5), instrument.family == "bass"
     pitches = keys + LOWEST_KEY + shifts[:, None]
     margin = min((instrument.high - instrument.low) // 5, 5)
     outside = np.maximum(instrument.low + margin - pitches, pitches - instrument.high + margin)
     away = (
-        0.2 * np.abs(pitches.mean(axis=1) - instrument.middle - 1)
-        if is_new_lead
+        0.2 * np.abs(pitches.mean(axis=1) - instrument.middle - (-3 if is_bass else 1))
+        if is_foreign
         else 0.03 * np.abs(shifts)
     )
     return int(shifts[(np.maximum(outside, 0).mean(axis=1) + away).argmin()])

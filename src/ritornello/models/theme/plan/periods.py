@@ -12,6 +12,7 @@ from ritornello.models.theme.encoding.grid import SIXTEENTH, SLOTS_PER_QUARTER, 
 from ritornello.models.theme.encoding.tables import (
     BAR,
     COUNTED,
+    COUNTS,
     ECHOES,
     FIGURATION,
     HIDDEN,
@@ -30,6 +31,7 @@ from ritornello.music.keys import Key
 NO_CADENCE, HALF, IMPERFECT, PERFECT = map(CADENCES.index, ("none", "half", "imperfect", "perfect"))
 CLOSING = [FRAME.arrival, FRAME.cadence, FRAME.goal]
 _TUNES_REACH = 7  # semitones from its middle
+_PASSING_CHORDS = 0.7  # of the beats that had none
 _SHORTEST_VISIT = 3  # bars in another key
 
 
@@ -78,6 +80,18 @@ def steady_changes(frames: Table, meter: Meter) -> None:
     changes[frames[:, FRAME.cadence] > NO_CADENCE] &= np.where(
         frames[frames[:, FRAME.cadence] > NO_CADENCE, FRAME.arrival] > 0, -1, 1
     )
+
+
+def hymn_changes(section: Outline, meter: Meter, rng: np.random.Generator) -> None:
+    """Up to a cadence, most beats have their own chord, so that the tune can move by step.
+
+    Chords that are heard in a real hymn change less often: passing ones go unnoticed.
+    """
+    frames, rows = section
+    beats = np.arange(round(meter.quarters / meter.beat))
+    moves = (COUNTS[rows[0, :, BAR.onsets]] >= len(beats)) & (frames[:, FRAME.arrival] < 0)
+    changes = rng.random((len(frames), len(beats))) < _PASSING_CHORDS
+    frames[moves, FRAME.changes] |= (changes << beats).sum(axis=1)[moves] | 1
 
 
 def _keep_to_key(frames: Table, key: Key, *, may_leave: bool) -> None:

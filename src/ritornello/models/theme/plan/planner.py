@@ -50,6 +50,7 @@ from ritornello.models.theme.plan.periods import (
     IMPERFECT,
     NO_CADENCE,
     PERFECT,
+    hymn_changes,
     shape_periods,
     steady_changes,
 )
@@ -67,6 +68,7 @@ class Manner(NamedTuple):
     in_periods: bool = False
     all_play: bool = False  # nobody sits out for long, as a real piece's player may
     has_steady_chords: bool = False
+    is_hymn: bool = False
 
 
 def fill_form(
@@ -95,7 +97,7 @@ def fill_form(
             section = lender.take(first, strain.bars, is_fresh=n > 0)
             if not n:
                 section.frames[: max(strain.bars - 4, 2), FRAME.local_key] = 12 * key.minor
-            if manner.all_play:
+            if manner.all_play or not section.rows[..., BAR.onsets].any(axis=0).all():
                 _keep_everyone_playing(section.rows, [s.rows for s in sections[1:]], lender.seats)
             if manner.all_play and n and strain.theme != CODA:
                 _contrast(section, sections[1], key, rng)
@@ -105,6 +107,8 @@ def fill_form(
                 keep_groove(section.rows, lender.seats, lender.meter)
             if manner.has_steady_chords:
                 steady_changes(section.frames, lender.meter)
+            if manner.is_hymn:
+                hymn_changes(section, lender.meter, rng)
             _shape_dynamics(section.rows, rng)
             add_fill(section.rows, lender.seats)
             stated[strain.theme] = first, section.at(slice(None))
@@ -232,6 +236,10 @@ def keep_groove(rows: Table, seats: Sequence[Seat], meter: Meter) -> None:
             part[3::2, BAR.echo], part[3::2, BAR.keeps_figure] = CLOSE, 0
             part[1:2, ECHOES], part[1:2, RHYTHM] = (CLOSE, 1, SHIFT_REACH), (1, 0)
             part[0, ECHOES], part[0, RHYTHM] = NO_ECHO, 0
+        if seat.role == "bass" and COUNTS[part[0, BAR.onsets].clip(0)] > 3 * meter.quarters:
+            eighths = 2 * meter.quarters  # a sequencer's sixteenths are too much for a player
+            part[:, COUNTED] = count_class([eighths, 0, eighths, eighths, 0])
+            part[:, [BAR.fineness, BAR.offbeat]] = FINENESS.index(2 * SIXTEENTH), HIDDEN
         if seat.role == "drums":  # a cymbal keeps the eighths, at the least
             onsets = max(COUNTS[max(part[0, BAR.onsets], 0)], 2 * meter.quarters)
             part[:, COUNTED] = count_class([onsets + 1.2 * meter.quarters, 0, onsets, onsets, 0])
