@@ -10,7 +10,7 @@ import numba
 import numpy as np
 
 from ritornello.jit import CACHING, is_cached
-from ritornello.models.kernels import lstm_cell
+from ritornello.models.kernels import lstm_cell, product
 from ritornello.models.theme.encoding.events import bare_stream
 from ritornello.models.theme.features import steps
 from ritornello.models.theme.features.inputs import empty_inputs
@@ -32,21 +32,22 @@ def kernel_groups() -> list[list[tuple[Any, tuple[Any, ...]]]]:
     i, odds, tables = typeof(0), *(typeof(np.zeros((1,) * n, np.float32)) for n in (1, 2))
     guide, rules, real = typeof(np.zeros((1, 1), np.int32)), typeof(Rules()), typeof(0.0)
     choosing = memory, i, odds, inputs, guide, rules, tables, real, real
+    rounded = typeof(np.zeros((1, 1), np.int8))
     return [
-        [(steps.before_key, (memory, i, inputs, i, i))],
+        # By the time that `walk` needs the next group, another process has compiled that.
+        [(steps.before_key, (memory, i, inputs, i, i)), (steps.walk, (memory, i, i, inputs))],
         [
             (steps.before_length, (memory, i, inputs, i)),
             (steps.before_gap, (memory, i, tables, inputs, i)),
+            (steps.before_touch, (memory, i, inputs, i)),
             (steps.skim, (memory, i)),
         ],
+        [(lstm_cell, (tables, tables)), (product, (tables, rounded, odds, odds))],
         [
-            (steps.before_touch, (memory, i, inputs, i)),
+            (choices.choose_key, choosing),
+            (choices.choose_length, choosing),
+            (choices.choose_gap, choosing),
             (choices.choose_touch, (memory, i, odds, tables, guide, rules, typeof(np.zeros(1)))),
-            (lstm_cell, (tables, tables)),
-        ],
-        [
-            (kernel, choosing)
-            for kernel in (choices.choose_key, choices.choose_length, choices.choose_gap)
         ],
     ]
 

@@ -158,7 +158,10 @@ def _norm(x: Singles) -> Singles:
 @kernel
 def _from_anchors(x: Singles, anchors: Bytes) -> Singles:
     out = np.zeros((x.shape[0], x.shape[1], KEYS), np.float32)
-    for n, step, a in np.ndindex(anchors.shape):
-        for key in range(KEYS):
-            out[n, step, key] += x[n, step, a, KEYS + key - anchors[n, step, a]]
+    for n in range(x.shape[0]):
+        for step in range(x.shape[1]):
+            for a in range(x.shape[2]):
+                row = x[n, step, a, KEYS - anchors[n, step, a] :]
+                for key in range(KEYS):
+                    out[n, step, key] += row[key]
     return out
