@@ -34,15 +34,17 @@ def kernel_groups() -> list[list[tuple[Any, tuple[Any, ...]]]]:
     choosing = memory, i, odds, inputs, guide, rules, tables, real, real
     rounded = typeof(np.zeros((1, 1), np.int8))
     return [
-        # By the time that `walk` needs the next group, another process has compiled that.
-        [(steps.before_key, (memory, i, inputs, i, i)), (steps.walk, (memory, i, i, inputs))],
+        [(steps.before_key, (memory, i, inputs, i, i))],
         [
             (steps.before_length, (memory, i, inputs, i)),
             (steps.before_gap, (memory, i, tables, inputs, i)),
-            (steps.before_touch, (memory, i, inputs, i)),
             (steps.skim, (memory, i)),
         ],
-        [(lstm_cell, (tables, tables)), (product, (tables, rounded, odds, odds))],
+        [
+            (lstm_cell, (tables, tables)),
+            (product, (tables, rounded, odds, odds)),
+            (steps.before_touch, (memory, i, inputs, i)),
+        ],
         [
             (choices.choose_key, choosing),
             (choices.choose_length, choosing),

@@ -155,8 +155,7 @@ def skim(memory: Memory, stop: int) -> None:
             match_others(memory, i)
 
 
-@kernel
-def walk(memory: Memory, first: int, stop: int, inputs: Inputs) -> None:
+def walk_in_python(memory: Memory, first: int, stop: int, inputs: Inputs) -> None:
     """Describe known events, one to a row. The last row stands for the event before `first`."""
     for i in range(first, stop):
         row = i - first
@@ -164,3 +163,7 @@ def walk(memory: Memory, first: int, stop: int, inputs: Inputs) -> None:
         gaps = before_length(memory, i, inputs, row)
         before_touch(memory, i, inputs, row)
         before_gap(memory, i, gaps, inputs, row)
+
+
+walk = kernel(walk_in_python)
+"""For many events. It holds all four stages again, so it is slow to compile and to load."""

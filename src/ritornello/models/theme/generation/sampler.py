@@ -99,7 +99,7 @@ class _Take:
             inputs = empty_inputs(1, count)
             for rows, last in zip(inputs, self.inputs, strict=True):
                 rows[0, -1] = last[0]
-            steps.walk(self.memory, self.i, self.i + count, inputs_of(inputs, 0))
+            steps.walk_in_python(self.memory, self.i, self.i + count, inputs_of(inputs, 0))
             states = list(self.states[:, :, None, None].copy())
             layers.listen(self.network, inputs, self.job.style[None, None], states)
             self.states[...] = np.array(states)[:, :, 0, 0]

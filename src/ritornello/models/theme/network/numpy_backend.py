@@ -4,14 +4,14 @@ One note at a time, a layer's cost is the reading of its weights. They are there
 byte each, and the rows of inputs that are zero are never read.
 """
 
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ritornello.models.base import Arrays
-from ritornello.models.kernels import Singles, kernel, lstm_cell, product
+from ritornello.models.kernels import Singles, inner, kernel, lstm_cell, product
 from ritornello.models.theme.encoding.grid import KEYS, Bytes
 from ritornello.models.theme.features.inputs import FULL, READ_BY
 from ritornello.models.theme.network import layers
@@ -19,6 +19,7 @@ from ritornello.models.theme.network.layers import Sizes
 from ritornello.music.notes import Floats
 
 FEW_ROWS = 6  # more than these, and a library's matrix product wins
+_BLOCK = 64  # rows, which stay in the cache while they are turned into columns
 
 
 class _Layer:
@@ -27,9 +28,8 @@ class _Layer:
     ) -> None:
         self.bias, self.is_rounded = bias.astype(np.float32), is_rounded
         if is_rounded:
-            self.rounded, self.steps = _round(
-                np.ascontiguousarray(weight, np.float16).view(np.uint16), _halves()
-            )
+            halves = np.ascontiguousarray(weight, np.float16).view(np.uint16)
+            self.rounded, self.steps = _round(halves)
             self.steps /= divisor
         else:
             self.whole = np.ascontiguousarray(weight.T, np.float32) / np.float32(divisor)
@@ -111,25 +111,32 @@ class NumpyNetwork:
         return np.where(answers >= 0, np.stack(nats, -1), 0)
 
 
-@cache
-def _halves() -> Singles:
-    """The value of every 16-bit number."""
-    with np.errstate(invalid="ignore"):
-        return np.arange(2**16, dtype=np.uint16).view(np.float16).astype(np.float32)
+@inner
+def _widened(half: np.uint16) -> np.float32:
+    """The value of a 16-bit float, which Numba does not know. Its exponent has another bias."""
+    bits = np.uint32((half & 0x8000) << 16 | (half & 0x7FFF) << 13)
+    return np.float32(bits.view(np.float32) * np.float32(2.0**112))
 
 
 @kernel
-def _round(halves: NDArray[np.uint16], values: Singles) -> tuple[NDArray[np.int8], Singles]:
+def _round(halves: NDArray[np.uint16]) -> tuple[NDArray[np.int8], Singles]:
     """16-bit weights [output, input] as bytes [input, output], and each output's step."""
     outputs, inputs = halves.shape
     rounded, steps = np.empty((inputs, outputs), np.int8), np.empty(outputs, np.float32)
-    for k in range(outputs):
-        largest = 0
+    block = np.empty((_BLOCK, inputs), np.int8)
+    for first in range(0, outputs, _BLOCK):
+        count = min(_BLOCK, outputs - first)
+        for k in range(count):
+            row, out, largest = halves[first + k], block[k], 0
+            for j in range(inputs):
+                largest = max(largest, row[j] & 0x7FFF)  # without its sign, it sorts as a number
+            step = steps[first + k] = _widened(np.uint16(largest)) / 127 + 1e-12
+            for j in range(inputs):
+                out[j] = np.rint(np.float64(_widened(row[j])) / step)
         for j in range(inputs):
-            largest = max(largest, halves[k, j] & 0x7FFF)  # without its sign, it sorts as a number
-        steps[k] = values[largest] / 127 + 1e-12
-        for j in range(inputs):
-            rounded[j, k] = np.rint(values[halves[k, j]] / steps[k])
+            out = rounded[j, first:]
+            for k in range(count):
+                out[k] = block[k, j]
     return rounded, steps
 
 
