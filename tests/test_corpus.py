@@ -94,3 +94,19 @@ def test_pieces_that_are_packed_teach_as_those_that_are_not(monkeypatch):
     assert not isinstance(corpus.pieces, tuple) and list(corpus.pieces[1:]) == pieces[1:]
     assert rt.train(corpus, steps=0).compose(bars=4, seed=0) == whole
     assert rt.train(corpus, steps=1, settings={"window_notes": 16}).card.trained_on["pieces"] == 4
+
+
+def test_a_packed_folder_has_the_bars_of_a_piece_found_when_it_is_drawn(monkeypatch):
+    from ritornello.models.options import Lesson
+    from ritornello.models.theme.training import dataset
+    from ritornello.music.packing import PackedPieces, changed
+
+    monkeypatch.setattr("ritornello.music.packing.UNPACKED_NOTES", 3)
+    pieces = PackedPieces(rt.Piece(rt.Notes([60 + n, 62], [0, 1], [1, 2])) for n in range(3))
+    monkeypatch.setattr(dataset, "in_true_bars", lambda piece: piece.replace(title="Barred"))
+    examples = dataset.Dataset(Lesson(pieces, barred={1}), ["own"]).whole
+    assert [example.piece.title for example in examples] == ["Barred", "", "Barred"]
+
+    after = changed(pieces, lambda n, piece: piece.replace(title="New") if n == 2 else piece)
+    assert [(p.title, p.notes.pitch[0]) for p in after] == [("", 60), ("", 61), ("New", 62)]
+    assert pieces[2].title == ""

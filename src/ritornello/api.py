@@ -20,7 +20,7 @@ from ritornello.music.bars import Meter
 from ritornello.music.keys import Key
 from ritornello.music.loops import as_loop
 from ritornello.music.notes import Notes
-from ritornello.music.packing import PackedPieces
+from ritornello.music.packing import PackedPieces, changed
 from ritornello.music.piece import Piece
 from ritornello.music.reverse import reverse as reversed_piece
 from ritornello.options import Choosing, Evaluating, Training
@@ -161,12 +161,18 @@ def train(
         return model
 
     def learn() -> Model:
-        studied = sample_of(corpus.styles) if asked.get("steps") == 0 else None
+        # Of a very large folder, the theme model draws on some, and finds their bars as it does.
+        is_huge = isinstance(corpus.pieces, PackedPieces) and (start or family).family == "theme"
+        is_sampled = asked.get("steps") == 0 or (
+            is_huge and not (tempo or meter or reverse or rounds)
+        )
+        studied = sample_of(corpus.styles) if is_sampled else None
         taught = _barred(corpus, progress, tempo, meter, reverse, studied)
         lesson = Lesson(
             taught.pieces,
             taught.styles,
             _barred(held_out, progress, tempo, meter, reverse).pieces if held_out else (),
+            barred=studied,
             checkpoint=None if checkpoint is None else Path(checkpoint),
             on_best=None if on_best is None else lambda model: on_best(labelled(model)),
             progress=progress,
@@ -257,10 +263,12 @@ def _barred(
 ) -> Corpus:
     """Under wrong bar lines, music would teach noise. The hints are only for such pieces.
 
-    Pieces that are not `studied` go only into the copy guard, which needs no bar lines.
+    Pieces that are not `studied` at once go into the copy guard, which needs no bar lines.
     """
-    pieces, notices, found = PackedPieces(), [], []
-    for index, (name, piece) in enumerate(zip(corpus.names, corpus.pieces, strict=True)):
+    notices, found = [], []
+
+    def in_its_bars(index: int, piece: Piece) -> Piece:
+        name = corpus.names[index]
         progress(Update("Finding the bar lines", index, len(corpus), name))
         try:
             is_spared = studied and index not in studied and keeps_its_spacing(piece)
@@ -272,13 +280,15 @@ def _barred(
                 piece = barred
         except RitornelloError as error:
             notices.append(f"{name} is used as it stands. {error}")
-        pieces.append(reversed_piece(piece) if reverse else piece)
+        return reversed_piece(piece) if reverse else piece
+
+    pieces = changed(corpus.pieces, in_its_bars)
     if len(found) > 1:
         found = [f"The true bar lines or swing of {len(found):,} pieces were found; see `inspect`."]
     elif not found and (tempo or meter):
         found = ["All of this music keeps to its own bars, so the tempo and meter are not used."]
     _warn(notices + found)
-    return replace(corpus, pieces=pieces.plain())
+    return replace(corpus, pieces=pieces)
 
 
 def _warn(messages: Sequence[str]) -> None:

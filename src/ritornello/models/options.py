@@ -93,6 +93,8 @@ class Lesson:
     """The style names of each piece (its subfolders), or nothing."""
     valid: Sequence[Piece] = ()
     """Held-out music; if empty, the family holds out some of `pieces`."""
+    barred: set[int] | None = None
+    """If only some of `pieces` are known to be in their true bars, their numbers."""
     preset: str | None = None
     settings: Mapping[str, Any] = field(default_factory=dict)
     """Changes to the preset, by the names of the family's settings."""

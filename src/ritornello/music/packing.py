@@ -2,9 +2,10 @@
 
 import pickle
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import Any
+from itertools import starmap
+from typing import Any, cast
 
 from ritornello.music.piece import Piece
 
@@ -12,7 +13,7 @@ UNPACKED_NOTES = 3_000_000
 
 
 class PackedPieces(Sequence[Piece]):
-    """Past the first few million notes, each piece is compressed until it is read."""
+    """Once there are a few million notes, each piece is compressed until it is read."""
 
     def __init__(self, pieces: Iterable[Piece] = ()) -> None:
         self._items: list[Piece | bytes] = []
@@ -21,12 +22,13 @@ class PackedPieces(Sequence[Piece]):
             self.append(piece)
 
     def append(self, piece: Piece) -> None:
+        first = len(self) if self._notes > UNPACKED_NOTES else 0
         self._notes += (
             len(piece.notes) + len(piece.drums) + 4 * (len(piece.tempos) + len(piece.pedals))
         )
-        is_packed = self._notes > UNPACKED_NOTES
-        # A copy is without all that has been worked out about the piece.
-        self._items.append(zlib.compress(pickle.dumps(replace(piece)), 1) if is_packed else piece)
+        self._items.append(piece)
+        if self._notes > UNPACKED_NOTES:
+            self._items[first:] = map(_packed, self._items[first:])
 
     def plain(self) -> Sequence[Piece]:
         """A tuple, if nothing had to be packed."""
@@ -51,6 +53,22 @@ def chosen(pieces: Sequence[Piece], numbers: Iterable[int]) -> Sequence[Piece]:
     some = PackedPieces()
     some._items, some._notes = [pieces._items[n] for n in numbers], pieces._notes
     return some
+
+
+def changed(pieces: Sequence[Piece], change: Callable[[int, Piece], Piece]) -> Sequence[Piece]:
+    """What `change` makes of each piece and its number. One that it leaves takes no more room."""
+    if not isinstance(pieces, PackedPieces):
+        return tuple(starmap(change, enumerate(pieces)))
+    after = cast(PackedPieces, pieces[:])
+    for n, piece in enumerate(pieces):
+        if (new := change(n, piece)) is not piece:
+            after._items[n] = _packed(new)
+    return after
+
+
+def _packed(item: Piece | bytes) -> bytes:
+    """A copy is without all that has been worked out about the piece."""
+    return item if isinstance(item, bytes) else zlib.compress(pickle.dumps(replace(item)), 1)
 
 
 def _unpacked(item: Piece | bytes) -> Piece:

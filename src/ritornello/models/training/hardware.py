@@ -71,10 +71,12 @@ class Team:
         return values[0]
 
     def mean(self, parts: Sequence[Tensor]) -> Tensor:
-        """The mean of every process's parts."""
-        total = sum(parts[1:], parts[0])
+        """The mean of every process's parts. It takes the place of the first."""
+        total = parts[0]
+        for part in parts[1:]:
+            total += part
         if self.size > 1:
             shared = total if total.is_cuda else total.cpu()
             distributed.all_reduce(shared)
             total = shared.to(self.device)
-        return total / (len(parts) * self.size)
+        return total.div_(len(parts) * self.size)

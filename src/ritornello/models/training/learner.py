@@ -99,6 +99,7 @@ class Learner(Generic[Network]):
             parts = [self._gradient(self._ahead.pop(n).result()) for n in self._numbers(step)]
         parts += [self._gradient(to_tensors(batch, self.device)) for batch in also]
         mean = self.team.mean(parts)
+        del parts  # each is as large as the network
         self._update(mean[1:], step, rate)
         return mean[0].clone()
 
@@ -140,6 +141,7 @@ class Learner(Generic[Network]):
             for group in optimizer.param_groups:
                 group["lr"] = rate
             optimizer.step()
+            optimizer.zero_grad()
         if self.averages:
             # The average forgets faster at first, or it would stay near the starting weights.
             share = max(1 - self.recipe.averaging, 9 / (step + 10))

@@ -65,16 +65,16 @@ def course_for(
     valid = valid[:: 1 + each * len(valid) // (2 * most)]
     bare = [example.bare._replace(events=example.bare.events[:, :each]) for example in valid]
     windows = min(most, 4 * sum(len(e.piece.notes) + len(e.piece.drums) for e in valid)) // 128 + 1
-    planned = Examples(valid, np.ones(len(valid))).batch(windows, 128, np.random.default_rng(0))
+    planned = Examples(valid, np.ones(len(valid)))
 
     def validate(network: TorchNetwork) -> float:
-        few = ({name: a[n : n + 4] for name, a in planned.items()} for n in range(0, windows, 4))
-        nats = sum(network.nats(b, [None] * settings.layers)[..., : CHOICE.hand].sum() for b in few)
-        bits = np.concatenate(event_bits(network, bare)).sum() + nats / np.log(2)
-        notes = (
-            sum(stream.events.shape[1] for stream in bare)
-            + (planned["answers"][..., CHOICE.key] >= 0).sum()
-        )
+        bits, rng = np.concatenate(event_bits(network, bare)).sum(), np.random.default_rng(0)
+        notes = sum(stream.events.shape[1] for stream in bare)
+        for first in range(0, windows, 4):  # the same each time, and too large to keep
+            batch = planned.batch(min(4, windows - first), 128, rng)
+            nats = network.nats(batch, [None] * settings.layers)
+            bits += nats[..., : CHOICE.hand].sum() / np.log(2)
+            notes += (batch["answers"][..., CHOICE.key] >= 0).sum()
         return float(bits / notes)
 
     return course_of(settings, start, examples, validate, seed=lesson.seed, device=lesson.device)
