@@ -70,13 +70,18 @@ class Team:
             distributed.broadcast_object_list(values, device=torch.device("cpu"))
         return values[0]
 
-    def mean(self, parts: Sequence[Tensor]) -> Tensor:
+    def mean(self, parts: Sequence[list[Tensor]]) -> list[Tensor]:
         """The mean of every process's parts. It takes the place of the first."""
-        total = parts[0]
+        totals = parts[0]
         for part in parts[1:]:
-            total += part
+            torch._foreach_add_(totals, part)
         if self.size > 1:
-            shared = total if total.is_cuda else total.cpu()
+            shared = torch.cat([total.reshape(-1) for total in totals])
+            shared = shared if shared.is_cuda else shared.cpu()
             distributed.all_reduce(shared)
-            total = shared.to(self.device)
-        return total.div_(len(parts) * self.size)
+            for total, summed in zip(
+                totals, shared.split([t.numel() for t in totals]), strict=True
+            ):
+                total.copy_(summed.view(total.shape))
+        torch._foreach_div_(totals, len(parts) * self.size)
+        return totals

@@ -1,5 +1,6 @@
 """One step of learning: batches, gradients and an update, on any device."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
@@ -101,7 +102,7 @@ class Learner(Generic[Network]):
         mean = self.team.mean(parts)
         del parts  # each is as large as the network
         self._update(mean[1:], step, rate)
-        return mean[0].clone()
+        return mean[0]
 
     def _numbers(self, step: int) -> range:
         """This process's batches. Two processes with one each see what one with two sees."""
@@ -118,25 +119,26 @@ class Learner(Generic[Network]):
         with torch.cuda.device(self.device):
             return {name: tensor.pin_memory() for name, tensor in batch.items()}
 
-    def _gradient_here(self, number: int) -> Tensor:
+    def _gradient_here(self, number: int) -> list[Tensor]:
         return self._gradient(self._staged(number))
 
-    def _gradient(self, batch: Tensors) -> Tensor:
-        """The loss, then every weight's gradient, as one vector."""
+    def _gradient(self, batch: Tensors) -> list[Tensor]:
+        """The loss, then every weight's gradient."""
         batch = {name: t.to(self.device, non_blocking=t.is_pinned()) for name, t in batch.items()}
         with torch.autocast(self.device.type, torch.bfloat16, enabled=self.bfloat16):
             loss = self.course.loss(self.network, batch)
         gradients = torch.autograd.grad(loss, self.weights, materialize_grads=True)
-        return torch.cat([part.reshape(-1) for part in (loss.detach().float(), *gradients)])
+        # They are changed in place, and two weights that are added may share one.
+        users = Counter(gradient.data_ptr() for gradient in gradients)
+        own = ((g.clone() if users[g.data_ptr()] > 1 else g).contiguous() for g in gradients)
+        return [loss.detach().float(), *own]
 
     @torch.no_grad()
-    def _update(self, gradient: Tensor, step: int, rate: float) -> None:
+    def _update(self, gradients: list[Tensor], step: int, rate: float) -> None:
         # A gradient that is not a number becomes zero, without asking the GPU whether it is one.
-        scale = (self.recipe.clip_norm / torch.linalg.norm(gradient)).clamp(max=1)
-        gradient.mul_(scale).nan_to_num_(0, 0, 0)
-        parts = torch.split(gradient, [w.numel() for w in self.weights])
-        for weight, part in zip(self.weights, parts, strict=True):
-            weight.grad = part.view_as(weight)
+        scale = (self.recipe.clip_norm / nn.utils.get_total_norm(gradients)).clamp(max=1)
+        for weight, gradient in zip(self.weights, gradients, strict=True):
+            weight.grad = gradient.mul_(scale).nan_to_num_(0, 0, 0)
         for optimizer in self.optimizers:
             for group in optimizer.param_groups:
                 group["lr"] = rate
