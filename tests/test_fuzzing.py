@@ -23,6 +23,8 @@ from ritornello.midi import bytes_to_piece, piece_to_bytes
 from ritornello.models.storage import Card, read_model, write_model
 from ritornello.models.theme.plan.forms import parse_form
 from ritornello.models.theme.styles import parse_blend
+from ritornello.music.charts import parse_chart
+from ritornello.music.instruments import parse_parts
 from ritornello.options import DIFFICULTIES, NOTE_VALUES, TEXTURE_NAMES
 from ritornello.render.score import piece_to_musicxml
 
@@ -79,6 +81,8 @@ def test_damaged_midi_that_reads_can_be_engraved():
         (lambda text: parse_form(text, 32), "AA'B-A"),
         (lambda text: parse_blend(text, ["bach", "folk"]), "bach=0.7,folk=0.3"),
         (parse_setting, "time_sizes=64,64"),
+        (parse_parts, "flute:C5-E6,viola,electric bass"),
+        (parse_chart, "Time: 3/4\n|: Dm7 G7/B | ii V :| x3 % | N.C. |"),
     ],
 )
 def test_mistyped_options(parse, text):
@@ -148,7 +152,17 @@ WISHES = {
     "meter": ["2/4", "3/4", "4/4", "6/8", "3/8", "5/4", "7/8", "2/2", "12/8", "1/4", "3/16"],
     "tempo": [20, 90, 400],
     "form": ["A", "AB", "ABA'", "binary", "verse-chorus"],
-    "style": ["waltz", "invention", "ragtime", "hymn", "game", "jig", "nocturne", "bach=1,rock=1"],
+    "style": [
+        "waltz",
+        "invention",
+        "ragtime",
+        "hymn",
+        "game",
+        "jig",
+        "nocturne",
+        "debussy",
+        "bach=1,rock=1",
+    ],
     "parts": [
         *("choir", "band", "string-quartet", "brass-quintet", "guitar", "harp", "drums", "bass"),
         *("piano:C4-E4", "flute:C5-E5,guitar:E2-A2", "soprano,alto,tenor", "voice,piano,cello"),
