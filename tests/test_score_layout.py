@@ -18,6 +18,7 @@ from ritornello.music.notes import LEFT, Notes
 from ritornello.music.piece import KeyChange, Piece, Section, Tempo, Track
 from ritornello.render.score import piece_to_musicxml, piece_to_svg_pages, share_of_scraps
 from ritornello.render.score import score_files as files
+from ritornello.render.score.pages import mended
 from ritornello.scores.formats import file_to_piece
 
 COMPOSED = {"key": "C major"}
@@ -250,3 +251,11 @@ def test_a_failed_engraving_is_reported(monkeypatch):
     monkeypatch.setattr("verovio.toolkit.loadData", lambda toolkit, document: False)
     with pytest.raises(rt.RitornelloError, match="could not engrave"):
         piece_to_svg_pages(exercise())
+
+
+def test_a_tempo_stays_clear_of_chord_symbols_that_a_slur_has_lifted():
+    piece = Piece(line([60, 62, 64, 65] * 2), chord_symbols=(ChordSymbol.match(0, "C"),))
+    page, place = piece_to_svg_pages(piece)[0], r'(class="%s"[^>]*>\s*<text x="\d+" y=")(\d+)'
+    clashing = re.sub(place % "(?:reh|harm)", r"\g<1>1400", page)
+    assert re.search(place % "reh", mended(clashing))[2] == "920"
+    assert mended(page) == page

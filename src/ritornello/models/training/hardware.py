@@ -80,7 +80,7 @@ class Team:
             shared = shared if shared.is_cuda else shared.cpu()
             distributed.all_reduce(shared)
             for total, summed in zip(
-                totals, shared.split([t.numel() for t in totals]), strict=True
+                totals, torch.split(shared, [t.numel() for t in totals]), strict=True
             ):
                 total.copy_(summed.view(total.shape))
         torch._foreach_div_(totals, len(parts) * self.size)

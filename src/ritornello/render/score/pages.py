@@ -37,6 +37,9 @@ _SCREEN = {  # narrow, and only as tall as its systems
 }
 # Verovio sets a chord's accidentals in its music font, which a viewer or printer may lack.
 _MUSIC_TEXT = re.compile(r'<tspan font-family="Leipzig" font-size="(\d+)px"[^>]*>([^<]*)')
+_TEMPO = re.compile(r'(class="reh"[^>]*>\s*<text x="\d+" y=")(\d+)')  # a mark with no box
+_CHORD = re.compile(r'class="harm">\s*<text x="\d+" y="(\d+)')
+_LINE_OF_TEXT = 480
 _PLAIN_SIGNS = str.maketrans("\uea64\uea65\uea66\ue260\ue261\ue262", "♭♮♯♭♮♯")
 
 
@@ -105,7 +108,19 @@ def _engrave(score: Score, options: dict[str, Any], breaks: Collection[int] = ()
         raise RitornelloError(
             "Verovio could not engrave this score. Write it as .musicxml for a notation program."
         )
-    return [_MUSIC_TEXT.sub(_in_plain_signs, page) for page in pages]
+    return list(map(mended, pages))
+
+
+def mended(page: str) -> str:
+    return _TEMPO.sub(_over_chords, _MUSIC_TEXT.sub(_in_plain_signs, page))
+
+
+def _over_chords(tempo: re.Match[str]) -> str:
+    """Verovio lifts a line's chord symbols over its highest slur, and so maybe onto the tempo."""
+    y, chord = int(tempo[2]), _CHORD.search(tempo.string, tempo.end())
+    if chord and abs(int(chord[1]) - y) < _LINE_OF_TEXT:
+        y = min(y, max(int(chord[1]) - _LINE_OF_TEXT, _LINE_OF_TEXT - 100))
+    return f"{tempo[1]}{y}"
 
 
 def _in_plain_signs(found: re.Match[str]) -> str:

@@ -53,5 +53,5 @@ def _word(piece: Piece, count: float) -> str:
 
 def in_plain_text(mark: Mark) -> str:
     """A tempo in signs that every font has; many SVG viewers ignore embedded fonts."""
-    beat = mark.beat / 2 if mark.beat >= 2 else mark.beat
+    beat = 1 if mark.beat >= 2 else mark.beat
     return f"{mark.text}  {_PLAIN_BEATS[beat]} = {round(mark.per_minute * mark.beat / beat)}"

@@ -40,7 +40,8 @@ RARE = 0.004
 _RECENT_NOTES = 12
 # The narrowest interval that is still clear below each key.
 CLEAR = np.array([5, 3, 2])[np.digitize(np.arange(KEYS) + LOWEST_KEY, [47, 56])]
-_UNCHORDAL_BELOW, _FOREIGN, _MUDDY, _LEFT_HANGING = 5.0, 2.0, 6.0, 3.0
+_UNCHORDAL_BELOW, _MUDDY, _LEFT_HANGING = 5.0, 6.0, 3.0
+_FOREIGN, _LEANING = 4.0, 0.3  # outside the scale; and there, a semitone under a note of the chord
 _LENGTH_CLASSES, _GAP_CLASSES = (
     TIME_CLASS[LENGTHS].astype(np.int32),
     TIME_CLASS[:GAPS].astype(np.int32),
@@ -128,7 +129,8 @@ def key_prices(memory: Memory, i: int, now: int, guide: Table, rules: Rules) -> 
             + _FORBIDDEN * ((not is_playable) + (not rules.scale >> key % 12 & 1))
             + _OFF_TONE * (not tones >> key % 12 & 1)
             + unchordal * (not row[GUIDE.chord] >> key % 12 & 1)
-            + _FOREIGN * (not is_in(row[GUIDE.scale], key)) * (2 - is_in(row[GUIDE.chord], key + 1))
+            + (_LEANING if is_top and is_in(row[GUIDE.chord], key + 1) else _FOREIGN)
+            * (not is_in(row[GUIDE.scale], key))
             + _MUDDY
             * (not is_top and above - key < CLEAR[above] and memory.setting[SETTING.role] != DRUMS)
             + astray * (not row[GUIDE.floor] <= key <= row[GUIDE.ceiling])

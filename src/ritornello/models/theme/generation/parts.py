@@ -23,22 +23,20 @@ from ritornello.models.theme.encoding.tables import (
     Stream,
 )
 from ritornello.models.theme.generation.brief import MAIN, Brief, Voice, is_choir, sings
+from ritornello.models.theme.generation.comping import (
+    above_the_bass,
+    filled_out,
+    grounded,
+    patterned_events,
+    with_left_hand,
+)
 from ritornello.models.theme.generation.difficulty import ease, grid_of
 from ritornello.models.theme.generation.doubling import doubled
 from ritornello.models.theme.generation.drumming import with_backbeat
 from ritornello.models.theme.generation.faults import Faults
 from ritornello.models.theme.generation.guides import guide_of, rules_of
 from ritornello.models.theme.generation.passages import FIGURE_DRAFTS, passages_of
-from ritornello.models.theme.generation.patterns import (
-    Pattern,
-    Place,
-    above_the_bass,
-    figure_faults,
-    filled_out,
-    grounded,
-    patterned_events,
-    with_left_hand,
-)
+from ritornello.models.theme.generation.patterns import Pattern, Place, figure_faults
 from ritornello.models.theme.generation.sampler import Job, Passage, Writer
 from ritornello.models.theme.generation.voicing import MOST_LINES, main_notes
 from ritornello.models.theme.plan.harmony import reconcile

@@ -2,15 +2,14 @@
 
 from collections.abc import Sequence
 from functools import cache, cached_property
-from itertools import combinations, pairwise
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 
-from ritornello.models.theme.encoding.events import in_order, sounding_events
+from ritornello.models.theme.encoding.events import sounding_events
 from ritornello.models.theme.encoding.grid import (
     LONGEST,
-    LOUDNESS_LEVELS,
     REST,
     SLOTS_PER_QUARTER,
     Table,
@@ -20,22 +19,21 @@ from ritornello.models.theme.encoding.tables import (
     CHORD,
     EVENT,
     NO_EVENTS,
-    PHRASE,
     SETTING,
     Stream,
 )
-from ritornello.models.theme.generation.brief import Brief, Voice
+from ritornello.models.theme.generation.brief import Voice
 from ritornello.models.theme.generation.choices import CLEAR
 from ritornello.models.theme.generation.rules import Rules
 from ritornello.models.theme.generation.sampler import Passage
 from ritornello.music.chords import Chord
 from ritornello.music.instruments import Seat
-from ritornello.music.notes import LEFT, LOWEST_KEY, Ints
+from ritornello.music.notes import LOWEST_KEY, Ints
 
 _STRINGS = tuple(pitch - LOWEST_KEY for pitch in (40, 45, 50, 55, 59, 64))
-_LOWEST_BASS, _HIGHEST_BASS, _LOWEST_CEILING = (pitch - LOWEST_KEY for pitch in (33, 50, 64))
+LOWEST_BASS, HIGHEST_BASS, _LOWEST_CEILING = (pitch - LOWEST_KEY for pitch in (33, 50, 64))
 _LOWEST_BLOCK, _HIGHEST_ROOT = 48 - LOWEST_KEY, 57 - LOWEST_KEY
-_MIDDLE_OF_CHORDS = 58 - LOWEST_KEY
+_MUD = 43 - LOWEST_KEY  # below it, a note is better left out than struck beside another
 _BEAM, _QUICK_SECONDS = 12, 0.22
 
 
@@ -121,7 +119,7 @@ class Pattern:
         }
         self.grips = sorted(grip for grip in grips if len(grip) > 1)
         lowest = int(self.numbers[time == time[0]].min())
-        self.bass = lowest if place.has_bass or self.keys[lowest] < _HIGHEST_BASS else -1
+        self.bass = lowest if place.has_bass or self.keys[lowest] < HIGHEST_BASS else -1
         # Chords above the bass stay where they are, and all else moves with the bass.
         self.stays = {
             n
@@ -140,7 +138,7 @@ class Pattern:
     def block(self) -> "Pattern":
         """A close chord, for a harmony that the figure would leave unclear."""
         figure = np.tile(self.figure[:, -1:], 4)
-        lowest = min(max(self.keys[0], _LOWEST_BLOCK), _HIGHEST_BASS + 5 * (self.bass < 0))
+        lowest = min(max(self.keys[0], _LOWEST_BLOCK), HIGHEST_BASS + 5 * (self.bass < 0))
         figure[EVENT.time], figure[EVENT.length] = 0, LONGEST
         figure[EVENT.key] = lowest + np.array([10, 7, 4, 0])
         return Pattern(figure[:, -self.rules.fingers :], self.voice, self.place, self.rules)
@@ -162,6 +160,12 @@ class Pattern:
         events[EVENT.length] = np.minimum(stops[is_in] - offset + start, end) - events[EVENT.time]
         keys = self.voicing(chord, bass, self.place.ceiling(start, end))
         events[EVENT.key] = keys[self.numbers[is_in]]
+        # A chord can spare a note, but a single one would leave a hole.
+        is_alone = np.bincount(time)[time][is_in] == 1
+        for n in np.flatnonzero(is_alone & (events[EVENT.key] < 0) & (keys.max() >= 0)):
+            found = np.flatnonzero(keys >= 0)
+            others = found[keys[found] != events[EVENT.key, n - 1]] if len(found) > 1 else found
+            events[EVENT.key, n] = keys[others[np.abs(others - self.numbers[is_in][n]).argmin()]]
         return events[:, events[EVENT.key] >= 0]
 
     def held(self, chord: Chord, start: int, end: int, bass: int) -> Table:
@@ -186,7 +190,7 @@ class Pattern:
         keys = np.arange(low + (chord.bass - low) % 12, REST, 12)
         prices = np.abs(keys - own + 1) + 0.6 * np.abs(keys - (before or own))
         return int(
-            keys[(prices + 4 * np.abs(keys - keys.clip(_LOWEST_BASS, _HIGHEST_ROOT))).argmin()]
+            keys[(prices + 4 * np.abs(keys - keys.clip(LOWEST_BASS, _HIGHEST_ROOT))).argmin()]
         )
 
     def _voicing(self, chord: Chord, bass: int, ceiling: int) -> Ints:
@@ -226,9 +230,8 @@ class Pattern:
         for grip in (grip for grip in self.grips if n in grip[1:]):
             if under := [keys[m] for m in grip[: grip.index(n)] if keys[m] >= 0]:
                 was_octave = self.keys[n] - self.keys[grip[0]] == 12 and len(grip) == 2
-                price += 4 * (key - under[-1] < CLEAR[key]) + 3 * was_octave * (
-                    key - under[0] != 12
-                )
+                price += (4 + 12 * (under[-1] < _MUD)) * (key - under[-1] < CLEAR[key])
+                price += 3 * was_octave * (key - under[0] != 12)
                 price += 50 * (key - under[0] > self.rules.span)
                 price += 8 * (not self._can_finger([*under, key]))
         return price
@@ -253,109 +256,3 @@ def is_on_frets(keys: tuple[int, ...]) -> bool:
         if not frets or (min(frets) > 0 and max(frets) - min(frets) < 4):
             return True
     return False
-
-
-def grounded(events: Table, stream: Stream) -> Table:
-    """A free accompaniment, with each chord's bass under all that the left hand plays of it."""
-    starts = np.union1d(stream.chords[1:-1, CHORD.start], stream.bars[:-1, BAR.line])
-    spans = [NO_EVENTS]
-    for start, end in pairwise(starts.tolist()):
-        span = events[:, slice(*np.searchsorted(events[EVENT.time], [start, end]))].copy()
-        left = np.flatnonzero(span[EVENT.hand] == LEFT)
-        if len(left) and (chord := chord_at(stream, start)):
-            lowest, low = span[EVENT.key].min(), stream.setting[SETTING.low]
-            bass = lowest + 2 - (lowest + 2 - chord.bass) % 12
-            bass += 12 * (bass < max(low, _LOWEST_BASS))
-            first = span[:, left[:1]].copy()
-            first[[EVENT.time, EVENT.key]] = [[start], [bass]]
-            is_crowded = (span[EVENT.time] == start) & (span[EVENT.hand] == LEFT)
-            is_crowded &= (span[EVENT.key] < bass + CLEAR[bass]) | (span[EVENT.key] > bass + 12)
-            span = np.hstack([first, span[:, ~is_crowded & (span[EVENT.key] >= bass)]])
-        spans.append(span)
-    return in_order(np.hstack(spans))
-
-
-def filled_out(figure: Table, bar: Table) -> Table:
-    """A figure that would leave the second half of its bar empty is played twice."""
-    half, ends = bar[BAR.length] // 2, figure[EVENT.time] + figure[EVENT.length]
-    if half % bar[BAR.beat] or ends.max() > half:
-        return figure
-    again = figure.copy()
-    again[EVENT.time] += half
-    return np.hstack([figure, again])
-
-
-def above_the_bass(figure: Table, stream: Stream) -> Table:
-    """A band's keyboard plays around middle C, and has no need of a left hand."""
-    right = figure[:, figure[EVENT.hand] != LEFT]
-    figure = right if 2 * right.size >= figure.size else figure
-    octaves = int(np.ceil((_MIDDLE_OF_CHORDS - figure[EVENT.key].mean()) / 12).clip(0))
-    room = (stream.setting[SETTING.high] - figure[EVENT.key].max()) // 12
-    figure[EVENT.key] += 12 * min(octaves, room)
-    return figure
-
-
-def with_left_hand(events: Table, stream: Stream) -> Table:
-    """A pianist whose figure is all for the right hand holds each chord's bass with the left."""
-    starts = np.union1d(stream.chords[1:-1, CHORD.start], stream.bars[:-1, BAR.line])
-    bar = np.searchsorted(stream.bars[:, BAR.line], events[EVENT.time], "right") - 1
-    is_busy, basses = np.isin(bar, bar[events[EVENT.hand] == LEFT]), [events]
-    for start, end in pairwise(starts.tolist()):
-        span = events[:, (events[EVENT.time] >= start) & (events[EVENT.time] < end) & ~is_busy]
-        if span.size and (chord := chord_at(stream, start)):
-            top = min(_HIGHEST_BASS + 2, span[EVENT.key].min() - 3)
-            if (key := top - (top - chord.bass) % 12) >= stream.setting[SETTING.low]:
-                basses.append(span[:, :1].copy())
-                basses[-1][: EVENT.hand + 1, 0] = start, key, min(end - start, LONGEST), LEFT
-    return in_order(np.hstack(basses))
-
-
-def _is_unclear(events: Table, chord: Chord, pattern: Pattern, start: int) -> bool:
-    """Whether the chord's triad is not all there, with the bass's note and the tune's."""
-    sounded = {*(events[EVENT.key] % 12).tolist(), *[chord.bass] * (not pattern.place.has_bass)}
-    tune = pattern.place.tune
-    sounded |= set((tune[EVENT.key, tune[EVENT.time] == start] % 12).tolist())
-    return pattern.rules.fingers > 2 and not sounded.issuperset(chord.triad.pitch_classes)
-
-
-def patterned_events(voice: Voice, patterns: dict[int, Pattern], brief: Brief) -> Table:
-    """Each bar that has a figure plays it, up to the last chord."""
-    stream, parts, bass = voice.stream, [NO_EVENTS], None
-    starts, stop = (
-        stream.chords[:, CHORD.start],
-        brief.end if brief.closing is None else brief.closing,
-    )
-    openings = np.searchsorted(stream.bars[:, BAR.line], stream.phrases[:, PHRASE.start])
-    for number, model in enumerate(voice.figures.tolist()):
-        line, end = stream.bars[number : number + 2, BAR.line].tolist()
-        if model not in patterns or line < brief.start or line > stop:
-            continue
-        pattern, bass = patterns[model], None if number in openings else bass
-        changes = starts + -(starts - line) % pattern.rules.grid
-        edges = [
-            line,
-            *changes[(changes > line) & (changes < min(end, stop))].tolist(),
-            min(end, stop),
-        ]
-        spans = [*pairwise(edges), *[(stop, brief.end)] * (stop < end and stop == brief.closing)]
-        for start, until in spans:
-            if start < until and (chord := chord_at(stream, start)):
-                bass = pattern.bass_of(chord, bass)
-                events = (
-                    pattern.held(chord, start, until, bass)
-                    if start == brief.closing
-                    else pattern.during(chord, line, start, until, bass)
-                )
-                if (
-                    brief.keeps_chords
-                    and start != brief.closing
-                    and _is_unclear(events, chord, pattern, start)
-                ):
-                    block = pattern.block
-                    events = block.during(chord, start, start, until, block.bass_of(chord, None))
-                level, then = stream.bars[[number, model], BAR.level]
-                events[EVENT.loudness] += (level - then) * (min(level, then) >= 0)
-                parts.append(events)
-    events = np.hstack(parts)
-    events[EVENT.loudness] = events[EVENT.loudness].clip(1, LOUDNESS_LEVELS - 1)
-    return in_order(events)

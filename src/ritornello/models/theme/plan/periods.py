@@ -47,6 +47,9 @@ def shape_periods(section: Outline, key: Key, meter: Meter, *, is_theme: bool) -
         cadence, lag = period.frames[-1, [FRAME.cadence, FRAME.chords_lag]]
         if cadence == IMPERFECT and not lag:
             cadence = period.frames[-1, FRAME.cadence] = PERFECT
+        if cadence == PERFECT and not lag:
+            period.frames[-2:, FRAME.chords_lag] = 0  # or there may be no dominant before it
+            period.frames[-2:, FRAME.changes] |= 1
         closes = is_theme and stop == size
         is_apt = cadence == PERFECT or (cadence == HALF and not closes)
         if not (is_apt and period.rows[0, -1, BAR.onsets]):
