@@ -221,3 +221,15 @@ def test_a_pianist_in_a_trio_has_a_left_hand(model):
     for trio in model.compose_many(3, seed=120, parts="piano-trio", bars=8):
         piano = next(part.notes for part in trio.parts if part.instrument.has_hands)
         assert len(set(trio.bars.index(piano.start[piano.hand == LEFT] + 0.05))) >= 7
+
+
+def test_a_guitar_gets_a_key_that_suits_it_unless_one_is_asked_for(model):
+    pieces = model.compose_many(12, seed=300, parts="flute,guitar", bars=2)
+    assert {piece.key.sharps for piece in pieces} <= set(range(-1, 5))
+    assert model.compose(seed=0, parts="flute,guitar", bars=2, key="Ab").key.sharps == -4
+
+
+def test_sixteen_bars_of_a_jig_are_its_two_strains(model):
+    assert {p.origin["form"] for p in model.compose_many(4, seed=0, style="jig", bars=16)} == {
+        "A B"
+    }

@@ -259,3 +259,10 @@ def test_a_tempo_stays_clear_of_chord_symbols_that_a_slur_has_lifted():
     clashing = re.sub(place % "(?:reh|harm)", r"\g<1>1400", page)
     assert re.search(place % "reh", mended(clashing))[2] == "920"
     assert mended(page) == page
+
+
+def test_the_third_of_a_chord_symbol_is_spelled_as_a_third():
+    symbols = (ChordSymbol.match(0, "Abm"),)
+    piece = Piece(line([68, 71, 72, 75]), keys=(KeyChange(0, Key(-3)),), chord_symbols=symbols)
+    steps = ElementTree.fromstring(piece_to_musicxml(piece)).iterfind(".//note/pitch/step")
+    assert [step.text for step in steps] == ["A", "C", "C", "E"]

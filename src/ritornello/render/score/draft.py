@@ -53,7 +53,12 @@ class Draft(NamedTuple):
             parts.append(DraftPart(player, staves, pedals))
         keys = bar_keys(piece, timeline)
         pitched = (part for part in parts if not part.player.instrument.is_drum)
-        spell([in_order(staff) for part in pitched for staff in part.staves], keys, timeline)
+        spell(
+            [in_order(staff) for part in pitched for staff in part.staves],
+            keys,
+            piece.chord_symbols,
+            timeline,
+        )
         headings = [] if is_exercise(piece) else marks.section_marks(piece, timeline)
         headings += tempo_marks(piece, timeline)
         chords = marks.chord_marks(piece, timeline) if _shows_chords(piece) else []

@@ -5,10 +5,13 @@ to those around it, leaning towards a sharp when it rises by a semitone and a fl
 """
 
 from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 
+from ritornello.music.chords import Chord, ChordSymbol
 from ritornello.music.keys import MAJOR_SCALE, Key
 from ritornello.music.notes import Floats, Ints
 from ritornello.music.paths import cheapest_path
@@ -26,6 +29,7 @@ _KEY_PULL = 0.3
 _CHORD_PULL = 0.25
 _LEADING = 2.0
 _DOUBLE_SIGN = 1.5
+_THIRDS = {3: -3, 4: 4}  # from semitones to fifths
 
 
 def bar_keys(piece: Piece, timeline: Timeline) -> list[Key]:
@@ -49,7 +53,9 @@ def bar_keys(piece: Piece, timeline: Timeline) -> list[Key]:
     return [home if sharps == home.sharps else Key(sharps) for sharps in found]
 
 
-def spell(staves: list[list[Head]], keys: list[Key], timeline: Timeline) -> None:
+def spell(
+    staves: list[list[Head]], keys: list[Key], symbols: Sequence[ChordSymbol], timeline: Timeline
+) -> None:
     """Name every head, grace notes included."""
     staves = [[one for head in staff for one in (*head.graces, head)] for staff in staves]
     heads = [head for staff in staves for head in staff]
@@ -68,8 +74,20 @@ def spell(staves: list[list[Head]], keys: list[Key], timeline: Timeline) -> None
         with_it = (np.bincount(chord, fifths)[chord] - fifths) / np.maximum(mates, 1)
         near = np.where(mates > 1, near + _CHORD_PULL * (with_it - near), near)
         fifths = _nearest(pitch, near + _KEY_PULL * (centre - near), lean, sharps)
-    for index, name in zip(order.tolist(), fifths.tolist(), strict=True):
-        heads[index].fifths = name
+    chords = [None, *(symbol.chord for symbol in symbols)]
+    under = np.searchsorted(timeline.ticks([symbol.start for symbol in symbols]), start, "right")
+    for index, name, n, signature in np.column_stack([order, fifths, under, sharps]).tolist():
+        heads[index].fifths = _in_chord(name, chords[n], signature)
+
+
+@lru_cache(maxsize=1024)
+def _in_chord(name: int, chord: Chord | None, sharps: int) -> int:
+    """Under a chord symbol on a note of the key, its third is a third: A flat minor has C flat."""
+    if chord is None or (root := sharps - 1 + (7 * chord.root - sharps + 1) % 12) > sharps + 5:
+        return name
+    step = 7 * (name - root) % 12
+    own = root + _THIRDS.get(step, 0)
+    return own if step in _THIRDS and step in chord.triad.steps and -8 <= own <= 12 else name
 
 
 def _mean_around(values: Ints) -> Floats:

@@ -14,7 +14,7 @@ from ritornello.models.theme.generation.textures import TEXTURES
 from ritornello.models.theme.plan.casting import (
     draw_source,
     in_meters,
-    lively_at,
+    lively,
     seating,
     seats_of,
     suiting,
@@ -33,8 +33,14 @@ from ritornello.music.notes import LOWEST_KEY, Floats
 _PIANO = (Seat("Piano", PIANO, "solo"),)
 _BEATS_A_MINUTE = (52, 176)
 _VIRTUOSO = 13  # notes a second: faster plans are mostly tremolos and runs, with little tune
+_SLOWEST_TUNE, _SLOWEST_DUET = 1.7, 4.5
 _SONG = "standard"
 _TOP_OF_HYMN = 76
+_SIGNATURES = {
+    **dict.fromkeys(("guitar", "electric-guitar"), (-1, 4)),
+    **dict.fromkeys(("violin", "viola", "cello", "flute", "voice"), (-4, 4)),
+    **dict.fromkeys(("brass", "reed"), (-4, 2)),
+}
 _FEWEST_FOR_PIANO = 8  # pieces: a style with so many for the piano is taken for a piano style
 
 
@@ -90,7 +96,8 @@ def draw_character(knowledge: Knowledge, request: Request, seed: int) -> Charact
     if texture := TEXTURES.get(asked.get("texture", "")):
         meter = meter if request.meter else Meter.parse(texture.meter)
         tempo = tempo or float(np.random.default_rng([seed, 2]).integers(*texture.tempos) // 2 * 2)
-        weights = weights * lively_at(library, tempo)
+        pace = library.traits[:, TRAIT.notes_per_second] * tempo / library.traits[:, TRAIT.bpm]
+        weights = weights * lively(pace, _SLOWEST_TUNE)  # a song in halves would drag
     weights = weights * (seating(library, seats) if seats else 1)
     if seats == _PIANO and not (knowledge.is_adapted or request.difficulty):
         weights = weights / (1 + (library.traits[:, TRAIT.notes_per_second] / _VIRTUOSO) ** 6)
@@ -98,6 +105,8 @@ def draw_character(knowledge: Knowledge, request: Request, seed: int) -> Charact
     is_stock = not (knowledge.is_adapted or genre.is_free) or bool(
         request.difficulty and not knowledge.is_adapted
     )
+    if genre.is_linear and not request.difficulty:  # two slow lines alone are bare
+        weights = weights * lively(library.traits[:, TRAIT.notes_per_second], _SLOWEST_DUET)
     if not meter and genre.meters:
         weights = weights * in_meters(library, list(map(Meter.parse, genre.meters)))
     if not meter and LEVELS[request.difficulty].fingers <= 2:
@@ -116,10 +125,10 @@ def draw_character(knowledge: Knowledge, request: Request, seed: int) -> Charact
     ]
     traits = source.traits
     meter = meter or meter_of(int(traits[TRAIT.bar_slots]), int(traits[TRAIT.beat_slots]))
-    key = key or Key.of(
-        int(traits[TRAIT.tonic]) + LOWEST_KEY,
-        mode=mode.mode if mode else MODES[int(traits[TRAIT.mode])],
-    )
+    if not key:
+        tonic = int(traits[TRAIT.tonic]) + LOWEST_KEY
+        key = Key.of(tonic, mode=mode.mode if mode else MODES[int(traits[TRAIT.mode])])
+        key = key if knowledge.is_adapted else _playable(key, seats or ())
     if not request.key and "chords" not in asked and LEVELS[request.difficulty].fingers <= 2:
         key = Key.signed((0, 1, -1)[seed % 3], MODES[key.minor])
     slowest, fastest = (
@@ -139,6 +148,14 @@ def draw_character(knowledge: Knowledge, request: Request, seed: int) -> Charact
     elif seats and is_stock and is_choir(seats):
         seats = tuple(map(_for_congregation, seats))
     return Character(source, seats or seats_of(source), key, meter, bpm, weights, genre, is_stock)
+
+
+def _playable(key: Key, seats: Sequence[Seat]) -> Key:
+    """The nearest key whose signature suits all these players."""
+    limits = [_SIGNATURES.get(seat.instrument.family, (-7, 7)) for seat in seats]
+    flattest, sharpest = max([-7, *(low for low, _ in limits)]), min([7, *(n for _, n in limits)])
+    keys = (key.transposed(step) for step in sorted(range(-6, 6), key=abs))
+    return next(key for key in keys if flattest <= key.sharps <= sharpest)
 
 
 def _for_congregation(seat: Seat) -> Seat:

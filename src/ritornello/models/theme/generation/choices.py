@@ -118,6 +118,7 @@ def key_prices(memory: Memory, i: int, now: int, guide: Table, rules: Rules) -> 
     )
     # One key alone is a main note, which the network's habits must not outbid.
     astray = _CROSSING * (3 if row[GUIDE.floor] == row[GUIDE.ceiling] else 1)
+    may_lean = is_top and row[GUIDE.chord] != ANY_TONE
     is_open = now >= rules.first and row[GUIDE.onset] != NEVER_STRIKE
     for key in range(KEYS):
         if is_due and key == ahead[EVENT.key, given]:
@@ -129,7 +130,7 @@ def key_prices(memory: Memory, i: int, now: int, guide: Table, rules: Rules) -> 
             + _FORBIDDEN * ((not is_playable) + (not rules.scale >> key % 12 & 1))
             + _OFF_TONE * (not tones >> key % 12 & 1)
             + unchordal * (not row[GUIDE.chord] >> key % 12 & 1)
-            + (_LEANING if is_top and is_in(row[GUIDE.chord], key + 1) else _FOREIGN)
+            + (_LEANING if may_lean and is_in(row[GUIDE.chord], key + 1) else _FOREIGN)
             * (not is_in(row[GUIDE.scale], key))
             + _MUDDY
             * (not is_top and above - key < CLEAR[above] and memory.setting[SETTING.role] != DRUMS)

@@ -50,6 +50,7 @@ from ritornello.music.notes import LEFT, LOWEST_KEY, Bools, Ints
 
 _LOWEST_CEILING = 63 - LOWEST_KEY  # under a low melody there would be too little room
 _LEADING_HOME = classes_to_mask((0, 2, 3, 4, 7, 10, 11))  # the degrees before a closing tonic
+_LEADING_NOTE = 1 << 11
 _PENTATONIC = classes_to_mask((0, 2, 4, 7, 9))
 _NEAR_SKELETON = 7  # semitones
 _HAND_FOR_TUNE = 9  # semitones under a tune within which the same hand can add notes
@@ -72,7 +73,7 @@ def rules_of(voice: Voice, brief: Brief, *, in_choir: bool) -> Rules:
     if voice.skeleton.size and not voice.imitates.size:
         rules = rules._replace(repeating=2.5)
     if voice.is_line:
-        rules = rules._replace(fingers=1)
+        rules = rules._replace(fingers=1, repeating=1.5 * (not brief.is_articulated))
     if voice.is_line or setting[SETTING.is_line]:
         rules = rules._replace(
             leap=7 if instrument.family == "voice" else 12 if voice.seat.role != "tune" else 9
@@ -138,6 +139,9 @@ class _Guide:
                 _scales(stream, chords, bars),
             )
         )
+        if self.is_known.any():  # an upbeat has no chord, yet is in the key
+            first = self.is_known.argmax()
+            self.scales[:first] = self.scales[first] | _on_keys(_LEADING_NOTE, stream.setting)
         self.table = table = np.zeros((len(slots), len(GUIDE)), np.int32)
         table[:, [GUIDE.tones, GUIDE.top_tones, GUIDE.ceiling]] = ANY_TONE, ANY_TONE, REST
         table[:, GUIDE.chord], table[:, GUIDE.scale] = self.tones, self.scales

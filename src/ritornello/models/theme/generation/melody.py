@@ -26,6 +26,7 @@ def add_line_prices(
     is_joined = before != REST and now - then - events[EVENT.length, i - 1] <= bar[BAR.beat]
     is_tense = is_joined and not is_in(guide[then, GUIDE.chord], before)
     is_foreign = is_joined and not is_in(guide[then, GUIDE.scale], before)
+    is_falling = i > 1 and events[EVENT.key, i - 2] == before + 1
     model = first_at(events, i, now - guide[now, GUIDE.like])
     will_last = (
         guide[now, GUIDE.like] > 0 and model < i and events[EVENT.length, model] > bar[BAR.beat]
@@ -36,7 +37,7 @@ def add_line_prices(
         price += 4.5 * (leap > 12) + 1.5 * (leap in (6, 10, 11))
         price += rules.repeating * (key == before)
         if is_foreign:
-            price += 6.0 * (leap != 1)
+            price += 6.0 * (key != before + 1 and not (is_falling and key == before - 1))
         elif is_tense:
             price += (
                 1.5 * (leap == 0 and not is_in(chord, key)) + 2.5 * (leap > 2) + 2.5 * (leap > 4)

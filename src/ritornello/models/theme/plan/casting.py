@@ -22,7 +22,6 @@ CANDIDATES = 8
 _PER_RIVAL = (20, 8)  # pieces: where there are few, always the best would be always the same
 _GOLDEN = (5**0.5 - 1) / 2
 _VARIETY = 60  # pieces
-_SLOWEST_TUNE = 1.7  # notes a second
 _FAMILY_OF = np.array([FAMILIES.index(instrument.family) for instrument in INSTRUMENTS])
 _STAND_INS = {SOLO: (TUNE,), TUNE: (SOLO,), INNER: (TUNE,), BASS: (), CHORDS: (), DRUMS: ()}
 # The notes a second, and notes a chord, of the pieces whose plans suit each difficulty.
@@ -70,10 +69,9 @@ def in_meters(library: PlanLibrary, meters: Sequence[Meter]) -> Floats:
     return np.where((slots == wanted).all(axis=2).any(axis=1), 1, 1e-4)
 
 
-def lively_at(library: PlanLibrary, bpm: float) -> Floats:
-    """Weights against the tunes that would drag at this tempo, as one written in halves would."""
-    pace = library.traits[:, TRAIT.notes_per_second] * bpm / library.traits[:, TRAIT.bpm]
-    weights: Floats = 1 / (1 + (_SLOWEST_TUNE / pace.astype(float)) ** 8)
+def lively(notes_per_second: Floats, slowest: float) -> Floats:
+    """Weights that fall away below the slowest pace."""
+    weights: Floats = 1 / (1 + (slowest / notes_per_second.astype(float)) ** 8)
     return weights
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ritornello.errors import RitornelloError
-from ritornello.models.theme.plan.library import ROW, TRAIT, Source
+from ritornello.models.theme.plan.library import PART_TRAIT, ROW, TRAIT, Source
 
 SHORTEST_SECTION = 2
 CODA = "Coda"
@@ -88,6 +88,11 @@ def form_of(source: Source, bars: int) -> list[Strain] | None:
             )
         else:
             strains.append(Strain(ascii_uppercase[len({s.theme for s in strains})], size))
+    is_tune = len(source.parts) == 1 and source.parts[0, PART_TRAIT.is_line]
+    if is_tune and len(strains) * size == 2 * _PERIOD and strains[0].theme != strains[1].theme:
+        strains, size = [Strain("A", _PERIOD), Strain("B", _PERIOD)], _PERIOD
+    if is_tune and size == _PERIOD and bars == 2 * _PERIOD:
+        return parse_form("AB", bars)
     if len(strains) * size * 2 == bars:  # printed once, and played twice
         strains = [strain for once in strains for strain in (once, once)]
         strains = strains if size == _PERIOD else strains[::2] * 2
