@@ -86,7 +86,10 @@ def accompaniment(given: Surroundings, seats: Sequence[Seat], seed: int) -> Writ
     whole = [Stretch("", int(np.searchsorted(lines, start)), count)]
     has_bass = any(seat.role == "bass" for seat in (*given.seats, *seats))
     voices = [
-        in_patterns(v, whole, has_bass=has_bass) if v.seat.role == "chords" else v for v in voices
+        in_patterns(v, whole, has_bass=has_bass, is_stock=is_stock)
+        if v.seat.role == "chords"
+        else v
+        for v in voices
     ]
     arrival = frame.phrases[-2, PHRASE.arrival]
     ends_at_rest = (

@@ -50,7 +50,9 @@ def _keeps_a_figure(rows: Table) -> bool:
     return bool(keeps.sum() > 0.6 * len(keeps))
 
 
-def in_patterns(voice: Voice, stretches: Sequence[Stretch], *, has_bass: bool) -> Voice:
+def in_patterns(
+    voice: Voice, stretches: Sequence[Stretch], *, has_bass: bool, is_stock: bool
+) -> Voice:
     """Each stretch has a figure: its most usual bar's, composed where it first plays."""
     bars = voice.stream.bars
     figures, models = np.full(len(bars) - 2, HIDDEN), dict[object, int]()
@@ -63,12 +65,12 @@ def in_patterns(voice: Voice, stretches: Sequence[Stretch], *, has_bass: bool) -
             if len(plays) and (name, length) not in models:
                 model = models[name, length] = plays[0]
                 bars[model, ROW_COLUMNS] = usual_row(bars[plays])[ROW_COLUMNS]
-                _regular(bars[model], voice.seat.instrument, has_bass)
+                _regular(bars[model], voice.seat.instrument, has_bass, is_stock)
             figures[plays] = models.get((name, length), HIDDEN)
     return replace(voice, figures=figures)
 
 
-def _regular(row: Table, instrument: Instrument, has_bass: bool) -> None:
+def _regular(row: Table, instrument: Instrument, has_bass: bool, is_stock: bool) -> None:
     """A figure fills its bar evenly. It lies above a bass, or else is low enough to be one."""
     if has_bass and row[BAR.left_onsets] and not row[BAR.right_onsets]:  # that hand is not needed
         row[[BAR.right_notes, BAR.right_onsets, BAR.right_leap, BAR.top]] = row[
@@ -77,7 +79,7 @@ def _regular(row: Table, instrument: Instrument, has_bass: bool) -> None:
         row[[BAR.left_notes, BAR.left_onsets]] = 0
     beats = max(row[BAR.length] // row[BAR.beat], 1)
     if row[BAR.right_onsets] < 0 or (
-        0 <= row[BAR.right_leap] <= _NARROW * has_bass
+        0 <= row[BAR.right_leap] <= _NARROW * (has_bass and is_stock)
         and row[BAR.right_notes] == row[BAR.right_onsets]
     ):
         # No plan, or single notes that are no broken chord: chords instead.
@@ -167,6 +169,8 @@ def arranged(
                 ):
                     voice = _as_line(voice)
                 elif brief.is_stock or _keeps_a_figure(own):
-                    voice = in_patterns(voice, stretches, has_bass=has_bass)
+                    voice = in_patterns(
+                        voice, stretches, has_bass=has_bass, is_stock=brief.is_stock
+                    )
         result.append(voice)
     return result
