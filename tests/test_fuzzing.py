@@ -82,7 +82,7 @@ def test_damaged_midi_that_reads_can_be_engraved():
         (lambda text: parse_blend(text, ["bach", "folk"]), "bach=0.7,folk=0.3"),
         (parse_setting, "time_sizes=64,64"),
         (parse_parts, "flute:C5-E6,viola,electric bass"),
-        (parse_chart, "Time: 3/4\n|: Dm7 G7/B | ii V :| x3 % | N.C. |"),
+        (parse_chart, "Time: 3/4\n|: Dm7 G7/B | F | % :| x3\n| N.C. |"),
     ],
 )
 def test_mistyped_options(parse, text):
