@@ -125,3 +125,10 @@ def test_the_interval_is_wilsons_and_widens_when_listeners_differ():
     assert fooled("a" * 20, said).interval == pytest.approx((0.2993, 0.7007), abs=1e-4)
     assert fooled("a" * 10 + "b" * 10, said).interval[0] < 0.15
     assert count_results([], set()).fooled.share is None
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_piece_that_is_too_short_for_a_clip_does_not_set_the_meter(tmp_path, seed):
+    real = [song(0, bars=12), *(song(n, bars=9, beats=2) for n in range(5))]
+    test = ListeningTest.build(tmp_path / "test", Parrot(), real, clips=2, seed=seed)
+    assert len(test.clips) == 2

@@ -26,7 +26,9 @@ def music(tmp_path, monkeypatch):
 
     monkeypatch.setattr("ritornello.api.Lesson", brief)
     monkeypatch.chdir(tmp_path)
-    song, other = rt.load().compose_many(2, bars=16, seed=0, difficulty="easy", tempo=200)
+    song, other = rt.load().compose_many(
+        2, bars=16, seed=0, meter="4/4", tempo=200, difficulty="easy"
+    )
     rt.write(song, "song.mid")
     rt.write(song, "my-folder/song.mid")
     rt.write(other, "my-folder/other.mid")

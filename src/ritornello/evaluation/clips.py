@@ -71,14 +71,12 @@ def choose_clips(
     """Up to `pairs` unpicked clips of each kind, matched in meter and in place in the piece."""
     random = np.random.default_rng(seed)
     sample = random.permutation(len(real))[: _PIECES_PER_PAIR * pairs]
-    real, names = _barred([real[i] for i in sample], progress), [names[i] for i in sample]
-    composed = compose_like(model, real, pairs, bars=COMPOSED_BARS, seed=seed, progress=progress)
-    real, composed = ([_evened(piece) for piece in pieces] for pieces in (real, composed))
-    cuts = [
-        [cut for cut in list_cuts(pieces) if _fills_a_clip(pieces[cut.piece], cut)]
-        for pieces in (real, composed)
-    ]
-    matched = pair_cuts(cuts[0], cuts[1], random)
+    real = list(map(_evened, _barred([real[i] for i in sample], progress)))
+    names, cuts = [names[i] for i in sample], _long_cuts(real)
+    usable = [real[n] for n in sorted({cut.piece for cut in cuts})] or real
+    takes = compose_like(model, usable, pairs, bars=COMPOSED_BARS, seed=seed, progress=progress)
+    composed = list(map(_evened, takes))
+    matched = pair_cuts(cuts, _long_cuts(composed), random)
     if not matched:
         raise RitornelloError(
             f"No piece gives {CLIP_SECONDS} seconds in a meter that the model wrote in. "
@@ -155,6 +153,10 @@ def _tempo(piece: Piece, cut: Cut) -> int:
     starts = piece.notes.start[slice(*np.searchsorted(piece.notes.start, [start, end]))]
     onsets_per_quarter = max(len(np.unique(starts)), 1) / (end - start)
     return int(np.clip(FASTEST / math.pow(onsets_per_quarter, 0.4), SLOWEST, FASTEST))
+
+
+def _long_cuts(pieces: Sequence[Piece]) -> list[Cut]:
+    return [cut for cut in list_cuts(pieces) if _fills_a_clip(pieces[cut.piece], cut)]
 
 
 def _fills_a_clip(piece: Piece, cut: Cut) -> bool:
