@@ -5,6 +5,7 @@ import pytest
 
 import ritornello as rt
 from ritornello.midi import bytes_to_piece, piece_to_bytes
+from ritornello.music.bars import Meter
 from ritornello.music.charts import symbols_to_chart
 from ritornello.music.harmony import pedalling
 from ritornello.music.notes import LEFT, RIGHT, Notes
@@ -216,3 +217,13 @@ def test_the_pedal_holds_a_chord_and_leaves_a_scale_dry():
     scale = [(60 + step, 4 + step / 2, 4.5 + step / 2) for step in range(8)]
     piece = Piece(Notes.from_rows(chord + scale))
     assert pedalling(piece.notes, piece.bars, 0.5, [0]) == (Pedal(0.125, 4, 0),)
+
+
+def test_a_waltz_is_pedalled_bar_by_bar_and_changed_with_a_second_chord():
+    bar = [(48, 0, 1), (64, 1, 3), (67, 1, 3), (72, 0, 1), (74, 1, 2), (76, 2, 3)]
+    turning = [(48, 0, 2), (64, 0, 2), (72, 0, 2), (43, 2, 3), (62, 2, 3), (71, 2, 3)]
+    bars = enumerate([bar, turning, bar, bar])
+    rows = [(pitch, 3 * n + on, 3 * n + off) for n, notes in bars for pitch, on, off in notes]
+    piece = Piece(Notes.from_rows(rows), (Meter(0, 3, 4),))
+    pedals = pedalling(piece.notes, piece.bars, 0.5, [0])
+    assert [(int(p.start), p.end) for p in pedals] == [(0, 3), (3, 5), (5, 6), (6, 9), (9, 12)]

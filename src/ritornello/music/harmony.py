@@ -6,6 +6,7 @@ import numpy as np
 
 from ritornello.music.bars import Bars
 from ritornello.music.notes import Floats, Ints, Notes
+from ritornello.music.paths import cheapest_path
 from ritornello.music.piece import Pedal
 
 CHORD_SHAPES = ((0, 4, 7), (0, 3, 7), (0, 4, 7, 10), (0, 3, 6, 9))
@@ -14,6 +15,9 @@ CHORD_MEMBERS = np.array(
 )
 """[12 * shape + root, pitch class]"""
 PEDAL_LAG = 0.125  # quarters: the foot follows the hands, or it would catch the chord before
+# As shares of what sounds: the most that may be left of a chord for the pedal to blur it, what a
+# second chord must explain to count, and what a pianist gives up rather than change the touch.
+_BLURRED, _SECOND_CHORD, _CHANGE_OF_TOUCH = 0.6, 0.04, 0.12
 _PITCHES = 132  # whole octaves
 
 
@@ -43,20 +47,24 @@ def best_chords(classes: Floats) -> tuple[Ints, Floats]:
 
 
 def pedalling(notes: Notes, bars: Bars, amount: float, tracks: Sequence[int]) -> tuple[Pedal, ...]:
-    """Pedal the half bars that hold one harmony; the less `amount` (0 to 1), the more strictly."""
+    """Pedal the passages that keep to their chords; the less `amount` (0 to 1), the more strictly.
+
+    The pedal is changed at each bar line, and halfway through a bar that has two chords.
+    """
     edges = half_bars(bars)
-    classes = sounding(notes, edges).sum(axis=1)
-    chord, purity = best_chords(classes)
-    is_filled = np.diff(edges) <= 0.8 * classes.sum(
-        axis=1
-    )  # a pedal would drown rests and staccato
-    down = is_filled & (purity > 1.01 - 0.3 * amount)
-    down[-2:] |= purity[-2:] == 1
+    halves = sounding(notes, edges).sum(axis=1).reshape(-1, 2, 12)
+    filled, lengths = halves.sum(axis=2), np.diff(edges).reshape(-1, 2)
+    purity = best_chords(halves.reshape(-1, 12))[1].reshape(-1, 2)
+    apart = (purity * filled).sum(axis=1) / np.maximum(filled.sum(axis=1), 1e-9)
+    has_two = apart > best_chords(halves.sum(axis=1))[1] + _SECOND_CHORD
+    is_filled = 0.8 * filled.sum(axis=1) >= lengths.sum(axis=1)  # or it would drown the rests
+    gain = np.where(is_filled, apart - 1.01 + 0.3 * amount, -_CHANGE_OF_TOUCH * filled.any(axis=1))
+    down = cheapest_path(np.column_stack([gain, np.zeros(len(gain))]), _CHANGE_OF_TOUCH) == 1
+    down = np.repeat(down & filled.any(axis=1), 2) & (purity.ravel() > _BLURRED)
+    down[-2:] |= purity[-1] == 1
     spans: list[tuple[float, float]] = []
-    for half in np.flatnonzero(down & (np.diff(edges) > PEDAL_LAG)):
-        goes_on = (
-            half % 2 and spans and spans[-1][1] == edges[half] and chord[half] == chord[half - 1]
-        )
+    for half in np.flatnonzero(down & (lengths.ravel() > PEDAL_LAG)):
+        goes_on = half % 2 and not has_two[half // 2] and spans and spans[-1][1] == edges[half]
         spans.append(
             (spans.pop()[0] if goes_on else float(edges[half]) + PEDAL_LAG, float(edges[half + 1]))
         )

@@ -24,6 +24,8 @@ _COMMON = {
     "xmlIdChecksum": True,
     "smuflTextFont": "none",
     "expandNever": True,
+    "bottomMarginHarm": 2.6,  # or a long slur runs through the chord symbols
+    "slurCurveFactor": 0.7,
 }
 _SCREEN = {  # narrow, and only as tall as its systems
     "pageWidth": 1600,
