@@ -8,10 +8,15 @@ import pytest
 
 import ritornello as rt
 from ritornello.models.theme.compiling import kernel_groups
+from ritornello.models.theme.encoding.tables import filled
 from ritornello.models.theme.generation.patterns import is_on_frets
 from ritornello.models.theme.plan.chord_numbers import CHORD_IDS, START, chord_of, number_of
 from ritornello.models.theme.plan.colouring import in_colour
 from ritornello.models.theme.plan.grammar import fitting_moves, plain_numbers
+from ritornello.models.theme.plan.library import FRAME
+from ritornello.models.theme.plan.periods import steady_changes
+from ritornello.models.theme.plan.progressions import STRONG, Progressions, Span
+from ritornello.music.bars import Meter
 from ritornello.music.chords import Chord, symbols_at
 from ritornello.music.craft.textures import stride
 from ritornello.music.craft.voices import parallels
@@ -233,3 +238,29 @@ def test_sixteen_bars_of_a_jig_are_its_two_strains(model):
     assert {p.origin["form"] for p in model.compose_many(4, seed=0, style="jig", bars=16)} == {
         "A B"
     }
+
+
+def test_a_hymn_has_no_rests(model):
+    for hymn in model.compose_many(3, seed=0, style="hymn", bars=16):
+        tune = hymn.parts[0].notes
+        assert np.allclose(tune.end[:-1], tune.start[1:])
+
+
+def test_a_bass_player_stays_low_and_plays_no_quick_sixteenths(model):
+    for piece in model.compose_many(4, seed=9612, parts="bass,drums,trumpet", tempo=140, bars=8):
+        bass = next(part.notes for part in piece.parts if part.role == "bass")
+        assert np.median(bass.pitch) <= 45
+        assert np.diff(bass.start).min() > 0.3
+
+
+def test_no_chord_lasts_three_bars():
+    frames = np.array([filled(FRAME, changes=1, chords_lag=lag) for lag in (0, 1, 2, 1, 4, 4)])
+    steady_changes(frames, Meter())
+    assert frames[:, FRAME.chords_lag].tolist() == [0, 1, 0, 1, 4, 4]
+
+
+def test_a_key_is_left_from_a_chord_that_the_next_one_shares():
+    progressions = Progressions(np.zeros((0, 5), np.uint8), np.zeros(0))
+    spans = [Span(0, 0, STRONG), Span(0, 0, STRONG), Span(7, 0, STRONG)]
+    pivots = [progressions.draw(spans, np.random.default_rng(seed))[1] for seed in range(20)]
+    assert set(pivots) == set(map(Chord.parse, ("C", "Em", "G", "Am")))

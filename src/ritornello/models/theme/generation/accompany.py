@@ -53,10 +53,9 @@ def accompaniment(given: Surroundings, seats: Sequence[Seat], seed: int) -> Writ
     frame = _with_chords(given, seats, weights * kinship(library, source), rng)
     frame.setting[SETTING.ensemble] = len(given.seats) + len(seats)
     casting = divided(seats, source, given.key, request.difficulty, by_hand=False)
-    lender = Lender(
-        library, weights, source, [seat for seat, _ in casting], given.key, given.meter, rng
-    )
-    period, is_stock = lender.take(0, PERIOD, is_fresh=False).rows, not given.knowledge.is_adapted
+    cast, is_stock = [seat for seat, _ in casting], not given.knowledge.is_adapted
+    lender = Lender(library, weights, source, cast, given.key, given.meter, rng, is_stock=is_stock)
+    period = lender.take(0, PERIOD, is_fresh=False).rows
     for rows, seat in zip(period, lender.seats, strict=True):
         if is_stock and seat.role == "drums":
             keep_groove(rows[None], [seat], given.meter)

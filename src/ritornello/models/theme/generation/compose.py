@@ -86,9 +86,8 @@ def _drafted(
     bars, loops, manner = _length(request, chart), bool(asked.get("loop")), manner_of(character)
     strains = _strains(request, None if manner.all_play else source, bars, chart, rng)
     casting = divided(seats, source, key, request.difficulty, by_hand=is_stock or genre.is_linear)
-    lender = Lender(
-        knowledge.library, weights, source, [seat for seat, _ in casting], key, meter, rng
-    )
+    cast = [seat for seat, _ in casting]
+    lender = Lender(knowledge.library, weights, source, cast, key, meter, rng, is_stock=is_stock)
     outline = fill_form(strains, lender, rng, closes=not loops, manner=manner)
     style = knowledge.style_input(knowledge.blend(request.style), source)
     brief = Brief.of(request, start=0, end=0, style=style, rng=rng, guard=knowledge.guard, bpm=bpm)

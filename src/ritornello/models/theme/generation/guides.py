@@ -52,6 +52,7 @@ _LOWEST_CEILING = 63 - LOWEST_KEY  # under a low melody there would be too littl
 _LEADING_HOME = classes_to_mask((0, 2, 3, 4, 7, 10, 11))  # the degrees before a closing tonic
 _LEADING_NOTE = 1 << 11
 _PENTATONIC = classes_to_mask((0, 2, 4, 7, 9))
+_BRISK = 108  # quarters a minute: from here up, sixteenths are too much for a bass player
 _NEAR_SKELETON = 7  # semitones
 _HAND_FOR_TUNE = 9  # semitones under a tune within which the same hand can add notes
 
@@ -147,6 +148,8 @@ class _Guide:
         table[:, GUIDE.chord], table[:, GUIDE.scale] = self.tones, self.scales
         self.onset = table[:, GUIDE.onset]
         grid = grid_of(brief, stream.bars[-3])
+        if brief.is_stock and voice.seat.instrument.family == "bass" and brief.bpm > _BRISK:
+            grid = max(grid, 2 * SIXTEENTH)
         self.onset[:] = self.plays & _on_grid(self.place, bars[:, BAR.fineness], grid)
         if brief.difficulty == "beginner":
             self.onset *= self.beats | (voice.seat.role != "bass")

@@ -93,7 +93,7 @@ def write_voices(
         if in_choir and voice.seat.role != "tune":
             _sustain(new, place.tune)
         elif brief.is_stock and sings(voice.seat):
-            _join_up(new, voice.stream)
+            _join_up(new, voice.stream, in_choir)
         results[n] = new = doubled(voice, new, place.tune, brief)
         whole = in_order(np.hstack([voice.stream.events, new]))
         written.append((voice.seat, voice.stream._replace(events=whole)))
@@ -209,11 +209,12 @@ def _answering(voice: Voice, tune: Table) -> Voice:
     return replace(voice, skeleton=np.hstack(answers))
 
 
-def _join_up(events: Table, stream: Stream) -> None:
-    """A singer breathes between phrases, and leaves no short gaps within one."""
+def _join_up(events: Table, stream: Stream, in_choir: bool) -> None:
+    """A singer breathes between phrases, and leaves no short gaps within one. A hymn has none."""
     time, length = events[EVENT.time], events[EVENT.length]
     goes_on = ~np.isin(time[1:], stream.phrases[:, PHRASE.start])
     goes_on &= np.diff(time) - length[:-1] <= _SHORT_GAP
+    goes_on |= in_choir & (np.diff(time) <= stream.bars[-3, BAR.length])
     length[:-1][goes_on] = np.diff(time)[goes_on].clip(max=LONGEST)
 
 

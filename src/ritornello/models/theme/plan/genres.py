@@ -42,6 +42,7 @@ _GENRES = {
     **dict.fromkeys(
         ("bach", "handel", "baroque"), Genre(is_free=True, is_linear=True, is_dry=True)
     ),
+    **dict.fromkeys(("haydn", "mozart", "clementi"), Genre(is_dry=True)),
     **dict.fromkeys(("liszt", "rachmaninoff", "modern", "prelude"), Genre(is_free=True)),
     "debussy": Genre(is_free=True, is_impressionist=True),
     "ragtime": _RAG,

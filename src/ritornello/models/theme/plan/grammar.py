@@ -24,6 +24,7 @@ from ritornello.music.notes import Floats, Ints
 
 # Shares of all chords from which these count as the style's own.
 _RICH, _BORROWED, _FREE, _INVERTED = 0.1, 0.03, 0.07, 0.006
+_BY_STEP = 1.8  # a bass that walks makes a line
 _LENDING_MODES = range(MODES.index("lydian"))
 _TRIAD = {"m7": "m", "maj7": ""}
 
@@ -90,7 +91,7 @@ def fitting_moves(chords: Sequence[Chord], usual: Floats, mode: int) -> Floats:
     is_six_four = (basses - roots) % 12 == 7
     fits = np.ones((len(chords), len(chords)))
     for row, chord, own, six_four in zip(fits, chords, is_own, is_six_four, strict=True):
-        goal, is_same = _leads_to(chord), roots == chord.root
+        goal, is_same, is_dominant = _leads_to(chord), roots == chord.root, chord.root in (7, 11)
         resolves = (roots == goal) & (is_own | np.array([c.suffix == "7" for c in chords]))
         resolves |= is_six_four & (basses == goal)
         if chord.bass != chord.root and chord.suffix != "dim":  # a leading note in the bass rises
@@ -99,8 +100,11 @@ def fitting_moves(chords: Sequence[Chord], usual: Floats, mode: int) -> Floats:
             row[(basses != chord.bass) | is_same | ~is_own] = 1e-4
         elif not own and goal is not None and usual[classes == chord.classes].sum() < _FREE:
             row[~resolves] = 1e-3
-        elif own and chord.root == 7 and (chord.suffix == "7" or chord.bass == 11):
+        elif own and is_dominant and (chord.suffix in ("7", "dim") or chord.bass == 11):
             is_deceptive = np.isin(basses, (8, 9)) & (roots == basses) & (chord.bass == 7)
             row[~(resolves | is_deceptive | is_same)] = 0.03
+        if own and is_dominant:  # a six-four puts the dominant off, so it comes first
+            row[is_six_four] *= 0.03
+        row[np.isin((basses - chord.bass) % 12, (1, 2, 10, 11))] *= _BY_STEP
         row[is_same] *= np.where(classes[is_same] & chord.classes == chord.classes, 0.3, 0.01)
     return fits

@@ -80,7 +80,10 @@ class Lender:
         key: Key,
         meter: Meter,
         rng: np.random.Generator,
+        *,
+        is_stock: bool,
     ) -> None:
+        self.is_stock = is_stock
         self.library, self.seats, self.key, self.meter, self.rng = library, seats, key, meter, rng
         self.weights = weights * like(library, source) + 1e-300
         self.donors: dict[int, tuple[Source, int] | None] = {}
@@ -144,9 +147,10 @@ class Lender:
             shift = (self.key.tonic - LOWEST_KEY - int(source.traits[TRAIT.tonic]) + 6) % 12 - 6
             register = rows[:, REGISTER][rows[:, REGISTER] >= 0]
             own = INSTRUMENTS[source.parts[model, PART_TRAIT.instrument]]
-            is_moved = self.seats[seat].role == "tune" or instrument.family == "bass"
+            is_bass, is_foreign = instrument.family == "bass", own.family != instrument.family
+            is_moved = is_foreign and (is_bass or self.seats[seat].role == "tune")
             keys = np.add(register if register.size else [low, high], shift)
-            shift += _octaves_into(instrument, keys, is_moved and own.family != instrument.family)
+            shift += _octaves_into(instrument, keys, is_moved or (is_bass and self.is_stock))
         is_alike = (
             instrument.is_line == source.parts[model, PART_TRAIT.is_line]
             and self.meter.beat * SLOTS_PER_QUARTER == source.traits[TRAIT.beat_slots]
@@ -291,10 +295,10 @@ def for_player(rows: Table, instrument: Instrument) -> Table:
     return rows
 
 
-def _octaves_into(instrument: Instrument, keys: Ints, is_foreign: bool) -> int:
+def _octaves_into(instrument: Instrument, keys: Ints, is_moved: bool) -> int:
     """The smallest move by octaves that brings these keys well inside the instrument's range.
 
-    A tune or a bass line that comes from another instrument goes where this one sounds best.
+    A part that `is_moved` goes where the instrument sounds best, wherever its model lay.
     """
     shifts, is_bass = 12 * np.arange(-4, 5), instrument.family == "bass"
     pitches = keys + LOWEST_KEY + shifts[:, None]
@@ -302,7 +306,7 @@ def _octaves_into(instrument: Instrument, keys: Ints, is_foreign: bool) -> int:
     outside = np.maximum(instrument.low + margin - pitches, pitches - instrument.high + margin)
     away = (
         0.2 * np.abs(pitches.mean(axis=1) - instrument.middle - (-3 if is_bass else 1))
-        if is_foreign
+        if is_moved
         else 0.03 * np.abs(shifts)
     )
     return int(shifts[(np.maximum(outside, 0).mean(axis=1) + away).argmin()])

@@ -83,6 +83,13 @@ def steady_changes(frames: Table, meter: Meter) -> None:
     changes[frames[:, FRAME.cadence] > NO_CADENCE] &= np.where(
         frames[frames[:, FRAME.cadence] > NO_CADENCE, FRAME.arrival] > 0, -1, 1
     )
+    firsts: list[int] = []  # the bar in which each one's chords were new
+    for bar, lag in enumerate(frames[:, FRAME.chords_lag].tolist()):
+        first = bar - (lag or int(not changes[bar]))
+        firsts.append(firsts[first] if 0 <= first < bar else first)
+        if firsts[-3:-1] == [firsts[-1]] * 2:
+            frames[bar, FRAME.chords_lag], firsts[-1] = 0, bar
+            changes[bar] |= 1
 
 
 def hymn_changes(section: Outline, meter: Meter, rng: np.random.Generator) -> None:

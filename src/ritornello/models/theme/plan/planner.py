@@ -107,6 +107,8 @@ def fill_form(
                 keep_groove(section.rows, lender.seats, lender.meter)
             if manner.has_steady_chords:
                 steady_changes(section.frames, lender.meter)
+            if manner.all_play and n:
+                _settle_before(sections[-1], section, key)
             if manner.is_hymn:
                 hymn_changes(section, lender.meter, rng)
             _shape_dynamics(section.rows, rng)
@@ -148,15 +150,25 @@ def lead_home(section: Outline, key: Key) -> None:
     """Unless a section closes at home, make it pause on the home key's dominant."""
     frames, rows = section
     if frames[-1, FRAME.cadence] <= NO_CADENCE or frames[-1, FRAME.goal] != 0:
-        _recadence(frames, rows, key)
+        _recadence(frames, rows, 12 * key.minor)
         frames[-1, CLOSING] = max(frames[-1, FRAME.arrival], 0), HALF, 0
+
+
+def _settle_before(section: Outline, following: Outline, key: Key) -> None:
+    """A section closes in the key that it visits, unless the next goes on in that key."""
+    frames, rows = section
+    visited = frames[-1, FRAME.local_key]
+    is_left = visited not in (12 * key.minor, following.frames[0, FRAME.local_key])
+    if is_left and frames[-1, FRAME.cadence] == HALF:
+        _recadence(frames, rows, visited)
+        frames[-1, FRAME.cadence] = PERFECT
 
 
 def close(outline: Outline, key: Key) -> None:
     """End on a perfect cadence, with the last chord held by everyone."""
     frames, rows = outline
     if frames[-1, FRAME.cadence] != PERFECT or frames[-1, FRAME.goal] != 0:
-        _recadence(frames, rows, key)
+        _recadence(frames, rows, 12 * key.minor)
         frames[-1, [*CLOSING, FRAME.changes]] = 0, PERFECT, 0, 1
         if len(frames) > 3 and frames[-2, FRAME.changes] == 1:
             frames[-2, FRAME.changes] = HALFWAY
@@ -171,15 +183,15 @@ def close(outline: Outline, key: Key) -> None:
 def looped(outline: Outline, key: Key) -> Outline:
     """The outline with its first bars once more after its last, which leads on to them."""
     bars = len(outline.frames) - 1
-    _recadence(*outline, key)
+    _recadence(*outline, 12 * key.minor)
     outline.frames[-1, CLOSING] = max(outline.frames[-1, FRAME.arrival], 0), HALF, 0
     return Outline.joined(
         [outline, return_of(outline.at(slice(1, None)), min(bars, 2), bars, LITERAL)]
     )
 
 
-def _recadence(frames: Table, rows: Table, key: Key) -> None:
-    frames[-3:, FRAME.local_key], frames[-2:, FRAME.chords_lag] = 12 * key.minor, 0
+def _recadence(frames: Table, rows: Table, local_key: int) -> None:
+    frames[-3:, FRAME.local_key], frames[-2:, FRAME.chords_lag] = local_key, 0
     frames[-2:, FRAME.changes] |= 1
     frames[-2:-1, CLOSING], rows[0, -1, RHYTHM] = HIDDEN, 0
     rows[:, -2:, BAR.echo] = np.minimum(rows[:, -2:, BAR.echo], FAINT)

@@ -29,7 +29,7 @@ from ritornello.models.theme.plan.grammar import fitting_moves, is_in_key, plain
 from ritornello.music.cadences import CADENCES
 from ritornello.music.chords import Chord
 from ritornello.music.keys import MODES, Key
-from ritornello.music.notes import Floats, Ints
+from ritornello.music.notes import Bools, Floats, Ints
 
 STRONG, WEAK, OPENS_PHRASE, OPENS_PIECE, AFTER_ARRIVAL, CADENTIAL = range(6)
 PLACES = CADENTIAL + 3 * len(CADENCES)  # the last three chords of each kind of cadence
@@ -43,7 +43,7 @@ MOVE_VALUES = {
 VOCABULARY = 40  # the commonest chords of a mode
 _TEMPLATES = np.array([Chord.of(0, quality).classes for quality in QUALITIES])
 _HEAT = 0.75
-_INVERTED = 0.7
+_UNSHARED = 0.02  # the odds of leaving a key from a chord that the next one lacks
 
 
 def places_of(starts: Ints, bars: Table, phrases: Table) -> Ints:
@@ -158,7 +158,6 @@ class Habits:
             [CADENTIAL + 3 * CADENCES.index("half") + 1, *range(PLACES - 4, PLACES, 3)]
         ] = 1
         self.at_place[np.ix_(~is_before_dominant, is_six_four)] *= 1e-3
-        self.at_place[:, numbers % INVERSIONS == 1] *= _INVERTED
         self.at_place[OPENS_PIECE] *= home * upright + 1e-3
 
 
@@ -191,6 +190,11 @@ class Progressions:
     def _chords(self, local_key: int, mode: int) -> list[Chord]:
         return [chord.transposed(local_key) for chord in self.habits(mode).chords]
 
+    def _pivots(self, local_key: int, mode: int, next_key: int, next_mode: int) -> Bools:
+        """Which chords of a key the next key has too, so that they lead from one to the other."""
+        chords = self.chords(local_key, mode)
+        return np.array([is_in_key(chord.transposed(-next_key), next_mode) for chord in chords])
+
     def draw(
         self, spans: Sequence[Span], rng: np.random.Generator, heat: float = _HEAT
     ) -> list[Chord]:
@@ -202,23 +206,24 @@ class Progressions:
             odds.append(
                 habits.at_place[span.place] * fit * (habits.is_in_key + 1e-3) ** span.is_plain
             )
+        for own, (span, following) in zip(odds, pairwise(spans), strict=False):
+            if span[:2] != following[:2]:
+                own *= self._pivots(*span[:2], *following[:2]) + _UNSHARED
         chosen: list[Chord] = []
-        states: list[int] = []
         for n, span in enumerate(spans):
             habits, options = self.habits(span.mode), self.chords(span.local_key, span.mode)
             if span.same_as >= 0:
                 chosen.append(chosen[span.same_as])
-                states.append(options.index(chosen[-1]) if chosen[-1] in options else -1)
                 continue
             earlier, before = (
-                states[m] if m >= 0 and spans[m][:2] == span[:2] else -1 for m in (n - 2, n - 1)
+                options.index(chosen[m]) if m >= 0 and chosen[m] in options else -1
+                for m in (n - 2, n - 1)
             )
             chances = (1 - span.stay) * habits.after[before] * habits.after_two[earlier, before]
             chances[before] += span.stay * (before >= 0) / _lift(habits, span)[before]
             chances = (chances * odds[n]) ** (1 / heat)
             chances = chances * self._onward(spans, odds, chosen, n, heat) + 1e-300
-            states.append(int(rng.choice(len(options), p=chances / chances.sum())))
-            chosen.append(options[states[-1]])
+            chosen.append(options[rng.choice(len(options), p=chances / chances.sum())])
         return chosen
 
     def _onward(
