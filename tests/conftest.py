@@ -42,5 +42,7 @@ def run(capsys, tmp_path, monkeypatch):
 
 def pytest_collection_modifyitems(items):
     """The slowest files go first, so that no worker is left to run one alone at the end."""
-    slow = {"test_studio_browser", "test_manual", "test_mishaps", "test_theme_composing"}
-    items.sort(key=lambda item: item.path.stem not in slow)
+    slow = ["studio_browser", "manual", "mishaps", "part_writing", "theme_composing", "fuzzing"]
+    slow += ["studio_api", "families", "reciprocal", "training", "midi_reading"]
+    ranks = {f"test_{name}": rank for rank, name in enumerate(slow)}
+    items.sort(key=lambda item: ranks.get(item.path.stem, len(slow)))

@@ -1,4 +1,4 @@
-"""The manual's examples, run as they are written but with a few steps of learning."""
+"""The manual's examples, run as they are written but with few bars and few steps of learning."""
 
 import re
 import shlex
@@ -49,6 +49,8 @@ def test_the_commands(run, music, page, monkeypatch):
         words = shlex.split(line)[1:]
         if "--chart" in words and words[0] == "evaluate":
             words += ["--samples", "2", "--bars", "8"]
+        if words[0] == "compose" and not {"--bars", "--chords"} & set(words):
+            words += ["--bars", "8"]
         if "esn" in words:  # which takes no budget in steps
             monkeypatch.setattr("ritornello.api.Lesson", Lesson)
         result = run(*words)

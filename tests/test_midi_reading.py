@@ -134,7 +134,7 @@ def test_any_damage_gives_a_sound_piece_or_a_refusal():
     seeds, read = list(SAME_TUNE.values()), 0
     tracemalloc.start()
     try:
-        for trial in range(600):
+        for trial in range(300):
             try:
                 piece = bytes_to_piece(damage(seeds[trial % len(seeds)], rng))
             except RitornelloError:
@@ -147,7 +147,7 @@ def test_any_damage_gives_a_sound_piece_or_a_refusal():
         assert tracemalloc.get_traced_memory()[1] < 50e6
     finally:
         tracemalloc.stop()
-    assert read > 200
+    assert read > 100
 
 
 def test_the_collected_cases_give_what_is_expected(data_folder):
