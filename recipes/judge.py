@@ -1,5 +1,6 @@
 """Train a fresh judge against each composer, and with --bundle the one that Ritornello ships.
 
+Tunes, hymns and bands are the theme model's too, each beside real music of its kind.
 Writes judges.json, each fresh judge and, with --bundle, judge.safetensors.
 """
 
@@ -11,6 +12,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 import ritornello as rt
+from benchmarks import music
 from recipes import lab
 from recipes.spoiling import spoil, wrong_notes
 from recipes.tells import find_tells
@@ -20,8 +22,13 @@ from ritornello.evaluation.judge.training import train_judge
 from ritornello.evaluation.report import opening
 from ritornello.music.piece import Piece
 
-COMPOSERS = ("theme", "biaxial", "esn", "thesis", "real")
-BARS = 64
+KINDS = {  # the sets of real music, and the style that is asked for
+    "tunes": (("jigs", "reels"), "fiddle"),
+    "hymns": (("hymns",), "hymn"),
+    "bands": (("games",), "game"),
+}
+COMPOSERS = ("theme", *KINDS, "biaxial", "esn", "thesis", "real")
+BARS, BARS_OF_KINDS = 64, 32
 
 
 def main() -> None:
@@ -31,6 +38,7 @@ def main() -> None:
     parser.add_argument("--theme", type=Path, help="a theme model; by default the bundled one")
     parser.add_argument("--biaxial", type=Path, help="a biaxial model")
     parser.add_argument("--pieces", type=int, default=1100, help="from the theme model")
+    parser.add_argument("--kinds", type=int, default=300, help="of tunes, of hymns and of bands")
     parser.add_argument("--others", type=int, default=100, help="from each other composer")
     parser.add_argument("--real", type=int, help="use only this many real pieces")
     parser.add_argument("--steps", type=int, help="at most this many for each judge")
@@ -39,10 +47,9 @@ def main() -> None:
     if "biaxial" in needed and not asked.biaxial:
         parser.error("give --biaxial, a model from `ritornello train --family biaxial`")
 
-    real = real_pieces(asked.real)
     results: lab.Results = {}
     with lab.workers(asked.jobs) as pool, ThreadPoolExecutor(16) as waiting:
-        composed = {name: waiting.submit(_compose, name, real, pool, asked) for name in needed}
+        composed = {name: waiting.submit(_compose, name, pool, asked) for name in needed}
 
         def trial(name: str) -> None:
             if name == "bundled":
@@ -62,7 +69,7 @@ def main() -> None:
 
 def fresh_judge(name: str, composed: list[Piece] | None, asked: Namespace) -> lab.Results:
     """A new judge's figures. Without `composed`, half of the real pieces stand in for them."""
-    real = real_pieces(asked.real)
+    real = real_beside(name, asked)
     if composed is None:
         real, composed = real[::2], real[1::2]
     judge = train_judge(real, composed, seed=1, steps=asked.steps, device=asked.device)
@@ -77,8 +84,17 @@ def real_pieces(most: int | None = None) -> list[Piece]:
     return lab.read(lab.shuffled(files)[:most])
 
 
-def _compose(name: str, real: list[Piece], pool: Executor, asked: Namespace) -> list[Piece]:
-    count = asked.pieces if name == "theme" else asked.others
+def real_beside(name: str, asked: Namespace) -> list[Piece]:
+    if name not in KINDS:
+        return real_pieces(asked.real)
+    return [p for kind in KINDS[name][0] for p in music.real(kind, "train", asked.kinds)]
+
+
+def _compose(name: str, pool: Executor, asked: Namespace) -> list[Piece]:
+    real, count = real_beside(name, asked), asked.pieces if name == "theme" else asked.others
+    if name in KINDS:
+        wishes = {"bars": BARS_OF_KINDS, "seed": 0, "style": KINDS[name][1]}
+        return lab.start_composing(pool, asked.theme, real, asked.kinds, **wishes)()
     with TemporaryDirectory() as folder:
         model = getattr(asked, name, Path(folder) / "esn.safetensors")
         if name in ("esn", "thesis"):
@@ -102,7 +118,8 @@ def _train_esn(preset: str | None, path: Path) -> None:
 
 
 def _bundle(composed: list[Piece], asked: Namespace) -> lab.Results:
-    real, random = real_pieces(asked.real), np.random.default_rng(0)
+    real = [piece for name in ("theme", *KINDS) for piece in real_beside(name, asked)]
+    random = np.random.default_rng(0)
     spoiled = [spoil(opening(piece), random) for piece in real[: len(composed) // 4]]
     judge = train_judge(
         real, composed + spoiled, steps=asked.steps, find_bars=True, device=asked.device

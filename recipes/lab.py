@@ -77,23 +77,23 @@ def start_composing(
     seed: int,
     at_once: int = 16,
     device: str | None = None,
+    **wishes: Any,
 ) -> Callable[[], list[Piece]]:
     """Set the workers to write what `compose_like` would. The result waits for the pieces."""
     tasks: list[Future[list[Piece]]] = []
     for meter, takes in draw_meters(real, count, seed).items():
         for done in range(0, takes, at_once):
-            size = min(at_once, takes - done)
-            tasks.append(pool.submit(_compose, model, device, size, bars, seed + done, meter))
+            size, asked = min(at_once, takes - done), {"bars": bars, "seed": seed + done, **wishes}
+            tasks.append(pool.submit(_compose, model, device, size, meter, asked))
         seed += takes
     return lambda: [piece for task in tasks for piece in task.result()]
 
 
 def _compose(
-    path: Path | None, device: str | None, count: int, bars: int, seed: int, meter: str
+    path: Path | None, device: str | None, count: int, meter: str, asked: dict[str, Any]
 ) -> list[Piece]:
     model: Model = _load(path, device)
-    asked = meter if "meter" in model.honours else None
-    return model.compose_many(count, bars=bars, seed=seed, meter=asked)
+    return model.compose_many(count, meter=meter if "meter" in model.honours else None, **asked)
 
 
 @cache

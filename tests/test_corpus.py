@@ -1,3 +1,5 @@
+import pickle
+
 import pytest
 from midi_bytes import line, midi, name, track
 
@@ -92,6 +94,7 @@ def test_pieces_that_are_packed_teach_as_those_that_are_not(monkeypatch):
     monkeypatch.setattr("ritornello.music.packing.UNPACKED_NOTES", len(pieces[0].notes))
     corpus = rt.read_music(pieces)
     assert not isinstance(corpus.pieces, tuple) and list(corpus.pieces[1:]) == pieces[1:]
+    assert list(pickle.loads(pickle.dumps(corpus.pieces))) == pieces
     assert rt.train(corpus, steps=0).compose(bars=4, seed=0) == whole
     assert rt.train(corpus, steps=1, settings={"window_notes": 16}).card.trained_on["pieces"] == 4
 
