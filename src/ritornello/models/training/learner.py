@@ -57,7 +57,7 @@ class Learner(Generic[Network]):
         self.device = team.device
         self.network = course.network.to(self.device).train()
         self.weights = [w for w in self.network.parameters() if w.requires_grad]
-        self.optimizers = build_optimizers(self.network, self.recipe)
+        self.optimizers = build_optimizers(self.network, self.recipe, self._each)
         self._start_averages()
         self.bfloat16 = self.recipe.bfloat16 and has_bfloat16(self.device)
         self._ahead: dict[int, Future[Tensors]] = {}
@@ -103,6 +103,9 @@ class Learner(Generic[Network]):
         del parts  # each is as large as the network
         self._update(mean[1:], step, rate)
         return mean[0]
+
+    def _each(self, change: Callable[[Tensor], None], weights: list[Tensor]) -> object:
+        return list((self._pool.map if self.device.type == "cpu" else map)(change, weights))
 
     def _numbers(self, step: int) -> range:
         """This process's batches. Two processes with one each see what one with two sees."""

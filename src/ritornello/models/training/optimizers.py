@@ -1,7 +1,7 @@
 """The optimisers that a recipe can name."""
 
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Callable, Iterable
+from typing import Any, cast
 
 import torch
 from torch import Tensor, nn
@@ -11,6 +11,8 @@ from ritornello.models.training.hardware import has_bfloat16
 from ritornello.models.training.recipe import Recipe
 
 _NARROWEST_FOR_MUON = 16
+Each = Callable[[Callable[[Tensor], None], list[Tensor]], object]
+"""Does one thing to each of some weights, perhaps to several at once."""
 
 
 class Muon(Optimizer):
@@ -19,18 +21,22 @@ class Muon(Optimizer):
     `torch.optim.Muon` always multiplies in bfloat16, which most CPUs only emulate.
     """
 
-    def __init__(self, matrices: Iterable[Tensor], weight_decay: float) -> None:
+    def __init__(self, matrices: Iterable[Tensor], weight_decay: float, each: Each) -> None:
         super().__init__([{"params": list(matrices)}], {"lr": 0.0, "weight_decay": weight_decay})
+        self.each = each
+
+    def step(self, closure: Any = None) -> Any:
+        # The largest go first, so that no thread is left with one at the end.
+        self.each(self._move, sorted(self.param_groups[0]["params"], key=torch.numel)[::-1])
 
     @torch.no_grad()
-    def step(self, closure: Any = None) -> Any:
-        (group,) = self.param_groups
-        for weight in group["params"]:
-            momentum = self.state[weight].setdefault("momentum", torch.zeros_like(weight))
-            momentum.lerp_(weight.grad, 0.1)
-            update = _orthogonal(weight.grad.lerp(momentum, 0.9))
-            weight.mul_(1 - group["lr"] * group["weight_decay"])
-            weight.sub_(update, alpha=group["lr"] * 0.2 * max(weight.shape) ** 0.5)
+    def _move(self, weight: Tensor) -> None:
+        (group,), state, gradient = self.param_groups, self.state[weight], cast(Tensor, weight.grad)
+        if not state:
+            state["momentum"] = torch.zeros_like(weight)
+        update = _orthogonal(gradient.lerp_(state["momentum"].lerp_(gradient, 0.1), 0.9))
+        weight.mul_(1 - group["lr"] * group["weight_decay"])
+        weight.sub_(update, alpha=group["lr"] * 0.2 * max(weight.shape) ** 0.5)
 
 
 def _orthogonal(matrix: Tensor) -> Tensor:
@@ -45,7 +51,7 @@ def _orthogonal(matrix: Tensor) -> Tensor:
     return x.float()
 
 
-def build_optimizers(network: nn.Module, recipe: Recipe) -> list[Optimizer]:
+def build_optimizers(network: nn.Module, recipe: Recipe, each: Each) -> list[Optimizer]:
     weights = [weight for weight in network.parameters() if weight.requires_grad]
     tables = {m.weight for m in network.modules() if isinstance(m, nn.Embedding | nn.EmbeddingBag)}
     for_muon = {
@@ -63,4 +69,4 @@ def build_optimizers(network: nn.Module, recipe: Recipe) -> list[Optimizer]:
     ]
     if recipe.optimizer == "adadelta":
         return [Adadelta(groups, rho=0.95)]
-    return [AdamW(groups, betas=(0.9, 0.98), fused=True), Muon(for_muon, recipe.weight_decay)]
+    return [AdamW(groups, betas=(0.9, 0.98), fused=True), Muon(for_muon, recipe.weight_decay, each)]
