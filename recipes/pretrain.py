@@ -21,6 +21,7 @@ import torch
 
 from benchmarks.common import WORK
 from recipes.collection import entries_of, shares_of, style_names, training_entries, with_styles
+from recipes.feeding import in_processes
 from ritornello.models.loading import BUNDLED
 from ritornello.models.options import Lesson
 from ritornello.models.storage import Card, read_model, write_model
@@ -33,6 +34,7 @@ from ritornello.models.theme.training.course import course_of
 from ritornello.models.theme.training.examples import Examples
 from ritornello.models.training import Outcome
 from ritornello.models.training.engine import train
+from ritornello.models.training.hardware import choose_device
 from ritornello.models.training.learner import Course, to_tensors
 from ritornello.models.training.record import Record, identify, write_checkpoint
 
@@ -48,7 +50,7 @@ KINDS = {
 _OPENING = 600  # events of each valid piano piece, for bits per note
 
 
-def validation(styles: list[str], log: Path) -> Callable[[TorchNetwork], float]:
+def validation(styles: list[str], log: Path, on_gpu: bool) -> Callable[[TorchNetwork], float]:
     """Bits per step on fixed tasks of each kind, and per note on bare piano music: their mean."""
     batches = {}
     for kind, sources in KINDS.items():
@@ -57,7 +59,8 @@ def validation(styles: list[str], log: Path) -> Callable[[TorchNetwork], float]:
         batches[kind] = [examples.batch(16, 128, np.random.default_rng(n)) for n in range(3)]
     bare = [entry.example.bare for entry in entries_of("valid", "piano-midi-de")]
     bare = [stream._replace(events=stream.events[:, :_OPENING]) for stream in bare]
-    logged = time.process_time()
+    clock, unit = (time.monotonic, "gpu_seconds") if on_gpu else (time.process_time, "core_seconds")
+    logged = clock()
 
     def validate(network: TorchNetwork) -> float:
         nonlocal logged
@@ -68,7 +71,7 @@ def validation(styles: list[str], log: Path) -> Callable[[TorchNetwork], float]:
             steps = sum((batch["answers"][..., CHOICE.gap] >= 0).sum() for batch in group)
             figures[kind] = float(nats) / steps / np.log(2)
         line = {name: round(float(value), 4) for name, value in figures.items()}
-        line["core_seconds"], logged = round(time.process_time() - logged), time.process_time()
+        line[unit], logged = round(clock() - logged), clock()
         with log.open("a") as lines:
             print(json.dumps(line), file=lines)
         return float(np.mean(list(figures.values())))
@@ -76,8 +79,10 @@ def validation(styles: list[str], log: Path) -> Callable[[TorchNetwork], float]:
     return validate
 
 
-def core_hours(log: Path) -> float:
-    return sum(json.loads(line)["core_seconds"] for line in log.read_text().splitlines()) / 3600
+def effort(log: Path) -> dict[str, float]:
+    lines = [json.loads(line) for line in log.read_text().splitlines()]
+    cores, gpu = (sum(line.get(f"{unit}_seconds", 0) for line in lines) for unit in ("core", "gpu"))
+    return {"core_hours": round(cores / 3600, 2), "gpu_minutes": round(gpu / 60, 1)}
 
 
 def take_up_bundled(course: Course[TorchNetwork], lesson: Lesson, log: Path) -> bool:
@@ -88,7 +93,8 @@ def take_up_bundled(course: Course[TorchNetwork], lesson: Lesson, log: Path) -> 
     record = Record(lesson.seed, None, lesson.steps, card.training["best_step"])
     weights = {name: a.astype(np.float32) for name, a in arrays.items() if "network/" in name}
     write_checkpoint(lesson.checkpoint, identify(course, lesson), record, weights)
-    log.write_text(json.dumps({"core_seconds": round(3600 * card.training["core_hours"])}) + "\n")
+    cores, gpu = 3600 * card.training["core_hours"], 60 * card.training.get("gpu_minutes", 0)
+    log.write_text(json.dumps({"core_seconds": round(cores), "gpu_seconds": round(gpu)}) + "\n")
     return True
 
 
@@ -121,17 +127,20 @@ def main() -> None:
         )
     styles = json.loads(named.read_text())
     examples = Examples(with_styles(entries, styles), shares_of(entries))
-    course = course_of(
-        settings, {}, examples, validation(styles, log), seed=0, device=options.device
-    )
+    on_gpu = choose_device(options.device).type == "cuda"
+    validate = validation(styles, log, on_gpu)
+    course = course_of(settings, {}, examples, validate, seed=0, device=options.device)
     recipe = replace(
         course.recipe,
-        batches_per_step=options.batches,
+        batches_per_step=1 if on_gpu else options.batches,
         warm_up_share=min(200 / options.steps, 0.1),
         averaging=0.997,
         checks=max(options.steps // 500, 1),
     )
     course = replace(course, recipe=recipe)
+    if on_gpu:
+        sizes = options.batches * settings.windows, settings.window_notes
+        course = replace(course, batch=in_processes(examples, *sizes, recipe.prefetch_threads))
     lesson = Lesson((), steps=options.steps, device=options.device, checkpoint=checkpoint)
     resume = checkpoint.is_file() or (
         options.name == "pretrain" and take_up_bundled(course, lesson, log)
@@ -139,7 +148,7 @@ def main() -> None:
 
     def keep(outcome: Outcome) -> None:
         notes = options.batches * settings.windows * settings.window_notes
-        figures = {"core_hours": round(core_hours(log), 2), "of_steps": options.steps}
+        figures = {**effort(log), "of_steps": options.steps}
         card = Card(
             "theme weights",
             asdict(settings),

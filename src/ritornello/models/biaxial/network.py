@@ -26,6 +26,7 @@ from ritornello.models.biaxial.traces import TRACE
 from ritornello.models.kernels import lstm_run
 from ritornello.models.training.chance import Dropout
 from ritornello.models.training.learner import Tensors
+from ritornello.models.training.recurrent import LSTM
 from ritornello.music.notes import KEY_COUNT, LOWEST_KEY
 
 State = Sequence[tuple[Tensor, Tensor]]
@@ -39,7 +40,7 @@ class Stack(nn.Module):
 
     def __init__(self, inputs: int, sizes: Sequence[int], dropout: float) -> None:
         super().__init__()
-        self.layers = nn.ModuleList(nn.LSTM(*pair) for pair in pairwise([inputs, *sizes]))
+        self.layers = nn.ModuleList(LSTM(*pair) for pair in pairwise([inputs, *sizes]))
         self.dropout = Dropout(dropout)
 
     def forward(self, x: Tensor, state: State = ()) -> tuple[Tensor, State]:

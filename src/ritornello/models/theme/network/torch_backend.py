@@ -12,6 +12,7 @@ from ritornello.models.theme.features.inputs import FULL, READ_BY
 from ritornello.models.theme.network import layers
 from ritornello.models.theme.network.layers import Sizes
 from ritornello.models.training.chance import Dropout
+from ritornello.models.training.recurrent import LSTM
 from ritornello.music.notes import Floats
 
 
@@ -28,7 +29,7 @@ class TorchNetwork(nn.Module):
                 nn.init.normal_(layer.weight, std=0.1)  # few of their inputs are on at once
             self.add_module(name, layer)
         for index in range(sizes.layers):
-            self.add_module(f"lstm{index}", nn.LSTM(sizes.width, sizes.width, batch_first=True))
+            self.add_module(f"lstm{index}", LSTM(sizes.width, sizes.width, batch_first=True))
 
     def linear(self, name: str, x: Tensor) -> Tensor:
         layer = getattr(self, name)
