@@ -10,16 +10,18 @@ import ritornello as rt
 from ritornello.models.theme.compiling import kernel_groups
 from ritornello.models.theme.encoding.tables import filled
 from ritornello.models.theme.generation.patterns import is_on_frets
+from ritornello.models.theme.plan.casting import draw_donor
 from ritornello.models.theme.plan.chord_numbers import CHORD_IDS, START, chord_of, number_of
 from ritornello.models.theme.plan.colouring import in_colour
 from ritornello.models.theme.plan.grammar import fitting_moves, plain_numbers
-from ritornello.models.theme.plan.library import FRAME
+from ritornello.models.theme.plan.library import FRAME, PART_TRAIT
 from ritornello.models.theme.plan.periods import steady_changes
 from ritornello.models.theme.plan.progressions import STRONG, Progressions, Span
 from ritornello.music.bars import Meter
 from ritornello.music.chords import Chord, symbols_at
 from ritornello.music.craft.textures import stride
 from ritornello.music.craft.voices import parallels
+from ritornello.music.instruments.ensembles import parse_parts
 from ritornello.music.notes import LEFT, LOWEST_KEY
 
 
@@ -226,6 +228,15 @@ def test_a_pianist_in_a_trio_has_a_left_hand(model):
     for trio in model.compose_many(3, seed=120, parts="piano-trio", bars=8):
         piano = next(part.notes for part in trio.parts if part.instrument.has_hands)
         assert len(set(trio.bars.index(piano.start[piano.hand == LEFT] + 0.05))) >= 7
+
+
+def test_a_trio_is_in_score_order_and_its_pianist_takes_after_a_pianist(model):
+    seats, library = parse_parts("piano,cello,violin"), model.library
+    assert [seat.name for seat in seats] == ["Violin", "Cello", "Piano"]
+    rng, weights = np.random.default_rng(0), np.ones(len(library))
+    donors = [draw_donor(library, weights, seats[2], rng, in_band=False) for _ in range(40)]
+    spans = [np.ptp(s.parts[n, [PART_TRAIT.low, PART_TRAIT.high]]) for s, n in filter(None, donors)]
+    assert len(spans) > 30 and min(spans) >= 40
 
 
 def test_a_guitar_gets_a_key_that_suits_it_unless_one_is_asked_for(model):

@@ -15,7 +15,7 @@ from ritornello.music.bars import Meter
 from ritornello.music.chords import ChordSymbol
 from ritornello.music.keys import Key
 from ritornello.music.notes import LEFT, Notes
-from ritornello.music.piece import KeyChange, Piece, Section, Tempo, Track
+from ritornello.music.piece import KeyChange, Pedal, Piece, Section, Tempo, Track
 from ritornello.render.score import piece_to_musicxml, piece_to_svg_pages, share_of_scraps
 from ritornello.render.score import score_files as files
 from ritornello.render.score.pages import mended
@@ -139,6 +139,16 @@ def test_tempo_words_swing_and_modes():
     assert texts(score(dorian.replace(swing=2 / 3)), ".//words") == ["Medium Swing "]
     root = score(dorian.replace(meters=(Meter(0, 6, 8),), tempos=(Tempo(0, 120),)))
     assert texts(root, ".//words") + texts(root, ".//per-minute") == ["Andante ", "80"]
+    root = score(dorian.replace(meters=(Meter(0, 2, 2),), tempos=(Tempo(0, 164),)))
+    assert texts(root, ".//words") + texts(root, ".//per-minute") == ["Allegro ", "82"]
+
+
+@pytest.mark.parametrize(("press", "bars"), [((11.5, 16), ["4"]), ((8, 11), []), ((2, 4), ["1"])])
+def test_a_pedal_in_a_rest_is_marked_at_the_next_note(press, bars):
+    notes = [(pitch, start, start + 4) for pitch in (36, 55, 76) for start in (0, 12)]
+    root = score(Piece(Notes.from_rows(notes), pedals=(Pedal(*press),)))
+    marked = [m for m in root.iter("measure") if m.find(".//pedal[@type='start']") is not None]
+    assert [measure.get("number") for measure in marked] == bars
 
 
 def test_a_tuplet_of_mixed_values_names_its_unit():

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple, get_args
 
 from ritornello.errors import RitornelloError
@@ -45,6 +45,7 @@ def parse_parts(text: str, *, accompanying: bool = False) -> tuple[Seat, ...]:
     """The seats of a list such as "flute,violin:G3-B5,piano" or "string-quartet".
 
     The tune comes first, then the other parts from the highest down, and the drums last.
+    Outside a band, a keyboard stands under the bass, as in the score of a piano trio.
     With `accompanying`, the tune is played elsewhere and no seat gets it.
     """
     items = [item.strip() for item in text.split(",") if item.strip()]
@@ -62,12 +63,19 @@ def parse_parts(text: str, *, accompanying: bool = False) -> tuple[Seat, ...]:
     ]
     if sum(not i.is_drum for i in instruments) > MOST_PARTS or len(instruments) > MOST_PARTS + 1:
         raise RitornelloError(f"That is too many parts. Ask for at most {MOST_PARTS}, and drums.")
-    seated = sorted(
-        zip(instruments, _roles(instruments, accompanying), strict=True),
-        key=lambda seat: (PLACES[seat[1]], -seat[0].middle),
-    )
+
+    def place(seat: tuple[Instrument, Role]) -> tuple[bool, int, float]:
+        instrument, role = seat
+        is_under = role == "chords" and instrument.has_hands and not is_band(instruments)
+        return is_under, PLACES[role], -instrument.middle
+
+    seated = sorted(zip(instruments, _roles(instruments, accompanying), strict=True), key=place)
     names = numbered([seat_name(instrument) for instrument, _ in seated])
     return tuple(Seat(name, *seat) for name, seat in zip(names, seated, strict=True))
+
+
+def is_band(instruments: Iterable[Instrument]) -> bool:
+    return any(instrument.is_drum or instrument.family == "bass" for instrument in instruments)
 
 
 def seat_name(instrument: Instrument) -> str:

@@ -141,10 +141,19 @@ def pedal_spans(pedals: tuple[Pedal, ...], timeline: Timeline) -> Floats:
 
 
 def pedal_marks(spans: Floats, heads: list[Head], timeline: Timeline) -> list[Mark]:
-    """Each press under the note that it catches; a foot comes down a little after the hand."""
+    """Each press under the note that it catches; a foot comes down a little after the hand.
+
+    In a rest, it catches the next note.
+    """
     onsets = np.unique([0, *(head.start for head in heads)])
     places = np.unique([*onsets, *(head.end for head in heads), *timeline.lines])
-    downs = onsets[np.searchsorted(onsets, spans[:, 0] + QUARTER / 12, side="right") - 1]
+    caught = np.searchsorted(onsets, spans[:, 0] + QUARTER / 12, side="right") - 1
+    heard_until = np.zeros(len(onsets))
+    np.maximum.at(
+        heard_until, onsets.searchsorted([h.start for h in heads]), [h.end for h in heads]
+    )
+    in_rest = spans[:, 0] > np.maximum.accumulate(heard_until)[caught] + QUARTER / 2
+    downs = np.append(onsets, places[-1])[caught + in_rest]
     after = np.clip(np.searchsorted(places, spans[:, 1]), 1, len(places) - 1)
     is_nearer = places[after] - spans[:, 1] < 2 * (spans[:, 1] - places[after - 1])
     marks: list[Mark] = []

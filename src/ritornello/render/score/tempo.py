@@ -34,8 +34,8 @@ def tempo_marks(piece: Piece, timeline: Timeline) -> list[Mark]:
         bar = timeline.bars[first]
         beat = bar.meter.beat if bar.meter.beat in (0.5, 0.75, 1.5, 2, 3) else 1.0
         count = max(round(np.median(tempos) / beat), 1)
-        # Three quick eighths are felt as one beat.
-        felt = count / 2 if beat == 0.5 else count
+        # Three quick eighths are felt as one beat, and a long beat's quarters are felt too.
+        felt = count / 2 if beat == 0.5 else count * beat**0.5 if beat >= 2 else count
         marks.append(Mark(bar.start, "tempo", _word(piece, felt), beat, count))
     usual = marks[-1].per_minute * marks[-1].beat
     if len(bpm) > firsts[-1] + 4 and bpm[-1] < _SLOWING * usual and bpm[-2] < 0.99 * usual:

@@ -22,6 +22,7 @@ CANDIDATES = 8
 _PER_RIVAL = (20, 8)  # pieces: where there are few, always the best would be always the same
 _GOLDEN = (5**0.5 - 1) / 2
 _VARIETY = 60  # pieces
+_TWO_HANDS = 40  # semitones
 _FAMILY_OF = np.array([FAMILIES.index(instrument.family) for instrument in INSTRUMENTS])
 _STAND_INS = {SOLO: (TUNE,), TUNE: (SOLO,), INNER: (TUNE,), BASS: (), CHORDS: (), DRUMS: ()}
 # The notes a second, and notes a chord, of the pieces whose plans suit each difficulty.
@@ -205,10 +206,14 @@ def models_for(source: Source, seats: Sequence[Seat]) -> list[int | None]:
 
 
 def draw_donor(
-    library: PlanLibrary, weights: Floats, seat: Seat, rng: np.random.Generator
+    library: PlanLibrary, weights: Floats, seat: Seat, rng: np.random.Generator, *, in_band: bool
 ) -> tuple[Source, int] | None:
     """A piece that has a part for this seat, and which part that is."""
     fits = _fits(library.parts, seat)
+    if seat.role == "chords" and seat.instrument.has_hands and not in_band:
+        low, high = library.parts[:, [PART_TRAIT.low, PART_TRAIT.high]].T.astype(int)
+        is_whole = library.parts[:, PART_TRAIT.is_split] == 0
+        fits *= np.where(is_whole & (high - low >= _TWO_HANDS), 1, 0.01)
     is_apt = library.parts[:, PART_TRAIT.role] == ROLES.index(seat.role)
     chances = fits**2 * is_apt * (weights[library.owners(TRAIT.parts)] + 1e-30)
     if not chances.any():

@@ -37,6 +37,7 @@ from ritornello.models.theme.plan.profiles import NO_PROFILE
 from ritornello.models.theme.plan.themes import steadiness
 from ritornello.music.bars import Meter
 from ritornello.music.instruments import INSTRUMENTS, Instrument, Seat
+from ritornello.music.instruments.ensembles import is_band
 from ritornello.music.keys import MODES, Key
 from ritornello.music.notes import LOWEST_KEY, Floats, Ints
 
@@ -109,7 +110,10 @@ class Lender:
                 rows.append(self._fitted(source, model, n))
                 continue
             if n not in self.donors:
-                self.donors[n] = draw_donor(self.library, self.weights, self.seats[n], self.rng)
+                in_band = is_band(seat.instrument for seat in self.seats)
+                self.donors[n] = draw_donor(
+                    self.library, self.weights, self.seats[n], self.rng, in_band=in_band
+                )
             donor = self.donors[n]
             rows.append(_cycled(self._fitted(*donor, n), size) if donor else hidden_rows(size))
         self.outline = Outline(self._frames(source), np.array(rows))
