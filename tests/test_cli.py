@@ -203,6 +203,12 @@ def test_a_replaced_file_keeps_its_permissions(run, mode):
     assert Path("p.mid").stat().st_mode & 0o777 == mode
 
 
+def test_a_new_model_file_has_the_permissions_of_any_other(run):
+    Path("other").touch()
+    rt.load("m").save("new.safetensors")
+    assert Path("new.safetensors").stat().st_mode == Path("other").stat().st_mode
+
+
 def test_a_closed_pipe_costs_no_file(run, monkeypatch):
     reader, writer = os.pipe()
     os.close(reader)

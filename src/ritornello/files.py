@@ -2,7 +2,7 @@
 
 import os
 import secrets
-import shutil
+import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -31,11 +31,12 @@ def replacing(path: PathLike) -> Iterator[Path]:
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         scratch.touch(0o600 if target.exists() else 0o666)
+        mode = (target if target.exists() else scratch).stat().st_mode
         yield scratch
         with scratch.open("rb+") as written:
             os.fsync(written.fileno())
-        with suppress(OSError):  # a new file, or a disk that keeps no permissions
-            shutil.copymode(target, scratch)
+        with suppress(OSError):  # a disk that keeps no permissions
+            scratch.chmod(stat.S_IMODE(mode))
         scratch.replace(target)
     except OSError as error:
         raise RitornelloError(

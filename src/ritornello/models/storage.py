@@ -13,10 +13,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
-from safetensors.numpy import save
+from safetensors.numpy import save_file
 
 from ritornello.errors import RitornelloError
-from ritornello.files import PathLike, write_whole
+from ritornello.files import PathLike, replacing
 from ritornello.models.fields import Layout
 
 Arrays = dict[str, NDArray[Any]]
@@ -61,7 +61,11 @@ def migrated(card: Card, arrays: Arrays, migrations: Sequence[Migration]) -> tup
 def write_model(path: PathLike, card: Card, arrays: Mapping[str, NDArray[Any]]) -> None:
     header = json.dumps(asdict(card))
     packed = {name: np.asarray(array, order="C") for name, array in arrays.items()}
-    write_whole(path, save(packed, metadata={_ENTRY: header}))
+    with replacing(path) as scratch:
+        try:
+            save_file(packed, scratch, {_ENTRY: header})
+        except SafetensorError as error:
+            raise OSError(str(error).rpartition(": ")[2]) from error
 
 
 def read_model(path: PathLike) -> tuple[Card, Arrays]:
