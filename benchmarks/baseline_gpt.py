@@ -107,7 +107,7 @@ class Piece(NamedTuple):
     styles = _NO_STYLES
 
     @classmethod
-    def of(cls, piece: rt.Piece) -> "Piece | None":
+    def of(cls, piece: rt.Piece) -> Piece | None:
         """None if its parts or bars are beyond the baseline's tokens."""
         studied = Study.of(piece).parts
         lines, lengths = studied[0].bars[:-1, [BAR.line, BAR.length]].T

@@ -7,10 +7,8 @@ import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from ritornello.evaluation.report import Report
+lazy from ritornello.evaluation.report import Report
 
 ROOT = Path(__file__).resolve().parent.parent
 DATA = Path(os.environ.get("RITORNELLO_DATA") or ROOT.parent / "shared" / "data")
@@ -75,6 +73,6 @@ def best_seconds(work: Callable[[], object], repeats: int = 3) -> float:
     return min(seconds)
 
 
-def print_report(report: "Report") -> None:
+def print_report(report: Report) -> None:
     for label, composed, real in [("", "composed", "real"), *report.rows()]:
         print(f"{label:40}{composed:28}{real}")

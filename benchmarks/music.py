@@ -4,13 +4,11 @@ import argparse
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import TypeVar
 
 import ritornello as rt
 from benchmarks.common import DATA, corpus_index, more_music_index, more_music_path, unpacked
 from ritornello.evaluation.kinds import kind_of
 
-Item = TypeVar("Item")
 Options = argparse.Namespace
 Benchmark = Callable[[rt.Model, Options], None]
 
@@ -29,7 +27,7 @@ _SETS = {
 USER_FOLDERS = ("lead-sheets", "pop", "band")
 
 
-def spaced(items: Sequence[Item], most: int | None) -> list[Item]:
+def spaced[Item](items: Sequence[Item], most: int | None) -> list[Item]:
     count = min(len(items), most or len(items))
     return [items[n * len(items) // count] for n in range(count)]
 

@@ -117,7 +117,7 @@ def harmonize(model: rt.Model, split: str) -> None:
     print(f"harmonize, {len(melodies)} songs: 15th, 50th and 85th percentiles")
     for name, parts in (("real", real), ("ours", ours)):
         figures = np.percentile(
-            list(map(accompaniment_figures, melodies, parts)), (15, 50, 85), axis=0
+            list(map(accompaniment_figures, melodies, parts, strict=True)), (15, 50, 85), axis=0
         )
         print(
             f"  {name}: clashes, notes a quarter, chord changes a bar", figures.T.round(3).tolist()

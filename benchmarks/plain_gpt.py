@@ -52,7 +52,7 @@ class Song(NamedTuple):
     facts: Ints  # [bar, fact]
 
     @classmethod
-    def of(cls, parts: Sequence[Stream], bar_count: int) -> "Song":
+    def of(cls, parts: Sequence[Stream], bar_count: int) -> Song:
         table = parts[0].bars[: bar_count + 2]
         score = symusic.Score(SLOTS_PER_QUARTER)
         for line, length in table[:bar_count, [BAR.line, BAR.length]].tolist():

@@ -52,7 +52,7 @@ def with_rubato(piece: Piece, rng: np.random.Generator, freedom: float) -> Piece
         before = place - quarters
         sway += rng.exponential(0.5) * np.exp(-np.abs(before) / rng.uniform(0.3, 2)) * (before > 0)
     bpm = 60 / paces / np.exp(freedom * sway + rng.normal(0, 0.19))
-    return piece.replace(tempos=tuple(map(Tempo, quarters.tolist(), bpm.tolist())))
+    return piece.replace(tempos=tuple(map(Tempo, quarters.tolist(), bpm.tolist(), strict=True)))
 
 
 def with_touch(piece: Piece, rng: np.random.Generator, spread_seconds: float) -> Piece:

@@ -69,7 +69,7 @@ class Parrot(rt.Model):
 @pytest.fixture(autouse=True)
 def lessons(monkeypatch, tmp_path):
     """What the parrot was taught. The working folder has music/a.mid and a model, m."""
-    for module in ("api", "models", "models.loading"):
+    for module in ("api", "cli.compose", "models.loading"):
         monkeypatch.setattr(f"ritornello.{module}.family_class", lambda family: Parrot)
     monkeypatch.setattr(Parrot, "lessons", [], raising=False)
     (tmp_path / "music").mkdir()

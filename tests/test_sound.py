@@ -50,7 +50,7 @@ def sine_font():
     wave = (20_000 * np.sin(2 * np.pi * np.arange(200) / 50)).astype("<i2").tobytes()
     lists = [
         b"sdta" + chunk(b"smpl", wave),
-        b"pdta" + b"".join(map(chunk, tables, tables.values())),
+        b"pdta" + b"".join(map(chunk, tables, tables.values(), strict=True)),
     ]
     return chunk(b"RIFF", b"sfbk" + b"".join(chunk(b"LIST", body) for body in lists))
 

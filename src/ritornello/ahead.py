@@ -3,14 +3,11 @@
 from collections.abc import Callable
 from concurrent.futures import Future
 from threading import Event, Thread
-from typing import Generic, TypeVar
 
 from ritornello.progress import Progress, Update, silent
 
-Result = TypeVar("Result")
 
-
-class Ahead(Generic[Result]):
+class Ahead[Result]:
     """Runs `work` at once, in a thread that does not keep the program alive."""
 
     def __init__(self, work: Callable[[Progress], Result], progress: Progress = silent) -> None:

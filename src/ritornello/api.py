@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import Any, Unpack
 
 from ritornello.analysis.barring import in_true_bars, keeps_its_spacing
 from ritornello.cache import remembered
@@ -26,11 +26,14 @@ from ritornello.music.reverse import reverse as reversed_piece
 from ritornello.options import Choosing, Evaluating, Training
 from ritornello.progress import Progress, Update, silent
 from ritornello.render import write
-
-if TYPE_CHECKING:
-    from ritornello.evaluation import Evaluation
-    from ritornello.evaluation.judge import Verdict
-    from ritornello.models.esn.tuning import Tuning
+lazy from ritornello import evaluation
+lazy from ritornello.evaluation import Evaluation
+lazy from ritornello.evaluation.judge import Verdict, compose_best, judge_pieces, load_judge
+lazy from ritornello.evaluation.sources import likeliest_sources
+lazy from ritornello.models.esn import tuning
+lazy from ritornello.models.esn.tuning import Tuning
+lazy from ritornello.music.passages import PassageIndex
+lazy from ritornello.reciprocal.rounds import check_rounds, train_reciprocally
 
 __all__ = [
     "Corpus",
@@ -105,9 +108,6 @@ def compose(
         return [compose(model, against=against, **own)[0] for own in each]
     if (best_of := asked.pop("best_of", None)) is None:
         return model.compose_many(count, **asked)
-    from ritornello.evaluation.judge import compose_best
-    from ritornello.music.passages import PassageIndex
-
     known = PassageIndex.of(against.pieces) if against else None
     return compose_best(model, count, best_of, against=known, **asked)
 
@@ -183,8 +183,6 @@ def train(
         study = start.adapt if start else family.learn
         if not rounds:
             return labelled(study(lesson))
-        from ritornello.reciprocal.rounds import check_rounds, train_reciprocally
-
         check_rounds(family, lesson, rounds)
         return labelled(train_reciprocally(study(lesson), lesson, rounds))
 
@@ -200,13 +198,11 @@ def evaluate(
     *,
     against: Music | Corpus | None = None,
     **options: Unpack[Evaluating],
-) -> "Evaluation":
+) -> Evaluation:
     """How well the model predicts the music, and how `samples` pieces of its own compare with it.
 
     Shared passages are sought in `against`, or else in the training music that the model carries.
     """
-    from ritornello import evaluation
-
     asked = checked(Evaluating, options)
     progress = asked.get("progress", silent)
     corpus = read_music(music, tracks=asked.pop("tracks", None), progress=progress)
@@ -221,11 +217,8 @@ def judge(
     against: Music | Corpus | None = None,
     judge: PathLike | None = None,
     progress: Progress = silent,
-) -> list["Verdict"]:
+) -> list[Verdict]:
     """How human each piece seems, and the longest passage that it shares with `against`."""
-    from ritornello.evaluation.judge import judge_pieces, load_judge
-    from ritornello.evaluation.sources import likeliest_sources
-
     corpus, index = _barred(read_music(music, progress=progress), progress), None
     if against is not None:
         index = likeliest_sources(corpus.pieces, read_music(against, progress=progress), progress)
@@ -241,9 +234,8 @@ def tune(
     tracks: TrackChoice | None = None,
     progress: Progress = silent,
     **search: Any,
-) -> "Tuning":
+) -> Tuning:
     """The echo state network's grid search, by `preset`, `settings`, `grid`, `seed` and `jobs`."""
-    from ritornello.models.esn import tuning
 
     def pieces(given: Music | Corpus) -> Sequence[Piece]:
         return _barred(read_music(given, tracks=tracks, progress=progress), progress).pieces

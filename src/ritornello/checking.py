@@ -31,7 +31,7 @@ class Option:
     """The types that it was declared with. A command takes the first."""
 
     @classmethod
-    def of(cls, annotation: Any) -> "Option":
+    def of(cls, annotation: Any) -> Option:
         if get_origin(annotation) is Required:
             (annotation,) = get_args(annotation)
         kind, about = annotation, cls()

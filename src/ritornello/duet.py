@@ -63,7 +63,7 @@ def answer(
             notes = one_per_key(reply.notes)
             start, end = reply.quarters_to_seconds([notes.start, notes.end])
             columns = (notes.pitch, start - start[0], end - start[0], notes.velocity)
-            return list(map(Stroke, *(column.tolist() for column in columns)))
+            return list(map(Stroke, *(column.tolist() for column in columns), strict=True))
     return []
 
 

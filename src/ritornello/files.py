@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+lazy from platformdirs import user_cache_path, user_config_path
+
 from ritornello.errors import RitornelloError
 
 PathLike = str | os.PathLike[str]
@@ -55,13 +57,9 @@ def write_whole(path: PathLike, data: bytes) -> None:
 
 def cache_folder() -> Path:
     """`RITORNELLO_CACHE`, or the user's cache folder. It may not exist yet."""
-    from platformdirs import user_cache_path
-
     return Path(os.environ.get("RITORNELLO_CACHE") or user_cache_path("ritornello"))
 
 
 def settings_folder() -> Path:
     """`RITORNELLO_SETTINGS`, or the user's folder of settings. It may not exist yet."""
-    from platformdirs import user_config_path
-
     return Path(os.environ.get("RITORNELLO_SETTINGS") or user_config_path("ritornello"))

@@ -9,15 +9,13 @@ import hashlib
 from collections.abc import Callable, Iterator
 from functools import cache
 from types import CodeType, FunctionType, ModuleType
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numpy as np
 from numba import njit
 from numba.core.caching import FunctionCache
 from numba.core.runtime.nrt import rtsys
 from numba.extending import register_jitable
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def _can_cache() -> bool:
@@ -32,7 +30,7 @@ def _can_cache() -> bool:
 CACHING = _can_cache()
 
 
-def compiled(**options: Any) -> Callable[[Function], Function]:
+def compiled[Function: Callable[..., Any]](**options: Any) -> Callable[[Function], Function]:
     """`numba.njit`, cached."""
 
     def decorate(function: Function) -> Function:
@@ -52,7 +50,7 @@ def is_cached(kernel: Any, types: tuple[Any, ...]) -> bool:
     return key in kernel._cache._cache_file._load_index()
 
 
-def inlaid(**options: Any) -> Callable[[Function], Function]:
+def inlaid[Function: Callable[..., Any]](**options: Any) -> Callable[[Function], Function]:
     """For a function that only kernels call. With no way in from Python, it compiles far sooner."""
 
     def decorate(function: Function) -> Function:

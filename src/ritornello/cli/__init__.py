@@ -1,4 +1,4 @@
-"""The command line. Its modules import the library inside their functions, so `--help` is fast."""
+"""The command line. Its modules import the library lazily, so `--help` is fast."""
 
 import atexit
 import gc

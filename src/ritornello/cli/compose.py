@@ -11,6 +11,9 @@ from ritornello.cli.console import count_of, showing_progress, tell
 from ritornello.cli.outputs import Destination
 from ritornello.options import Choosing, Count, Learning
 from ritornello.progress import Progress, Update
+lazy from ritornello.corpus import source_paths
+lazy from ritornello.models import check_can_learn, family_class
+lazy from ritornello.models.options import keys_in_turn
 
 
 def compose(
@@ -33,10 +36,6 @@ def compose(
     With MUSIC, it takes that music's style. With --minutes it also trains on the notes, and
     remembers the result for the next call.
     """
-    from ritornello.corpus import source_paths
-    from ritornello.models import check_can_learn, family_class
-    from ritornello.models.options import keys_in_turn
-
     if learning and not music:
         raise rt.RitornelloError(f"--{min(learning)} is for learning. Give MUSIC, or leave it out.")
     options.read_chords(asked)
@@ -64,8 +63,8 @@ def _training(learning: Learning) -> dict[str, Any]:
 
 
 def _learn(
-    corpus: "rt.Corpus", start: Path | None, learning: Learning, progress: Progress
-) -> "rt.Model":
+    corpus: rt.Corpus, start: Path | None, learning: Learning, progress: Progress
+) -> rt.Model:
     stages = set()
 
     def watch(update: Update) -> None:

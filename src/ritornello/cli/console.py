@@ -12,6 +12,10 @@ from contextlib import contextmanager
 from functools import cache
 from typing import Any, TextIO
 
+lazy from rich import progress
+lazy from rich.cells import cell_len
+lazy from rich.console import Console
+
 from ritornello.errors import RitornelloError, RitornelloWarning
 from ritornello.progress import Progress, Update
 
@@ -37,8 +41,6 @@ def print_json(value: object) -> None:
 
 def print_table(rows: Iterable[Sequence[object]], header: Sequence[str] = ()) -> None:
     """Plain aligned columns, which survive a pipe and any console. No cell is ever cut."""
-    from rich.cells import cell_len
-
     lines = [[_harmless(str(cell)) for cell in row] for row in [header, *rows] if row]
     widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
     for line in lines:
@@ -62,9 +64,6 @@ def showing_progress() -> Iterator[Progress]:
     if not sys.stderr.isatty():
         yield _logger()
         return
-    from rich import progress
-    from rich.console import Console
-
     with progress.Progress(
         progress.SpinnerColumn("line"),
         progress.TextColumn("{task.description}", markup=False),

@@ -9,6 +9,7 @@ from ritornello.cli import options
 from ritornello.cli.console import say, tell
 from ritornello.cli.outputs import Destination, check_target
 from ritornello.options import BeatHints
+lazy from ritornello.scores.formats import split_tune
 
 
 def convert(
@@ -48,8 +49,6 @@ def convert(
         return
     if not destination.output and not destination.play:
         raise rt.RitornelloError("Nothing to write. Add -o with a name such as piece.wav.")
-    from ritornello.scores.formats import split_tune
-
     destination.check([split_tune(song)[0]])
     piece = rt.read(song, tracks=tracks)
     if find_beat or hints:

@@ -1,7 +1,7 @@
 """`ritornello evaluate`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Option
 
@@ -10,12 +10,11 @@ from ritornello.cli import options
 from ritornello.cli.console import count_of, print_json, print_table, say, showing_progress, tell
 from ritornello.cli.outputs import CHART_ENDINGS, check_target
 from ritornello.options import Evaluating
-
-if TYPE_CHECKING:
-    from ritornello.evaluation import Evaluation
-    from ritornello.evaluation.likelihood import Interval, Likelihood
-    from ritornello.evaluation.likeness import Likeness
-    from ritornello.evaluation.report import Report
+lazy from ritornello.evaluation import Evaluation
+lazy from ritornello.evaluation.charts import save_report_chart
+lazy from ritornello.evaluation.likelihood import Interval, Likelihood
+lazy from ritornello.evaluation.likeness import Likeness
+lazy from ritornello.evaluation.report import Report
 
 
 def evaluate(
@@ -50,13 +49,11 @@ def evaluate(
         if result.report:
             _print_report(result, result.report)
     if chart and result.report:
-        from ritornello.evaluation.charts import save_report_chart
-
         save_report_chart(result.report, chart)
         tell(f"Wrote {chart}")
 
 
-def _print_likelihood(likelihood: "Likelihood", per_piece: bool, per_note: bool) -> None:
+def _print_likelihood(likelihood: Likelihood, per_piece: bool, per_note: bool) -> None:
     pieces = likelihood.pieces
     if per_note:
         print_table(
@@ -96,12 +93,12 @@ def _print_likelihood(likelihood: "Likelihood", per_piece: bool, per_note: bool)
     )
 
 
-def _figure(bits: float, interval: "Interval | None") -> str:
+def _figure(bits: float, interval: Interval | None) -> str:
     spread = f" (95% interval {interval[0]:.3f} to {interval[1]:.3f})" if interval else ""
     return f"{bits:.3f}{spread}"
 
 
-def _print_report(result: "Evaluation", report: "Report") -> None:
+def _print_report(result: Evaluation, report: Report) -> None:
     samples = count_of(len(result.samples), "unpicked piece")
     asked = "".join(f", {name} {value}" for name, value in result.asked.items())
     say(f"\n{samples} of {report.bars} bars, from seed {result.seed}{asked}")
@@ -113,7 +110,7 @@ def _print_report(result: "Evaluation", report: "Report") -> None:
         say(f"Longest passage shared with the training music: {report.longest_passage}")
 
 
-def _likeness(likeness: "Likeness") -> str:
+def _likeness(likeness: Likeness) -> str:
     least = f"Least alike: {', '.join(likeness.least_alike[:3])}"
     if likeness.value is None:
         return f"Likeness has no scale here, as its zero is much like this music. {least}"

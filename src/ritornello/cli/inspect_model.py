@@ -3,14 +3,13 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import ritornello as rt
 from ritornello.cli.console import clock, count_of, print_json, print_table, say
 from ritornello.extras import NotInstalledError
-
-if TYPE_CHECKING:
-    from ritornello.models.storage import Card
+lazy from ritornello.models.storage import Card, read_model
+lazy from ritornello.render.charts import save_losses
 
 _TOLD_IN_WORDS = {
     *("pieces", "notes", "styles", "took", "after", "reversed"),
@@ -23,16 +22,12 @@ _STOPS = {
 
 
 def inspect_model(path: Path, chart: Path | None, as_json: bool) -> None:
-    from ritornello.models.storage import read_model
-
     try:
         model = rt.load(path)
         card, offers = model.card, {"styles": model.styles, "honours": sorted(model.honours)}
     except NotInstalledError:  # the card can be read, though the network cannot run
         card, offers = read_model(path)[0], {}
     if chart:
-        from ritornello.render.charts import save_losses
-
         if not card.training.get("history"):
             raise rt.RitornelloError("This model has no losses to draw. Leave out --chart.")
         save_losses(card.training["history"], chart)
@@ -52,7 +47,7 @@ def inspect_model(path: Path, chart: Path | None, as_json: bool) -> None:
     print_errors(card.training)
 
 
-def print_taken(card: "Card") -> None:
+def print_taken(card: Card) -> None:
     taken = {name.capitalize(): words for name, words in _table(card, "took").items()}
     _print_section("What it took from the music", taken)
 
@@ -68,7 +63,7 @@ def print_errors(training: Mapping[str, Any]) -> None:
         print_table(rows, ["Held-out error", "RMSE", "Absolute"])
 
 
-def _music_in_words(card: "Card") -> Iterator[str]:
+def _music_in_words(card: Card) -> Iterator[str]:
     known, before = _numbers(card.trained_on), _numbers(_table(card, "after"))
     if "pieces" in known:
         notes = f" with {count_of(known['notes'], 'note')}" if "notes" in known else ""
@@ -103,7 +98,7 @@ def _numbers(facts: Mapping[str, Any]) -> dict[str, Any]:
     return {name: v for name, v in facts.items() if isinstance(v, int | float) and 0 <= v < 1e15}
 
 
-def _table(card: "Card", name: str) -> dict[str, Any]:
+def _table(card: Card, name: str) -> dict[str, Any]:
     table = card.trained_on.get(name)
     return table if isinstance(table, dict) else {}
 

@@ -8,6 +8,10 @@ from typing import Any
 from ritornello.cli.console import clock, count_of, print_json, print_table, say, showing_progress
 from ritornello.music.pitches import pitch_name
 from ritornello.progress import Update
+lazy from ritornello.analysis.summary import summarize
+lazy from ritornello.corpus import read_corpus
+lazy from ritornello.music.census import LENGTH_NAMES, take_census
+lazy from ritornello.render.charts import save_census
 
 Facts = Mapping[str, Any]
 
@@ -18,10 +22,6 @@ _BAR_WIDTH = 40
 def inspect_music(
     music: list[Path], tracks: str | None, chart: Path | None, everything: bool, as_json: bool
 ) -> None:
-    from ritornello.analysis.summary import summarize
-    from ritornello.corpus import read_corpus
-    from ritornello.music.census import LENGTH_NAMES, take_census
-
     with showing_progress() as progress:
         corpus = read_corpus(music, tracks=tracks, pitched=False, progress=progress)
         pieces = []
@@ -44,8 +44,6 @@ def inspect_music(
     else:
         _print_music(report, everything)
     if chart:
-        from ritornello.render.charts import save_census
-
         save_census(census, chart)
 
 

@@ -14,6 +14,9 @@ from ritornello.cli.console import count_of, print_table, say, showing_progress,
 from ritornello.cli.outputs import check_target
 from ritornello.extras import require
 from ritornello.options import Answering
+lazy from ritornello import duet
+lazy from ritornello.jam import Jam, Turn, connected, port_names
+lazy from ritornello.models.options import fresh_seed
 
 _PORT = "A port that --list shows, or a part of its name. [default: a new virtual port]"
 _SEEDS_PER_TURN = 10
@@ -41,10 +44,6 @@ def jam(
     Play a phrase and pause, and the model answers. Ctrl-C ends the duet.
     """
     require("jam")
-    from ritornello import duet
-    from ritornello.jam import Jam, Turn, connected, port_names
-    from ritornello.models.options import fresh_seed
-
     if list_ports:
         inputs, outputs = port_names()
         rows = [("input", name) for name in inputs] + [("output", name) for name in outputs]

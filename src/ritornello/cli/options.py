@@ -10,6 +10,7 @@ from typer import Argument, Option
 
 from ritornello.errors import RitornelloError
 from ritornello.options import TRACKS
+lazy from ritornello.music.charts import chart_text
 
 Music = Annotated[
     list[Path], Argument(metavar="MUSIC", help="MIDI, MusicXML or ABC files and folders.")
@@ -46,8 +47,6 @@ def read_chords(asked: Any) -> None:
     """
     named = asked.get("chords") or ""
     if os.path.isfile(named):  # noqa: PTH113 (Path's raises on a long progression)
-        from ritornello.music.charts import chart_text
-
         asked["chords"] = chart_text(named)
     elif re.search(r"\.(txt|cho|chordpro|crd|pro|md)$", named, re.I):
         raise RitornelloError(f"There is no file of chords {named}. Check the name.")
@@ -60,6 +59,6 @@ def parse_setting(change: str) -> tuple[str, Any]:
         raise RitornelloError(f'--set "{change}" names no value. Write it as NAME=VALUE.')
     try:
         values = json.loads(f"[{text.lower()}]")
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         values = [text]
     return name.strip().replace("-", "_"), values[0] if len(values) == 1 else values

@@ -15,6 +15,11 @@ from ritornello.cli.console import clock, count_of, say, showing_progress
 from ritornello.cli.player import find_player, play_piece
 from ritornello.errors import RitornelloError
 from ritornello.files import check_free, scratch_in
+lazy from ritornello.models.options import check_limits
+lazy from ritornello.render import BOOK_ENDINGS, PAPER_ENDINGS, PART_ENDINGS, check_form, write
+lazy from ritornello.render.audio import AUDIO_ENDINGS
+lazy from ritornello.render.score import paper_size
+lazy from ritornello.render.stems import stem_paths
 
 CHART_ENDINGS = (".png", ".svg", ".pdf")
 
@@ -71,10 +76,6 @@ class Destination:
 
     def check(self, inputs: Sequence[Path | None], stem: str | None = None, count: int = 1) -> None:
         """With no outputs, a free name is made from `stem`; with no stem either, none is."""
-        from ritornello.models.options import check_limits
-        from ritornello.render import BOOK_ENDINGS, PAPER_ENDINGS, PART_ENDINGS, check_form
-        from ritornello.render.audio import AUDIO_ENDINGS
-
         check_limits(count=count)
         self.output = list(
             dict.fromkeys(self.output or ([_free_name(stem, count)] if stem else []))
@@ -90,8 +91,6 @@ class Destination:
         if self.together and not endings & set(BOOK_ENDINGS):
             raise RitornelloError("--together needs a form that holds several. Add -o pieces.pdf.")
         if self.paper is not None:
-            from ritornello.render.score import paper_size
-
             paper_size(self.paper)
             if not endings & set(PAPER_ENDINGS):
                 raise RitornelloError("--paper shapes only printed pages. Add -o piece.pdf.")
@@ -100,7 +99,7 @@ class Destination:
             target = path if self._is_book(path) else _numbered(path, take, count)
             check_target(target, force=self.force, inputs=inputs)
 
-    def deliver(self, takes: Sequence["rt.Piece"]) -> None:
+    def deliver(self, takes: Sequence[rt.Piece]) -> None:
         """Write all that can be written, and say so, before any failure is raised."""
         failures: list[RitornelloError] = []
         for take, piece in enumerate(takes):
@@ -116,14 +115,9 @@ class Destination:
                 play_piece(piece, self.soundfont)
 
     def _is_book(self, path: Path) -> bool:
-        from ritornello.render import BOOK_ENDINGS
-
         return self.together and path.suffix.lower() in BOOK_ENDINGS
 
-    def _takes_stems(self, piece: "rt.Piece", path: Path) -> bool:
-        from ritornello.render import PART_ENDINGS
-        from ritornello.render.stems import stem_paths
-
+    def _takes_stems(self, piece: rt.Piece, path: Path) -> bool:
         if not self.stems or path.suffix.lower() not in PART_ENDINGS:
             return False
         for stem in stem_paths(piece, path):
@@ -131,11 +125,8 @@ class Destination:
         return True
 
     def _write(
-        self, pieces: Sequence["rt.Piece"], path: Path, failures: list[RitornelloError]
+        self, pieces: Sequence[rt.Piece], path: Path, failures: list[RitornelloError]
     ) -> None:
-        from ritornello.render import write
-        from ritornello.render.audio import AUDIO_ENDINGS
-
         stems, paths = False, []
         with _noting(failures):  # the whole is written even if its parts cannot be
             stems = self._takes_stems(pieces[0], path)
@@ -161,7 +152,7 @@ def _noting(failures: list[RitornelloError]) -> Iterator[None]:
         failures.append(error)
 
 
-def describe(piece: "rt.Piece") -> str:
+def describe(piece: rt.Piece) -> str:
     bars = (rt.in_true_bars(piece) if piece.origin else piece).bars  # as an edit counts them
     facts = [count_of(bars.count, "bar"), str(bars.meters[0])]
     facts += [str(change.key) for change in piece.keys[:1]]

@@ -8,6 +8,8 @@ from ritornello.cli.console import say, showing_progress
 from ritornello.cli.options import ModelFile, Song, read_chords
 from ritornello.cli.outputs import Destination
 from ritornello.options import Adding, Count, Extending, Harmonizing, Infilling, Varying
+lazy from ritornello.music.charts import symbols_to_chart
+lazy from ritornello.scores.formats import split_tune
 
 
 def extend(
@@ -48,8 +50,6 @@ def vary(
 def _edit(
     job: str, song: Path, to: Destination, model: Path | None, count: int, **asked: Any
 ) -> None:
-    from ritornello.scores.formats import split_tune
-
     file, tune = split_tune(song)
     to.check(
         [file, model],
@@ -61,8 +61,6 @@ def _edit(
     with showing_progress() as progress:
         takes = getattr(rt.load(model), f"{job}_many")(piece, count, progress=progress, **asked)
     if job in ("harmonize", "add"):
-        from ritornello.music.charts import symbols_to_chart
-
         for take in map(rt.in_true_bars, takes):
             say(f"Chords: {symbols_to_chart(take.chord_symbols, take.bars)}")
     to.deliver(takes)

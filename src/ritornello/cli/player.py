@@ -5,13 +5,11 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from ritornello.cli.console import showing_progress, tell
 from ritornello.errors import RitornelloError
-
-if TYPE_CHECKING:
-    from ritornello.music.piece import Piece
+lazy from ritornello.music.piece import Piece
+lazy from ritornello.render import write
 
 _PLAYERS = (
     ["afplay"],
@@ -35,9 +33,7 @@ def find_player() -> list[str]:
     )
 
 
-def play_piece(piece: "Piece", soundfont: Path | None) -> None:
-    from ritornello.render import write
-
+def play_piece(piece: Piece, soundfont: Path | None) -> None:
     player = find_player()
     with tempfile.TemporaryDirectory() as folder:
         sound = Path(folder) / "piece.wav"

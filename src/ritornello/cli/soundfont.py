@@ -8,6 +8,7 @@ from typer import Argument, Option
 
 from ritornello.cli.console import say, tell
 from ritornello.errors import RitornelloError
+lazy from ritornello.render.sound import fonts
 
 
 def soundfont(
@@ -21,8 +22,6 @@ def soundfont(
 
     With no file, show which are in use.
     """
-    from ritornello.render.sound import fonts
-
     if file and reset:
         raise RitornelloError("--reset takes no file. Give one or the other.")
     if file or reset:

@@ -3,6 +3,8 @@
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
+lazy import webbrowser
+lazy from threading import Thread
 
 from typer import Option
 
@@ -10,6 +12,9 @@ import ritornello as rt
 from ritornello.cli import options
 from ritornello.cli.console import say, tell
 from ritornello.extras import require
+lazy from ritornello.studio.app import create_app
+lazy from ritornello.studio.library import Library, default_folder
+lazy from ritornello.studio.server import address_of, create_server, listen
 
 
 def studio(
@@ -31,13 +36,6 @@ def studio(
     Compose, edit, teach a style, play a duet and take the listening test, all in a browser.
     """
     require("studio")
-    import webbrowser
-    from threading import Thread
-
-    from ritornello.studio.app import create_app
-    from ritornello.studio.library import Library, default_folder
-    from ritornello.studio.server import address_of, create_server, listen
-
     with listen(port) as listener:
         kept = Library(library or default_folder())
         server = create_server(create_app(kept, rt.load(model), model))

@@ -23,6 +23,10 @@ from ritornello.cli.inspect_model import print_errors, print_taken
 from ritornello.cli.outputs import CHART_ENDINGS, check_target
 from ritornello.options import Training
 from ritornello.progress import silent
+lazy from ritornello.corpus import source_paths
+lazy from ritornello.models.training import is_first_process
+lazy from ritornello.render import ENDINGS
+lazy from ritornello.render.charts import save_losses
 
 SAMPLE_BARS = 16
 
@@ -52,9 +56,6 @@ def train(
     The best model so far is always on disk, so Ctrl-C loses nothing. Training weights needs the
     train extra; --steps 0 saves the style at once, without it.
     """
-    from ritornello.corpus import source_paths
-    from ritornello.models.training import is_first_process
-
     settings = dict(map(options.parse_setting, changes or []))
     checkpoint = output.parent / f"{output.name}.checkpoint"
     speaks = is_first_process()
@@ -102,8 +103,6 @@ def _check_targets(
     inputs: list[Path | None],
     force: bool,
 ) -> None:
-    from ritornello.render import ENDINGS
-
     if output.suffix.lower() in ENDINGS:
         raise rt.RitornelloError(f"{output} would be a model, not music. End it with .safetensors.")
     if checkpoint.exists() and not force:
@@ -119,7 +118,7 @@ def _check_targets(
 
 
 def _report(
-    model: "rt.Model", output: Path, checkpoint: Path, plot: Path | None, as_json: bool
+    model: rt.Model, output: Path, checkpoint: Path, plot: Path | None, as_json: bool
 ) -> None:
     card, training = model.card, model.card.training
     show = tell if as_json else say
@@ -140,8 +139,6 @@ def _report(
     if "history" in training and checkpoint.exists():
         show(f"Wrote {checkpoint} (only --resume needs it)")
     if plot:
-        from ritornello.render.charts import save_losses
-
         save_losses(training["history"], plot)
         show(f"Wrote {plot}")
     if as_json:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Exit, Option
 
@@ -18,9 +18,8 @@ from ritornello.cli.console import (
     tell,
 )
 from ritornello.cli.outputs import check_target
-
-if TYPE_CHECKING:
-    from ritornello.models.esn.tuning import Trial, Tuning
+lazy from ritornello.models.esn.tuning import Trial, Tuning
+lazy from ritornello.models.esn.tuning_report import REPORT_FILES, save_report
 
 TABLE_ROWS = 10
 MILD_RIDGE = 10
@@ -57,8 +56,6 @@ def tune(
 
     Each result is kept in the cache, so a search that was stopped takes up where it was.
     """
-    from ritornello.models.esn.tuning_report import REPORT_FILES, save_report
-
     lists = {
         "leak_rate": leak_rate,
         "input_scaling": input_scaling,
@@ -106,7 +103,7 @@ def _numbers(text: str) -> list[float]:
         raise rt.RitornelloError(f'"{text}" is no list of numbers. Write 0.01,0.1,1.') from None
 
 
-def _print_tables(tuning: "Tuning") -> None:
+def _print_tables(tuning: Tuning) -> None:
     trials = tuning.trials
     mild = [trial for trial in trials if trial.ridge <= MILD_RIDGE]
     reused = f"; {count_of(tuning.reused, 'reservoir')} from the cache" * bool(tuning.reused)
@@ -125,7 +122,7 @@ def _print_tables(tuning: "Tuning") -> None:
     )
 
 
-def _print_trials(title: str, trials: Sequence["Trial"]) -> None:
+def _print_trials(title: str, trials: Sequence[Trial]) -> None:
     if trials:
         say(f"\n{title}")
         print_table(

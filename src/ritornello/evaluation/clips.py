@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+lazy import soundfile
 
 from ritornello.analysis.barring import in_true_bars
 from ritornello.errors import RitornelloError
@@ -18,6 +19,7 @@ from ritornello.music.grid import on_keyboard, one_per_key
 from ritornello.music.notes import Notes
 from ritornello.music.piece import Piece, Tempo
 from ritornello.progress import Progress, Update
+lazy from ritornello.render.audio import SAMPLE_RATE, piece_to_samples
 
 CLIP_SECONDS = 15
 FADE_SECONDS = 1.5
@@ -50,7 +52,7 @@ class Clip:
         }
 
     @classmethod
-    def from_dict(cls, stored: dict[str, Any]) -> "Clip":
+    def from_dict(cls, stored: dict[str, Any]) -> Clip:
         notes, bpm = Notes.from_rows(stored["notes"]), float(stored["bpm"])
         in_time = SLOWEST <= bpm <= FASTEST and notes.start[0] >= 0 and (notes.length > 0).all()
         if not (in_time and notes.end.max() <= _quarters(FASTEST) + 1):
@@ -98,10 +100,6 @@ def choose_clips(
 
 
 def clip_to_wav(clip: Clip) -> bytes:
-    import soundfile
-
-    from ritornello.render.audio import SAMPLE_RATE, piece_to_samples
-
     length = CLIP_SECONDS * SAMPLE_RATE
     samples = piece_to_samples(clip.piece)[:length]  # [samples, channels]
     samples = np.pad(samples, ((0, length - len(samples)), (0, 0)))

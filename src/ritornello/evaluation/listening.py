@@ -51,7 +51,7 @@ class ListeningTest:
         clips: int = DEFAULT_CLIPS,
         seed: int | None = None,
         progress: Progress = silent,
-    ) -> "ListeningTest":
+    ) -> ListeningTest:
         """Make a test in a new folder. Half of the clips are real; short music gives fewer."""
         seed = fresh_seed() if seed is None else seed
         check_limits(seed=seed)
@@ -77,7 +77,7 @@ class ListeningTest:
         return cls.open(place)
 
     @classmethod
-    def open(cls, folder: PathLike) -> "ListeningTest":
+    def open(cls, folder: PathLike) -> ListeningTest:
         path = Path(folder) / "test.json"
         try:
             stored = json.loads(path.read_bytes())
@@ -165,7 +165,7 @@ class ListeningTest:
                 answer = Answer(**json.loads(path.read_bytes()))
                 if answer.clip in self.clips:
                     standing[answer.listener, answer.clip] = answer
-            except (OSError, TypeError, ValueError):
+            except OSError, TypeError, ValueError:
                 warn(f"{path} is unreadable and is not counted.", RitornelloWarning, stacklevel=3)
         return list(standing.values())
 

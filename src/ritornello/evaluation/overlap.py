@@ -9,6 +9,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+lazy from scipy.ndimage import gaussian_filter1d
+lazy from scipy.spatial.distance import cdist, pdist
 
 from ritornello.music.notes import Floats, Ints, Notes
 from ritornello.music.piece import Piece
@@ -77,8 +79,6 @@ def _shares(classes: Ints, count: int) -> Floats:
 
 
 def _overlap(reference: Floats, other: Floats) -> float:
-    from scipy.spatial.distance import cdist, pdist
-
     within, between = pdist(reference), cdist(reference, other).ravel()
     edges = np.linspace(0, max(within.max(), between.max(), 1e-9), 400)
     return float(np.minimum(_density(within, edges), _density(between, edges)).sum())
@@ -86,8 +86,6 @@ def _overlap(reference: Floats, other: Floats) -> float:
 
 def _density(values: Floats, edges: Floats) -> Floats:
     """A Gaussian kernel estimate with Scott's bandwidth, as a share per bin."""
-    from scipy.ndimage import gaussian_filter1d
-
     shares = np.histogram(values, edges)[0] / len(values)
     bandwidth = values.std() * len(values) ** -0.2 / edges[1]
     smooth: Floats = gaussian_filter1d(shares, max(bandwidth, 1))

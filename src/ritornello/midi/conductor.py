@@ -1,7 +1,7 @@
 """What holds for all tracks: the clock, tempos, meters, keys and the origin."""
 
 import json
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -13,7 +13,6 @@ from ritornello.music.keys import MODES, Key
 from ritornello.music.notes import Floats
 from ritornello.music.piece import KeyChange, Tempo
 
-_Value = TypeVar("_Value")
 _DEFAULT_MICROSECONDS = 500_000
 _SHORTEST_BEAT_POWER = 6  # a 64th note
 
@@ -58,7 +57,7 @@ class Conductor:
         # A file can only come near most tempos; 90 is what was meant by 89.99995.
         meant = exact.round(2)
         bpm = np.where(abs(codes.MICROSECONDS_A_MINUTE / meant - microseconds) <= 0.5, meant, exact)
-        return tuple(map(Tempo, paces, bpm.tolist()))
+        return tuple(map(Tempo, paces, bpm.tolist(), strict=True))
 
     def meters(self, end: float) -> tuple[Meter, ...]:
         stated = [
@@ -101,11 +100,11 @@ class Conductor:
             if body.startswith(codes.ORIGIN_PREFIX):
                 try:
                     return dict(json.loads(body.removeprefix(codes.ORIGIN_PREFIX)))
-                except (ValueError, TypeError, RecursionError):
+                except ValueError, TypeError, RecursionError:
                     continue
         return {}
 
-    def _by_time(self, stated: list[tuple[int, _Value]], end: float) -> dict[float, _Value]:
+    def _by_time[Value](self, stated: list[tuple[int, Value]], end: float) -> dict[float, Value]:
         """The last value stated at each time before the end."""
         times = self.times[[row for row, _ in stated]].tolist()
         return {time: value for time, (_, value) in zip(times, stated, strict=True) if time < end}
@@ -123,7 +122,7 @@ class Conductor:
         return times
 
 
-def _changes(values: dict[float, _Value]) -> dict[float, _Value]:
+def _changes[Value](values: dict[float, Value]) -> dict[float, Value]:
     """Without the values that only repeat the one before."""
     before = [None, *values.values()]
     return {time: v for (time, v), last in zip(values.items(), before, strict=False) if v != last}

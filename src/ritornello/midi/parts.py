@@ -82,7 +82,7 @@ def read_tracks(
     rows = messages.in_time(carried & (part >= 0))
     is_pedal = np.isin(rows, messages.controllers(codes.SUSTAIN))  # which is written last
     rows = rows[np.lexsort((is_pedal, messages.tick[rows], part[rows]))]
-    events = list(map(Event, times[rows].tolist(), messages.to_bytes(rows)))
+    events = list(map(Event, times[rows].tolist(), messages.to_bytes(rows), strict=True))
     stops = np.searchsorted(part[rows], np.arange(len(players) + 1)).tolist()
     choices = messages.in_time(messages.status & 0xF0 == codes.PROGRAM)
     tracks = []

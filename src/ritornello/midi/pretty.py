@@ -3,14 +3,14 @@
 import io
 from typing import Any
 
+lazy import pretty_midi
+
 from ritornello.midi.reader import bytes_to_piece
 from ritornello.midi.writer import piece_to_bytes
 from ritornello.music.piece import FORMS, Piece
 
 
 def piece_to_pretty_midi(piece: Piece) -> Any:
-    import pretty_midi  # slow to load, and seldom needed
-
     return pretty_midi.PrettyMIDI(io.BytesIO(piece_to_bytes(piece)))
 
 

@@ -42,7 +42,9 @@ def read_texts(messages: Messages, times: Floats, rows: Ints, sounding: Ints) ->
     chunk = messages.chunk[rows]
     chunk[np.isin(chunk, sounding) | np.isin(messages.first[rows], _CONDUCTING)] = 0
     track = np.searchsorted(np.union1d(chunk, [0]), chunk)
-    return list(map(Text, times[rows].tolist(), messages.to_bytes(rows), track.tolist()))
+    return list(
+        map(Text, times[rows].tolist(), messages.to_bytes(rows), track.tolist(), strict=True)
+    )
 
 
 def title_text(texts: tuple[Text, ...]) -> Text | None:

@@ -76,7 +76,7 @@ class Model(ABC):
     def _continue(self, opening: Piece, parts: list[int], request: Request) -> list[Draft]:
         """Per seed, `request.bars` more bars for these of the opening's parts."""
 
-    def adapt(self, lesson: Lesson) -> "Model":
+    def adapt(self, lesson: Lesson) -> Model:
         """A new model that has gone on from this one to learn the lesson's music."""
         raise self._cannot("go on learning from a saved model")
 

@@ -33,7 +33,7 @@ class Draft(NamedTuple):
     pedal: float = 0.0  # the share of the time for which a new piano has its pedal down
 
     @classmethod
-    def of_hands(cls, notes: Notes) -> "Draft":
+    def of_hands(cls, notes: Notes) -> Draft:
         """From a family that knows two hands and no parts."""
         return cls([NewPart(notes, Seat("", PIANO, "solo"))])
 

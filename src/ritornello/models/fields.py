@@ -26,7 +26,7 @@ class Fields(ModuleType):
     `width` stands for `len`.
     """
 
-    def __init__(self, **fields: "int | Fields") -> None:
+    def __init__(self, **fields: int | Fields) -> None:
         super().__init__("fields")
         self.span: Any = ModuleType("spans")
         self.layout: dict[str, int] = {}

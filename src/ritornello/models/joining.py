@@ -74,7 +74,7 @@ class Given:
             own = barred if piece is going_on else piece
             whole = _pedalled(own, barred, new, start, _FOREVER)
             new = _retimed(new, barred, own)
-            whole = with_new_notes(whole, new, min(first, new.start.min(initial=first)))
+            whole = with_new_notes(whole, new, float(new.start.min(initial=first)))
             whole = _marked(whole, draft, barred, always=bool(draft.sections) or self.has_chart)
             if only_new:
                 whole = whole.excerpt(first, whole.end)

@@ -41,7 +41,7 @@ def seats_under(melody: Piece, parts: str) -> tuple[Seat, ...]:
     if sum(seat.instrument.name in [v.name for v in CHOIR] for seat in seats) < 3:
         return parse_parts(parts, accompanying=True)
     name, voice, _ = seats[0]
-    low, high = melody.notes.pitch.min(), melody.notes.pitch.max()
+    low, high = int(melody.notes.pitch.min()), int(melody.notes.pitch.max())
     if low < voice.low - _SINGERS_LEEWAY or high > voice.high + _SINGERS_LEEWAY - 1:
         shift = round(voice.middle - (low + high) / 2)
         raise RitornelloError(

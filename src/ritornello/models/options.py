@@ -56,7 +56,7 @@ class Request:
     asked: Mapping[str, Any] = field(default_factory=dict)
 
     @classmethod
-    def parse(cls, count: int, asked: Mapping[str, Any]) -> "Request":
+    def parse(cls, count: int, asked: Mapping[str, Any]) -> Request:
         check_limits(count=count)
         given = {
             name: getattr(option.kinds[0], "parse", lambda value: value)(asked[name])

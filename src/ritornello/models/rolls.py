@@ -36,7 +36,7 @@ def to_steps(quarters: float) -> int:
 
 def step_count(notes: Notes) -> int:
     """The steps that settle every note: the last is the silent one that shows the last release."""
-    return to_steps(notes.end.max(initial=0)) + 1
+    return to_steps(float(notes.end.max(initial=0))) + 1
 
 
 def held_cells(start: Ints, end: Ints) -> tuple[Ints, Ints]:
@@ -124,14 +124,14 @@ def final_chord(before: Notes, key: Key, start: float, end: float) -> Notes:
     def tonic_near(pitch: float) -> int:
         return key.tonic + 12 * round((pitch - key.tonic) / 12)
 
-    bass = tonic_near(np.clip(last.min(), 36, 54))
-    top = max(tonic_near(min(last.max(), 90)), bass + 24)
+    bass = tonic_near(int(last.min().clip(36, 54)))
+    top = max(tonic_near(min(int(last.max()), 90)), bass + 24)
     return Notes([bass, bass + 12, top - 8 - key.minor, top - 5, top], start, end)
 
 
 def performed(notes: Notes, meters: Sequence[Meter]) -> Notes:
     """Give sampled notes hands, and a touch: accents on the beat, and swells over four bars."""
-    bars = Bars.covering(meters, notes.end.max(initial=0))
+    bars = Bars.covering(meters, float(notes.end.max(initial=0)))
     bar, place = bars.index(notes.start), bars.position(notes.start)
     quarters, beat = np.array([(meter.quarters, meter.beat) for meter in bars.meters])[bar].T
     hand = estimate_hands(notes)

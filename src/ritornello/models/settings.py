@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 from ritornello.checking import Option, checked, declared
 
@@ -28,9 +28,8 @@ class CheckedSettings:
         return replace(self, **checked(type(self), changes, "setting"))
 
 
-Chosen = TypeVar("Chosen", bound=CheckedSettings)
-
-
-def preset_named(presets: Mapping[str, Chosen], name: str | None) -> Chosen:
+def preset_named[Chosen: CheckedSettings](
+    presets: Mapping[str, Chosen], name: str | None
+) -> Chosen:
     known = Option(choices=tuple(presets), kinds=(str,))
     return presets[known.checked("preset", name or DEFAULT_PRESET)]

@@ -25,7 +25,7 @@ class Meter(NamedTuple):
     denominator: int = 4
 
     @classmethod
-    def parse(cls, text: str) -> "Meter":
+    def parse(cls, text: str) -> Meter:
         found = re.fullmatch(r"([1-9]\d?) */ *(1|2|4|8|16)", text.strip())
         meter = cls(0.0, int(found[1]), int(found[2])) if found else None
         if meter is None or not 0.75 <= meter.quarters <= 16:
@@ -62,7 +62,7 @@ class Bars:
     has_pickup: bool
 
     @classmethod
-    def covering(cls, meters: Sequence[Meter], end: float) -> "Bars":
+    def covering(cls, meters: Sequence[Meter], end: float) -> Bars:
         """The bars from time 0 that reach `end`; always at least one."""
         end = max(end, 2 * EPSILON)
         has_pickup = (

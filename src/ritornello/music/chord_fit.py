@@ -118,8 +118,8 @@ def harmony_fit(chroma: Chroma, beats: Beats, keys: list[Key]) -> Fit:
     absent = np.exp(-4 * _over_spans(heard, longest)) * np.sqrt(length)
 
     # The "pah" of an oom-pah, or the top of an arpeggio, is the lowest note without being the bass.
-    floor = np.pad(chroma.lowest.min(axis=1), (2, 1), constant_values=SILENT)
-    floor = np.min([floor[back : back + count] for back in range(4)], axis=0)
+    padded = np.pad(chroma.lowest.min(axis=1), (2, 1), constant_values=SILENT)
+    floor = np.min([padded[back : back + count] for back in range(4)], axis=0)
     depth = np.exp(-np.maximum(chroma.lowest - floor[:, None] - 4, 0) / 9.6)
     depth *= chroma.lowest < SILENT
     bass = np.einsum("bt,btc->bc", depth * ticks, chroma.lowest[..., None] % 12 == np.arange(12))

@@ -51,13 +51,13 @@ class Chord(NamedTuple):
     spelling: tuple[int, int] | None = None
 
     @classmethod
-    def of(cls, root: int, suffix: str = "", bass: int | None = None) -> "Chord":
+    def of(cls, root: int, suffix: str = "", bass: int | None = None) -> Chord:
         """The chord on a pitch class with a suffix such as "m7"."""
         chord = cls.parse(f"C {suffix}").transposed(root)
         return cls(chord.root, chord.classes, chord.root if bass is None else int(bass) % 12)
 
     @classmethod
-    def match(cls, text: str) -> "Chord | None":
+    def match(cls, text: str) -> Chord | None:
         """The chord that this text names, or None if it is anything else."""
         text = text.strip().translate(_SIGNS)
         found = _SYMBOL.fullmatch(text) if len(text) <= _LONGEST_SYMBOL else None
@@ -69,7 +69,7 @@ class Chord(NamedTuple):
         return cls(7 * root % 12, classes, 7 * bass % 12, (root, bass))
 
     @classmethod
-    def parse(cls, text: str) -> "Chord":
+    def parse(cls, text: str) -> Chord:
         """Read "C", "f#m", "B♭Δ", "D-7", "Eø", "G7(b9)", "Asus4", "Cadd9" or "C/E"."""
         chord = cls.match(text.strip()[:1].upper() + text.strip()[1:])
         if chord is None:
@@ -94,20 +94,20 @@ class Chord(NamedTuple):
         return _steps_to_suffix(frozenset(self.steps) | {0})
 
     @property
-    def triad(self) -> "Chord":
+    def triad(self) -> Chord:
         """The root with its third (or what is suspended) and its fifth, in root position."""
         steps = next((t for t in _TRIADS if set(t) <= set(self.steps)), (7,))
         classes = classes_to_mask(self.root + step for step in (0, *steps))
         return Chord(self.root, classes, self.root, (self._fifths[0],) * 2)
 
-    def transposed(self, semitones: int) -> "Chord":
+    def transposed(self, semitones: int) -> Chord:
         """The same chord higher, under its commonest name. `spelled` names it for a key."""
         if not (up := int(semitones) % 12):
             return self
         classes = classes_to_mask(pitch + up for pitch in self.pitch_classes)
         return Chord((self.root + up) % 12, classes, (self.bass + up) % 12)
 
-    def spelled(self, key: Key) -> "Chord":
+    def spelled(self, key: Key) -> Chord:
         """The same chord as it is named in a key: A# in F# major, and Bb in C major."""
         return self._replace(spelling=self._fifths_in(key.sharps + key.minor))
 
@@ -148,7 +148,7 @@ class ChordSymbol(NamedTuple):
     chord: Chord | None
 
     @classmethod
-    def match(cls, start: float, text: str) -> "ChordSymbol | None":
+    def match(cls, start: float, text: str) -> ChordSymbol | None:
         """The symbol that this text is, or None if it is neither a chord nor "N.C."."""
         if re.fullmatch(r"n[./]? ?c\.?|no chord", text.strip(), re.I):
             return cls(start, None)

@@ -26,7 +26,7 @@ class Beats(NamedTuple):
     """`DOWNBEAT`, `HALF_BAR` or `WEAK`."""
 
     @classmethod
-    def of(cls, bars: Bars) -> "Beats":
+    def of(cls, bars: Bars) -> Beats:
         felt, full = np.array([(meter.beat, meter.quarters) for meter in bars.meters]).T
         beat = np.where(felt < 2, felt, 1.0)
         counts = np.ceil((bars.lines[1:] - bars.downbeats - EPSILON) / beat).astype(int)
@@ -40,7 +40,7 @@ class Beats(NamedTuple):
         edges = np.append(np.maximum(starts[kept], 0), bars.lines[-1])
         return cls(edges, bar[kept], place[kept], stress[kept])
 
-    def stretches(self, most: int) -> Iterator["Beats"]:
+    def stretches(self, most: int) -> Iterator[Beats]:
         """These beats, so many at a time."""
         for first in range(0, len(self.bar), most):
             some = slice(first, first + most)
@@ -63,7 +63,7 @@ class Chroma(NamedTuple):
     """[beat, pitch]: what is struck on the beat."""
 
     @classmethod
-    def of(cls, notes: Notes, beats: Beats) -> "Chroma":
+    def of(cls, notes: Notes, beats: Beats) -> Chroma:
         ticks = len(beats.bar) * TICKS
         first = np.minimum(beats.ticks(notes.start), ticks - 1)
         on_beat = first % TICKS == 0

@@ -66,7 +66,7 @@ def with_new_notes(piece: Piece, new: Notes, start: float, end: float = np.inf) 
     old = piece.notes + piece.drums
     tracks, moved = list(piece.tracks), new.track.copy()
     if not (old.start >= start - EPSILON).any():
-        tracks = [_without_sign_off(track, old.start.max(initial=0)) for track in tracks]
+        tracks = [_without_sign_off(track, float(old.start.max(initial=0))) for track in tracks]
     if len(new) and not _starts_in(old, start, end):
         master = _Setting(_events(tracks), _MASTER_VOLUME, 128 * 128 - 1)
         if (usual := _restored_level(master, old, new)) is not None:

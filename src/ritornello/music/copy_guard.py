@@ -65,7 +65,7 @@ class CopyGuard:
     def __bool__(self) -> bool:
         return bool(self.tables)
 
-    def __add__(self, other: "CopyGuard") -> "CopyGuard":
+    def __add__(self, other: CopyGuard) -> CopyGuard:
         distinct = {table.tobytes(): table for table in self.tables + other.tables}
         return CopyGuard(tuple(distinct.values()))
 

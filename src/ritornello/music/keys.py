@@ -53,19 +53,19 @@ class Key:
     modal: int = 0
 
     @classmethod
-    def signed(cls, sharps: int, mode: str) -> "Key":
+    def signed(cls, sharps: int, mode: str) -> Key:
         """The key with this signature in one of `MODES`: no sharps and "dorian" is D dorian."""
         minor = _MODE_FIFTHS[mode] > 1
         return cls(int(sharps), minor, _MODE_FIFTHS[mode] - 3 * minor)
 
     @classmethod
-    def of(cls, tonic: int, minor: bool = False, *, mode: str | None = None) -> "Key":
+    def of(cls, tonic: int, minor: bool = False, *, mode: str | None = None) -> Key:
         """The key on a pitch class, spelled with the fewest accidentals."""
         mode = mode or MODES[bool(minor)]
         return cls.signed(spell(int(tonic) - 7 * _MODE_FIFTHS[mode], 0), mode)
 
     @classmethod
-    def parse(cls, text: str) -> "Key":
+    def parse(cls, text: str) -> Key:
         """Read "G minor", "Bb", "f# min", "E flat major", "Am", "D dorian" or "Amix"."""
         found = re.fullmatch(
             r"([a-g])[ -]*(#|♯|sharp|b|♭|flat)?[ _-]*(m|[a-z]{3,10})?", text.strip(), re.I | re.A
@@ -106,7 +106,7 @@ class Key:
     def triad(self) -> tuple[int, int, int]:
         return self.scale[0], self.scale[2], self.scale[4]
 
-    def transposed(self, semitones: int) -> "Key":
+    def transposed(self, semitones: int) -> Key:
         return Key.of(self.tonic + semitones, mode=self.mode) if semitones % 12 else self
 
     def __iter__(self) -> Iterator[int]:

@@ -23,7 +23,7 @@ def as_loop(piece: Piece) -> Piece:
     lines = Bars.covering(piece.meters, max(piece.length, piece.end)).lines
     length = float(piece.bars.lines[-1])
     upbeat = float(piece.bars.lines[1]) * (piece.bars.first == 0)
-    last_start = (piece.notes + piece.drums).start.max(initial=0)
+    last_start = float((piece.notes + piece.drums).start.max(initial=0))
     if length - upbeat > max(piece.end - RELEASE_OVERHANG, last_start + EPSILON):
         length -= upbeat
     if piece.length > length and abs(lines - upbeat - piece.length).min() < EPSILON:

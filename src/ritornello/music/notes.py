@@ -66,10 +66,10 @@ class Notes:
     def __len__(self) -> int:
         return len(self.pitch)
 
-    def __getitem__(self, which: slice | Ints | Bools) -> "Notes":
+    def __getitem__(self, which: slice | Ints | Bools) -> Notes:
         return Notes(*(getattr(self, name)[which] for name in _COLUMNS))
 
-    def __add__(self, other: "Notes") -> "Notes":
+    def __add__(self, other: Notes) -> Notes:
         return Notes(*(np.append(getattr(self, name), getattr(other, name)) for name in _COLUMNS))
 
     def __eq__(self, other: object) -> bool:
@@ -81,9 +81,9 @@ class Notes:
     def length(self) -> Floats:
         return self.end - self.start
 
-    def replace(self, **columns: ArrayLike) -> "Notes":
+    def replace(self, **columns: ArrayLike) -> Notes:
         """The same notes with some columns changed, sorted again."""
         return Notes(**({name: getattr(self, name) for name in _COLUMNS} | columns))
 
-    def shifted(self, quarters: float) -> "Notes":
+    def shifted(self, quarters: float) -> Notes:
         return self.replace(start=self.start + quarters, end=self.end + quarters)

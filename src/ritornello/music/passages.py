@@ -77,7 +77,7 @@ class PassageIndex:
             )
 
     @classmethod
-    def of(cls, pieces: Sequence[Piece], names: Sequence[str] | None = None) -> "PassageIndex":
+    def of(cls, pieces: Sequence[Piece], names: Sequence[str] | None = None) -> PassageIndex:
         """Index pieces under these names, or else under their titles."""
         encoded = [_encode(piece)._replace(starts=np.empty(0)) for piece in pieces]
         return cls(
@@ -107,10 +107,10 @@ class PassageIndex:
         )
 
     @cached_property
-    def _runs(self) -> "_Runs":
+    def _runs(self) -> _Runs:
         return _Runs(self.codes)
 
-    def _bisect(self, asked: "_Runs", low: int, high: int) -> tuple[int, int, int]:
+    def _bisect(self, asked: _Runs, low: int, high: int) -> tuple[int, int, int]:
         """The longest shared run within these lengths: its length, place here and place there."""
         # A table of the asked runs' buckets rules out nearly every place at one look each.
         wanted = np.zeros(1 << _SIEVE_BITS, dtype=bool)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -162,10 +162,10 @@ class Piece:
             cause = "drums only" if len(self.drums) else "no notes"
             raise RitornelloError(f"It has {cause}. Choose a piece with pitched notes.")
 
-    def replace(self, **fields: Any) -> "Piece":
+    def replace(self, **fields: Any) -> Piece:
         return replace(self, **fields)
 
-    def excerpt(self, start: float, end: float) -> "Piece":
+    def excerpt(self, start: float, end: float) -> Piece:
         """The notes that begin in this span, cut at its end and moved to time 0.
 
         A `start` inside a bar makes the rest of that bar a pickup.
@@ -226,15 +226,14 @@ class Piece:
         return FORMS["to pretty_midi"](self)
 
     @staticmethod
-    def from_pretty_midi(music: Any) -> "Piece":
+    def from_pretty_midi(music: Any) -> Piece:
         piece: Piece = FORMS["from pretty_midi"](music)
         return piece
 
 
-_Change = TypeVar("_Change", Meter, Tempo, KeyChange, Section, ChordSymbol)
-
-
-def _in_force(changes: tuple[_Change, ...], start: float, end: float) -> tuple[_Change, ...]:
+def _in_force[
+    Change: (Meter, Tempo, KeyChange, Section, ChordSymbol),
+](changes: tuple[Change, ...], start: float, end: float) -> tuple[Change, ...]:
     """The changes that hold during a span, timed from its start."""
     before = [change for change in changes if change.start <= start + EPSILON]
     inside = [change for change in changes if start + EPSILON < change.start < end]

@@ -2,13 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TypeVar
 
 from ritornello.music.bars import EPSILON, Meter
 from ritornello.music.chords import ChordSymbol
 from ritornello.music.piece import KeyChange, Pedal, Piece, Tempo
-
-_Change = TypeVar("_Change", Tempo, KeyChange, ChordSymbol)
 
 
 def reverse(piece: Piece) -> Piece:
@@ -41,7 +38,9 @@ def reverse(piece: Piece) -> Piece:
     )
 
 
-def _mirrored(changes: Sequence[_Change], end: float) -> tuple[_Change, ...]:
-    backward: list[_Change] = [change for change in changes if change.start < end][::-1]
+def _mirrored[Change: (Tempo, KeyChange, ChordSymbol)](
+    changes: Sequence[Change], end: float
+) -> tuple[Change, ...]:
+    backward: list[Change] = [change for change in changes if change.start < end][::-1]
     starts = [0.0, *(end - change.start for change in backward)]
     return tuple(c._replace(start=start) for c, start in zip(backward, starts, strict=False))

@@ -36,7 +36,7 @@ def profile(key: Key) -> Floats:
 
 
 def _shares(pitches: Ints, weights: Floats) -> Floats:
-    return np.bincount(pitches % 12, weights, 12) / max(weights.sum(), 1e-9)
+    return np.bincount(pitches % 12, weights, 12) / max(float(weights.sum()), 1e-9)
 
 
 def _weights(notes: Notes) -> Floats:

@@ -62,7 +62,7 @@ class Track:
         """Tracks with one address share their controllers and their pedal."""
         return self.port, self.channel
 
-    def with_events(self, events: Iterable[Event]) -> "Track":
+    def with_events(self, events: Iterable[Event]) -> Track:
         """With these events too, each after any that it has at the same time."""
         merged = sorted([*self.events, *events], key=lambda event: event.start)
         return replace(self, events=tuple(merged))
@@ -79,12 +79,12 @@ class Track:
                 entry = start
         return found
 
-    def entering(self, entry: float) -> "Track":
+    def entering(self, entry: float) -> Track:
         """With the `program` that its events have chosen, if the first note is at `entry`."""
         choice = self.choice(entry)
         return self if choice is None else replace(self, program=self.events[choice].message[1])
 
-    def excerpt(self, start: float, end: float, entry: float) -> "Track":
+    def excerpt(self, start: float, end: float, entry: float) -> Track:
         """This span's events from time 0, after the earlier ones that still shape its sound."""
         before = [message for time, message in self.events if time < start]
         events = [Event(0.0, message) for message in before if 0xA0 <= message[0] < 0xFF]

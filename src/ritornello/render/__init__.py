@@ -18,6 +18,8 @@ from ritornello.render.audio import AUDIO_ENDINGS, write_audio
 from ritornello.render.sound.fonts import open_soundfont
 from ritornello.render.stems import part_to_piece, stem_path, stem_paths
 from ritornello.render.table import piece_to_csv
+lazy from ritornello.render.roll import piece_to_png
+lazy from ritornello.render.score import score_files
 
 MIDI_ENDINGS = (".mid", ".midi")
 SCORE_ENDINGS = (".pdf", ".musicxml", ".abc", ".svg")
@@ -75,8 +77,6 @@ def write(
     for target in paths:
         check_free(target, force)
     if ending in SCORE_ENDINGS:
-        from ritornello.render.score import score_files
-
         scores = score_files(pieces, ending, paper=paper, with_parts=stems)
         files = {stem_path(part, first) if part else first: own for part, own in scores.items()}
         return _write_pages(files, ending, force)
@@ -115,7 +115,5 @@ def _page_names(first: Path) -> Iterator[Path]:
 
 def _to_bytes(piece: Piece, ending: str) -> bytes:
     if ending == ".png":
-        from ritornello.render.roll import piece_to_png
-
         return piece_to_png(piece)
     return piece_to_csv(piece) if ending == ".csv" else piece_to_bytes(piece)

@@ -4,7 +4,6 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,9 +17,9 @@ from ritornello.progress import Progress, Update, silent
 from ritornello.render.sound import SAMPLE_RATE
 from ritornello.render.sound.encoding import encode
 from ritornello.render.sound.fonts import open_soundfont
-
-if TYPE_CHECKING:
-    from ritornello.render.sound.recording import Recording
+lazy from ritornello.render.sound.recording import Recording, record
+lazy from ritornello.render.sound.seating import seated
+lazy from ritornello.render.sound.voices import piece_to_voices
 
 __all__ = ["SAMPLE_RATE", "piece_to_audio", "piece_to_samples", "write_audio"]
 
@@ -46,16 +45,11 @@ class _Performance:
                 f"{LONGEST_MINUTES}. Write it as .mid, or make it shorter."
             )
         font = open_soundfont(soundfont)
-        from ritornello.render.sound.seating import seated
-        from ritornello.render.sound.voices import piece_to_voices
-
         self._voices = seated(piece_to_voices(piece, font), piece.parts)
         self._length = max(round((seconds + TAIL_SECONDS * (not piece.is_loop)) * SAMPLE_RATE), 1)
         self._folded = round(FOLDED_SECONDS * SAMPLE_RATE) * piece.is_loop
 
-    def record(self, part: int | None, progress: Progress) -> AbstractContextManager["Recording"]:
-        from ritornello.render.sound.recording import record
-
+    def record(self, part: int | None, progress: Progress) -> AbstractContextManager[Recording]:
         table = self._voices.table
         voices = self._voices._replace(
             table=table if part is None else table[table["part"] == part]
@@ -116,9 +110,7 @@ def _gain(peak: float) -> float:
     return PEAK / peak if peak > _FAINTEST_PEAK else 1.0
 
 
-def _scaled(
-    recording: "Recording", gain: float, progress: Progress
-) -> Iterator[NDArray[np.float32]]:
+def _scaled(recording: Recording, gain: float, progress: Progress) -> Iterator[NDArray[np.float32]]:
     done = 0
     for block in recording.blocks():
         yield block * np.float32(gain)

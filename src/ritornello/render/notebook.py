@@ -6,14 +6,13 @@ from html import escape
 from ritornello.errors import RitornelloError
 from ritornello.music.piece import FORMS, Piece
 from ritornello.render.audio import piece_to_audio
+lazy from ritornello.render.roll import piece_to_png
 
 PLAYED_MINUTES = 5
 """The sound is stored in the notebook, so a long piece gives only its opening."""
 
 
 def piece_to_html(piece: Piece) -> str:
-    from ritornello.render.roll import piece_to_png  # Matplotlib is slow to load
-
     roll = b64encode(piece_to_png(piece)).decode()
     image = f'<img src="data:image/png;base64,{roll}" alt="{escape(repr(piece))}" width="100%">'
     return f"<div>{image}{_player(piece)}</div>"

@@ -23,7 +23,7 @@ class Line(NamedTuple):
     drum: bool
 
     @classmethod
-    def of(cls, note: Note) -> "Line":
+    def of(cls, note: Note) -> Line:
         return cls(note.part, note.staff, note.voice, note.drum)
 
 

@@ -75,14 +75,14 @@ class Measure:
         """The length of a whole bar."""
         return 4 * self.signature[0] / self.signature[1] if self.signature else self.length
 
-    def join(self, other: "Measure", offset: float = 0.0) -> None:
+    def join(self, other: Measure, offset: float = 0.0) -> None:
         """Take in the notes and marks of another part's measure, which begins at `offset`."""
         for note in other.notes:
             note.offset += offset
         self.notes += other.notes
         self.marks += [mark._replace(offset=mark.offset + offset) for mark in other.marks]
 
-    def overlay(self, other: "Measure") -> None:
+    def overlay(self, other: Measure) -> None:
         """Take in the same measure of another part. Often one part alone has the repeat signs."""
         self.join(other)
         self.signature = self.signature or other.signature

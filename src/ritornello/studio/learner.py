@@ -37,7 +37,7 @@ class Teaching(Asked):
 
 
 def learn(
-    root: Path, id: str, asked: Teaching, start: Path | None, studio: "Connection[Any, Any]"
+    root: Path, id: str, asked: Teaching, start: Path | None, studio: Connection[Any, Any]
 ) -> None:
     """Send `studio` each `Update`, and the words of a failure.
 

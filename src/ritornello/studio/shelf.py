@@ -14,7 +14,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from threading import RLock
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from pydantic import ValidationError
 
@@ -27,8 +27,6 @@ ENTRY = "entry.json"
 _DAY = 86_400
 _ID = re.compile(r"[0-9a-f]{16}-[0-9a-f]{6}")
 
-Kind = TypeVar("Kind", bound=Entry)
-
 
 class MissingError(RitornelloError):
     """Nothing in the library has that id."""
@@ -39,7 +37,7 @@ def new_id() -> str:
     return f"{time.time_ns():016x}-{secrets.token_hex(3)}"
 
 
-class Shelf(Generic[Kind]):
+class Shelf[Kind: Entry]:
     """All the things of one kind. `changing` is held from reading an entry to writing it."""
 
     def __init__(

@@ -11,12 +11,11 @@ from contextlib import suppress
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from queue import Empty, SimpleQueue
-from typing import Any, TypeVar
+from typing import Any
 
 from ritornello.errors import RitornelloError, RitornelloWarning
 from ritornello.progress import Progress, Update, silent
 
-Result = TypeVar("Result")
 Worker = tuple[BaseProcess, "Connection[Any, Any]"]
 _MOST_IDLE = 2
 _HEARTBEAT_SECONDS = 0.5
@@ -33,7 +32,7 @@ def spawn(target: Callable[..., None], *values: Any) -> Worker:
     return process, ours
 
 
-def run(work: Callable[..., Result], *values: Any, progress: Progress = silent) -> Result:
+def run[Result](work: Callable[..., Result], *values: Any, progress: Progress = silent) -> Result:
     """`work(*values, progress)`, in an idle process or a new one. Interrupting it ends that."""
     process, pipe = worker = _take()
     try:
@@ -75,7 +74,7 @@ def _begin(target: Callable[..., None], *values: Any) -> None:
     target(*values)
 
 
-def _serve(studio: "Connection[Any, Any]") -> None:
+def _serve(studio: Connection[Any, Any]) -> None:
     with suppress(EOFError, OSError):
         while True:
             work, values = studio.recv()

@@ -32,7 +32,7 @@ class Heard:
     times: Floats  # of the steps, in quarters
 
     @classmethod
-    def of(cls, piece: Piece, meter: Meter, first: float, offset: float, end: float) -> "Heard":
+    def of(cls, piece: Piece, meter: Meter, first: float, offset: float, end: float) -> Heard:
         """The piece from its `first` note to `end`, on a grid `offset` after the file's."""
         step = step_of(meter)
         # A coarse grid is laid where most notes are, which an upbeat can put off the file's own.

@@ -44,7 +44,7 @@ def recalled(played: Piece) -> tuple[Piece, float] | None:
         tempos = tuple(Tempo(float(at), float(bpm)) for at, bpm in record["tempos"])
         swing = float(record["swing"])
         is_current = np.allclose(record["span"], _span(played), rtol=0, atol=_SAME_SECONDS)
-    except (KeyError, TypeError, ValueError, OverflowError):
+    except KeyError, TypeError, ValueError, OverflowError:
         return None
     if not (
         is_current

@@ -28,7 +28,7 @@ class Onsets(NamedTuple):
     classes: Floats  # [onsets, 12]: 1 for each pitch class struck
 
     @classmethod
-    def of(cls, start: Floats, end: Floats, pitch: Ints, velocity: Ints) -> "Onsets":
+    def of(cls, start: Floats, end: Floats, pitch: Ints, velocity: Ints) -> Onsets:
         """Group notes, given in order of `start`, in seconds."""
         chord = chord_numbers(start)
         count = np.bincount(chord)

@@ -25,7 +25,7 @@ def retime(piece: Piece, seconds: Floats, quarters: Floats, meter: Meter, bpm: f
     changes = np.append(True, np.abs(np.diff(paces)) > 1e-9)
     pickup = -origin % meter.quarters
     has_pickup = EPSILON < pickup < meter.quarters - EPSILON
-    tempos = tuple(map(Tempo, places[changes].tolist(), paces[changes].tolist()))
+    tempos = tuple(map(Tempo, places[changes].tolist(), paces[changes].tolist(), strict=True))
     return with_tempos(piece, tempos).replace(
         meters=(meter, meter._replace(start=pickup)) if has_pickup else (meter,)
     )

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+lazy from scipy.optimize import minimize
 
 from ritornello.music.notes import Floats
 
@@ -23,10 +24,8 @@ class Calibration(NamedTuple):
     likeness: float = 1.0
 
     @classmethod
-    def fit(cls, real: Sequence[Floats], composed: Sequence[Floats]) -> "Calibration":
+    def fit(cls, real: Sequence[Floats], composed: Sequence[Floats]) -> Calibration:
         """Fit to held-out pieces, each given as its excerpts' evidence, at even odds."""
-        from scipy.optimize import minimize
-
         groups = []
         for count in range(1, MOST_EXCERPTS + 1):
             sides = [

@@ -103,10 +103,10 @@ def note_features(excerpts: Sequence[Ints]) -> NoteFeatures:
         moves: Ints = np.diff(of_onsets, prepend=0) * follows
         return moves[onset]
 
-    held = np.zeros((len(times) + 1, 12), dtype=np.int32)  # [onset, pitch class]
-    np.add.at(held, (onset, pitch % 12), 1)
-    np.add.at(held, (np.searchsorted(times, end), pitch % 12), -1)
-    held = held.cumsum(axis=0)[:-1]
+    changes = np.zeros((len(times) + 1, 12), dtype=np.int32)  # [onset, pitch class]
+    np.add.at(changes, (onset, pitch % 12), 1)
+    np.add.at(changes, (np.searchsorted(times, end), pitch % 12), -1)
+    held = changes.cumsum(axis=0)[:-1]
 
     # Bars are numbered with room between excerpts, so that looking back finds nothing there.
     moment = (owner * 2 * EXCERPT_BARS + bar) * _SPAN + place

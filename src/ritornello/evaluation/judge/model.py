@@ -39,7 +39,7 @@ class Judge:
         self.network = NumpyNetwork(weights)
 
     @classmethod
-    def load(cls, path: PathLike) -> "Judge":
+    def load(cls, path: PathLike) -> Judge:
         card, weights = read_model(path)
         if card.family != FAMILY:
             raise RitornelloError(f"{path} is a {card.family} model, not a judge. Give a judge.")

@@ -60,7 +60,7 @@ class _Side:
     pieces: list[int]
 
     @classmethod
-    def of(cls, pieces: Sequence[Piece], cuts: Sequence[Cut]) -> "_Side":
+    def of(cls, pieces: Sequence[Piece], cuts: Sequence[Cut]) -> _Side:
         firsts = defaultdict(list)
         for cut in cuts:
             firsts[cut.piece].append(cut.first)
@@ -175,7 +175,7 @@ def _test(
 ) -> dict[str, object]:
     excerpts = [np.concatenate(side) for side in (real, composed)]
     scores = [
-        np.array([calibration.probability(piece.mean(), len(piece)) for piece in side])
+        np.array([calibration.probability(np.array(piece.mean()), len(piece)) for piece in side])
         for side in (real, composed)
     ]
     return {

@@ -41,7 +41,7 @@ class Frames:
     has_strikes: bool = True
 
     @classmethod
-    def of_piece(cls, piece: Piece, steps: int | None = None) -> "Frames":
+    def of_piece(cls, piece: Piece, steps: int | None = None) -> Frames:
         """The first `steps`, or all, of a piece from `grid.for_scoring`."""
         steps = rolls.step_count(piece.notes) if steps is None else steps
         parts = [
@@ -52,7 +52,7 @@ class Frames:
         return cls(packed, rolls.steps_in_bar(piece.meters, steps))
 
     @classmethod
-    def of_played(cls, played: Bools) -> "Frames":
+    def of_played(cls, played: Bools) -> Frames:
         """A bare roll [steps, 88]. It has no meter, so its clock only counts the steps."""
         struck = played & ~np.pad(played, ((1, 0), (0, 0)))[:-1]
         clock = np.array([(step % 48, 48, 4) for step in range(len(played))], np.int64)
@@ -66,7 +66,7 @@ class Frames:
         low, high = self.packed[STRUCK_WORDS:]
         return int(np.bitwise_count([low % 2**HIGH_FIRST_KEY, high]).sum())
 
-    def opening(self, steps: int) -> "Frames":
+    def opening(self, steps: int) -> Frames:
         return Frames(self.packed[:, :steps], self.clock[:steps], self.has_strikes)
 
 

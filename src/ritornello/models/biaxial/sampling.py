@@ -44,9 +44,7 @@ class Task:
     guarded: bool = True
 
 
-def sample_on_cores(
-    network: Biaxial, task: Task, seeds: Sequence[int]
-) -> Generator[Bools, None, None]:
+def sample_on_cores(network: Biaxial, task: Task, seeds: Sequence[int]) -> Generator[Bools]:
     """`sample`, with the takes shared out. Threads that shared each sum would gain far less."""
     cores = torch.get_num_threads() if network.device.type == "cpu" else 1
     count = max(1, min(cores, len(seeds) // _FEWEST_FOR_A_THREAD))

@@ -38,7 +38,7 @@ class Settings(CheckedSettings):
             raise RitornelloError("recall needs context. Turn context on, or recall off.")
 
     @classmethod
-    def of(cls, preset: str | None, changes: Mapping[str, Any]) -> "Settings":
+    def of(cls, preset: str | None, changes: Mapping[str, Any]) -> Settings:
         """A preset with some of its values changed."""
         return preset_named(PRESETS, preset).changed(changes)
 

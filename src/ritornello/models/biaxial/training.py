@@ -4,7 +4,6 @@ import math
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
-from typing import TypeVar
 
 import numpy as np
 import torch
@@ -20,8 +19,6 @@ from ritornello.models.training import Outcome
 from ritornello.models.training.engine import train
 from ritornello.models.training.learner import Course, Tensors, load_weights, to_tensors
 from ritornello.music.notes import KEY_COUNT, Floats
-
-Result = TypeVar("Result")
 
 _SCORING_STEPS = 64
 
@@ -60,7 +57,7 @@ def cell_nats(network: Biaxial, frames: Frames) -> Floats:
     return nats
 
 
-def fit(
+def fit[Result](
     settings: Settings,
     pieces: Sequence[Frames],
     valid: Sequence[Frames],

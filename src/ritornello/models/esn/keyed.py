@@ -44,7 +44,7 @@ class Leaning(NamedTuple):
     start: float
     more: Floats
 
-    def times(self, factor: float) -> "Leaning":
+    def times(self, factor: float) -> Leaning:
         return Leaning(factor * self.keys, factor * self.start, factor * self.more)
 
 

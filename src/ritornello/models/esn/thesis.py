@@ -23,7 +23,7 @@ class ThesisNetwork:
     readout: Floats  # [1 + pitches + units, pitches]
 
     @classmethod
-    def untrained(cls, settings: ThesisSettings, pitches: range, seed: int) -> "ThesisNetwork":
+    def untrained(cls, settings: ThesisSettings, pitches: range, seed: int) -> ThesisNetwork:
         keys = len(pitches)
         feedback = draw_weights((keys, settings.units), settings.activation, (seed, 3))
         return cls(

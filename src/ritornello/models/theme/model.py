@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, replace
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any, Self, TypeVar, cast, final
+from typing import Any, Self, cast, final
 
 import numpy as np
 
@@ -39,11 +39,10 @@ from ritornello.music.instruments import Seat
 from ritornello.music.notes import Floats
 from ritornello.music.piece import Piece
 from ritornello.progress import Update
+lazy from ritornello.models.theme.training.course import course_for
+lazy from ritornello.models.theme.training.policy_gradient import PolicyGradient
+lazy from ritornello.models.training.engine import train
 
-if TYPE_CHECKING:
-    from ritornello.models.theme.training.policy_gradient import PolicyGradient
-
-Result = TypeVar("Result")
 PATIENCE_SHARE = 0.4  # of the budget; only adapting stops when it no longer helps
 
 
@@ -71,7 +70,7 @@ class ThemeModel(Model):
         return tuple(self.card.trained_on["styles"])
 
     @classmethod
-    def learn(cls, lesson: Lesson) -> "ThemeModel":
+    def learn(cls, lesson: Lesson) -> ThemeModel:
         preset = lesson.preset or DEFAULT_PRESET
         settings = preset_named({DEFAULT_PRESET: PRESETS["small"], **PRESETS}, preset)
         if preset == DEFAULT_PRESET and not lesson.from_scratch:
@@ -81,7 +80,7 @@ class ThemeModel(Model):
         preset = "small" if preset == DEFAULT_PRESET else preset
         return cls._taught(lesson, preset, settings.changed(lesson.settings), None)
 
-    def adapt(self, lesson: Lesson) -> "ThemeModel":
+    def adapt(self, lesson: Lesson) -> ThemeModel:
         """A new model that has the lesson's plans and, unless its steps are 0, has learned
         its notes."""
         settings = ADAPTING.changed(asdict(self.settings.sizes)).changed(lesson.settings)
@@ -93,8 +92,8 @@ class ThemeModel(Model):
 
     @classmethod
     def _taught(
-        cls, lesson: Lesson, preset: str, settings: Settings, base: "ThemeModel | None"
-    ) -> "ThemeModel":
+        cls, lesson: Lesson, preset: str, settings: Settings, base: ThemeModel | None
+    ) -> ThemeModel:
         compile_kernels(lesson.progress)
         if lesson.steps != 0:
             compile_for_learning()
@@ -129,23 +128,18 @@ class ThemeModel(Model):
             return finish(
                 Outcome(start, {"steps": 0, "seconds": round(time.monotonic() - started, 2)})
             )
-        from ritornello.models.theme.training.course import course_for
-        from ritornello.models.training.engine import train
-
         course = course_for(lesson, settings, start, dataset)
         if base:
             course = replace(course, recipe=replace(course.recipe, patience_share=PATIENCE_SHARE))
         return train(course, lesson, finish, started=started)
 
-    def practice(self, lesson: Lesson) -> "PolicyGradient":
+    def practice(self, lesson: Lesson) -> PolicyGradient:
         """Set out to improve on this model by composing, with the lesson's music kept
         in the mix."""
-        from ritornello.models.theme.training.policy_gradient import PolicyGradient
-
         dataset = Dataset(lesson, self.styles)
         return PolicyGradient(lesson, self.settings, self.weights, self._knowledge, dataset)
 
-    def with_weights(self, weights: Arrays, training: Mapping[str, Any]) -> "ThemeModel":
+    def with_weights(self, weights: Arrays, training: Mapping[str, Any]) -> ThemeModel:
         card = replace(self.card, training=training)
         return ThemeModel(card, _halved(weights), self.library, self.passages)
 
@@ -179,7 +173,9 @@ class ThemeModel(Model):
     def note_bits(self, pieces: Sequence[Piece]) -> list[Floats]:
         streams = [bare_stream(piece) for piece in pieces]
         network = NumpyNetwork(self.settings.sizes, self.weights, is_rounded=False)
-        return list(map(bits_by_note, streams, event_bits_on_all_cores(network, streams)))
+        return list(
+            map(bits_by_note, streams, event_bits_on_all_cores(network, streams), strict=True)
+        )
 
     @cached_property
     def network(self) -> NumpyNetwork:
@@ -189,7 +185,9 @@ class ThemeModel(Model):
     def _knowledge(self) -> Knowledge:
         return Knowledge(self.library, self.styles, self.passages if self.guarded else None)
 
-    def _write(self, request: Request, writer: Callable[[int], Writer[Result]]) -> list[Result]:
+    def _write[Result](
+        self, request: Request, writer: Callable[[int], Writer[Result]]
+    ) -> list[Result]:
         compile_kernels(request.progress)
         done, total = 0.0, len(request.seeds)
 

@@ -5,27 +5,25 @@ import time
 import warnings
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Generic, TypeVar
 
 import torch
+from torch import nn
 
 from ritornello.errors import RitornelloWarning
 from ritornello.models.base import Arrays
 from ritornello.models.options import DEFAULT_MINUTES, Lesson
 from ritornello.models.storage import damaged
 from ritornello.models.training.hardware import Team, choose_device
-from ritornello.models.training.learner import Course, Learner, Network, section, weights_of
+from ritornello.models.training.learner import Course, Learner, section, weights_of
 from ritornello.models.training.recipe import Check, Outcome
 from ritornello.models.training.record import Record, identify, read_checkpoint, write_checkpoint
 from ritornello.progress import Update
-
-Result = TypeVar("Result")
 
 REPORT_SECONDS = 0.2
 CHECKPOINT_SECONDS = 30
 
 
-def train(
+def train[Network: nn.Module, Result](
     course: Course[Network],
     lesson: Lesson,
     finish: Callable[[Outcome], Result],
@@ -46,7 +44,7 @@ def train(
             return run.to_the_end()
 
 
-class _Run(Generic[Network, Result]):
+class _Run[Network: nn.Module, Result]:
     def __init__(
         self,
         course: Course[Network],

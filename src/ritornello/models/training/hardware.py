@@ -3,14 +3,11 @@
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import TypeVar
 
 import torch
 from torch import Tensor, distributed
 
 from ritornello.errors import RitornelloError
-
-T = TypeVar("T")
 
 
 def choose_device(name: str | None = None) -> torch.device:
@@ -63,7 +60,7 @@ class Team:
         finally:
             distributed.destroy_process_group()
 
-    def agree(self, value: T) -> T:
+    def agree[T](self, value: T) -> T:
         """The first process's value. Clocks differ, and all must take the same decisions."""
         values = [value]
         if self.size > 1:

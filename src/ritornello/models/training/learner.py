@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import numpy as np
 import torch
@@ -17,12 +17,11 @@ from ritornello.models.training.hardware import Team, cpu_threads, has_bfloat16
 from ritornello.models.training.optimizers import build_optimizers
 from ritornello.models.training.recipe import Recipe
 
-Network = TypeVar("Network", bound=nn.Module)
 Tensors = dict[str, Tensor]
 
 
 @dataclass(frozen=True)
-class Course(Generic[Network]):
+class Course[Network: nn.Module]:
     """What a family hands to the engine. `batch` and `loss` may run in several threads at once."""
 
     network: Network
@@ -49,7 +48,7 @@ def load_weights(network: nn.Module, weights: Arrays) -> None:
     network.load_state_dict(to_tensors(weights, torch.device("cpu")))
 
 
-class Learner(Generic[Network]):
+class Learner[Network: nn.Module]:
     """A network and its optimisers. Nothing in a step waits for a GPU to finish."""
 
     def __init__(self, course: Course[Network], team: Team, seed: int) -> None:

@@ -2,16 +2,14 @@
 
 import re
 from collections.abc import Sequence
-from typing import Generic, TypeVar
 
 from ritornello.errors import RitornelloError
 from ritornello.music.charts.tokens import Token
 
 MOST_BARS = 10_000
-Bar = TypeVar("Bar")
 
 
-class Player(Generic[Bar]):
+class Player[Bar]:
     """Takes a chart's labels, bars and signs in order, and lists the bars as they are played."""
 
     def __init__(self) -> None:

@@ -11,6 +11,7 @@ from ritornello.render.score.musicxml import score_to_musicxml
 from ritornello.render.score.notation import Score, notate
 from ritornello.render.score.pages import PAPERS, paper_pages, paper_size, screen_pages
 from ritornello.render.score.scraps import share_of_scraps
+lazy from ritornello.render.score.sheets import scores_to_pdf
 
 __all__ = [
     "PAPERS",
@@ -50,8 +51,6 @@ def score_files(
 
 def _files(scores: list[Score], ending: str, paper: str) -> list[bytes]:
     if ending == ".pdf":
-        from ritornello.render.score.sheets import scores_to_pdf
-
         return [scores_to_pdf(scores, paper)]
     if ending == ".svg":
         return [page.encode() for page in paper_pages(scores[0], paper)]

@@ -41,7 +41,7 @@ class Draft(NamedTuple):
     dynamics: list[Mark] | None = None  # if all parts have the same
 
     @classmethod
-    def of(cls, piece: Piece, *, is_score: bool, with_repeats: bool) -> "Draft":
+    def of(cls, piece: Piece, *, is_score: bool, with_repeats: bool) -> Draft:
         """A piece that `is_score` keeps its values. Any other gets those of a copyist."""
         timeline, parts = Timeline.of(piece), []
         for player in seat_players(piece):
@@ -67,7 +67,7 @@ class Draft(NamedTuple):
         draft = draft._folded(with_repeats)
         return draft._with_dynamics() if piece.origin else draft
 
-    def _with_dynamics(self) -> "Draft":
+    def _with_dynamics(self) -> Draft:
         """Composed parts grow and fade together, and a beginner has one level to keep."""
         pitched = (part for part in self.parts if not part.player.instrument.is_drum)
         heads = [head for part in pitched for staff in part.staves for head in in_order(staff)]
@@ -75,7 +75,7 @@ class Draft(NamedTuple):
         is_beginner = self.piece.origin.get("difficulty") == "beginner"
         return self._replace(dynamics=dynamics[:1] if is_beginner else dynamics)
 
-    def _folded(self, with_repeats: bool) -> "Draft":
+    def _folded(self, with_repeats: bool) -> Draft:
         played = self.timeline
         staves = [in_order(staff) for part in self.parts for staff in part.staves]
         sections, tempos = (

@@ -35,7 +35,9 @@ def drum_voices(strokes: Notes, piece: Piece, timeline: Timeline) -> tuple[list[
     """A stroke has no length of its own: it is written up to the next, or to the beat's end."""
     starts, _ = find_starts(strokes.replace(end=strokes.start + 0.1), piece, timeline)
     columns = (strokes.pitch, starts.tick, starts.tick, strokes.velocity)
-    heads = with_graces(map(Head, *(column.tolist() for column in columns)), starts.is_grace)
+    heads = with_graces(
+        map(Head, *(column.tolist() for column in columns), strict=True), starts.is_grace
+    )
     voices = [h for h in heads if h.pitch not in _FEET], [h for h in heads if h.pitch in _FEET]
     beats = [beat for bar in timeline.bars for beat in (*bar.beats, bar.end)]
     for voice in voices:

@@ -26,7 +26,7 @@ class Head:
     velocity: int
     is_staccato: bool = False
     is_rolled: bool = False
-    graces: list["Head"] = field(default_factory=list)
+    graces: list[Head] = field(default_factory=list)
     fifths: int = 0  # its name, on the line of fifths: F is -1, C is 0, F sharp is 6
     finger: int = 0
 
@@ -53,7 +53,7 @@ def exact_heads(notes: Notes, timeline: Timeline) -> list[Head]:
     notes = one_per_key(notes)
     ticks = np.round(timeline.ticks([notes.start, notes.end]) / _WRITTEN_STEP).astype(int)
     start, end = (ticks * _WRITTEN_STEP).tolist()
-    return list(map(Head, notes.pitch.tolist(), start, end, notes.velocity.tolist()))
+    return list(map(Head, notes.pitch.tolist(), start, end, notes.velocity.tolist(), strict=True))
 
 
 def find_starts(notes: Notes, piece: Piece, timeline: Timeline) -> tuple[Starts, bool]:
@@ -91,7 +91,9 @@ def tidied_heads(
     is_staccato &= (length >= QUARTER // 3) & (length <= QUARTER)
 
     columns = (notes.pitch, starts.tick, ends, notes.velocity, is_staccato, starts.is_rolled)
-    return with_graces(map(Head, *(column.tolist() for column in columns)), starts.is_grace)
+    return with_graces(
+        map(Head, *(column.tolist() for column in columns), strict=True), starts.is_grace
+    )
 
 
 def with_graces(struck_heads: Iterable[Head], are_graces: Bools) -> list[Head]:

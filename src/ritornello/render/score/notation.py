@@ -112,7 +112,14 @@ def _written(part: DraftPart, draft: Draft) -> WrittenPart:
     staves, heads = [], []
     for plan, sounding in zip(player.staves, part.staves, strict=True):
         upper, lower = (
-            list(map(as_read, voice, timeline.bar_of([head.start for head in voice]).tolist()))
+            list(
+                map(
+                    as_read,
+                    voice,
+                    timeline.bar_of([head.start for head in voice]).tolist(),
+                    strict=True,
+                )
+            )
             for voice in sounding
         )
         heads.append(own := in_order((upper, lower)))

@@ -6,6 +6,8 @@ from importlib.resources import files
 from typing import Any
 from xml.etree import ElementTree
 
+lazy import verovio
+
 from ritornello.errors import RitornelloError
 from ritornello.render.score.breaks import choose_breaks
 from ritornello.render.score.musicxml import score_to_musicxml
@@ -94,8 +96,6 @@ def paper_pages(
 
 
 def _engrave(score: Score, options: dict[str, Any], breaks: Collection[int] = ()) -> list[str]:
-    import verovio
-
     verovio.enableLog(verovio.LOG_OFF)
     toolkit: Any = verovio.toolkit(False)
     document = score_to_musicxml(score, as_text=True, breaks=breaks).decode()

@@ -36,7 +36,7 @@ class Strip(NamedTuple):
     height: float  # as a share of its width
 
     @classmethod
-    def of(cls, svg: str) -> "Strip":
+    def of(cls, svg: str) -> Strip:
         root = ElementTree.fromstring(svg)
         _, _, width, height = numbers(root.findall("{*}svg")[0].attrib["viewBox"])
         return cls(root, width, height / width)

@@ -54,7 +54,7 @@ class Timeline:
     _quarters: Floats
 
     @classmethod
-    def of(cls, piece: Piece) -> "Timeline":
+    def of(cls, piece: Piece) -> Timeline:
         source, bars, tick = piece.bars, [], 0
         quarters = source.lines.copy()
         entry = min([*piece.notes.start[:1], *piece.drums.start[:1]], default=0.0)
@@ -77,7 +77,7 @@ class Timeline:
             quarters,
         )
 
-    def rebarred(self, bars: Sequence[Bar]) -> "Timeline":
+    def rebarred(self, bars: Sequence[Bar]) -> Timeline:
         """With other bars, such as those left by repeats. Only `bar_of` and the bars then hold."""
         return replace(self, bars=tuple(bars), lines=np.array([0, *(bar.end for bar in bars)]))
 

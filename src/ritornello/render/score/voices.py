@@ -35,7 +35,7 @@ class _Guess(NamedTuple):
     lower: _Voice
     upper: _Voice
     split: int  # how many notes of the latest chord are in the lower voice
-    before: "_Guess | None"
+    before: _Guess | None
 
 
 def in_order(voices: Voices) -> list[Head]:

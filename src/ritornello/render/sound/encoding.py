@@ -6,6 +6,8 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
+lazy import lameenc
+lazy import soundfile
 
 from ritornello.render.sound import SAMPLE_RATE
 
@@ -22,8 +24,6 @@ def encode(blocks: Blocks, path: Path, ending: str) -> None:
     """The blocks are [frames, 2], from -1 to 1."""
     if ending == ".mp3":
         return _encode_mp3(blocks, path)
-    import soundfile
-
     options = {"compression_level": _VORBIS_COMPRESSION} if ending == ".ogg" else {}
     try:
         with soundfile.SoundFile(path, "w", SAMPLE_RATE, 2, format=ending[1:], **options) as file:
@@ -39,8 +39,6 @@ def _whole(block: NDArray[np.float32]) -> NDArray[np.int16]:
 
 
 def _encode_mp3(blocks: Blocks, path: Path) -> None:
-    import lameenc
-
     encoder, length = lameenc.Encoder(), 0
     encoder.set_in_sample_rate(SAMPLE_RATE)
     encoder.set_out_sample_rate(SAMPLE_RATE)

@@ -2,6 +2,7 @@
 
 import os
 from pathlib import Path
+lazy from importlib.metadata import distribution
 
 from ritornello.errors import RitornelloError
 from ritornello.files import PathLike, settings_folder, write_whole
@@ -22,8 +23,6 @@ def open_soundfont(path: PathLike | None = None) -> SoundFont:
 
 def default_soundfont() -> Path:
     """The General MIDI set that pretty_midi installs."""
-    from importlib.metadata import distribution
-
     return Path(str(distribution("pretty_midi").locate_file("pretty_midi/TimGM6mb.sf2")))
 
 

@@ -84,7 +84,7 @@ def record(voices: Voices, length: int, folded: int, progress: Progress) -> Iter
         yield recording
 
 
-def _played(voices: Voices, total: int) -> Generator[tuple[int, Singles], None, None]:
+def _played(voices: Voices, total: int) -> Generator[tuple[int, Singles]]:
     """While one block goes through the room and to disk, the sections play the next."""
     tables = (voices.table[n::_SECTIONS].copy() for n in range(_SECTIONS))
     sections, room = [Section(voices._replace(table=table)) for table in tables], empty_room()

@@ -12,6 +12,7 @@ from typing import BinaryIO, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+lazy import soundfile
 
 from ritornello.errors import RitornelloError
 from ritornello.music.notes import Floats
@@ -127,8 +128,6 @@ class SoundFont:
             file.seek(self._wave_at + width * start)
             data = file.read(max(min(width * end, self._wave_size) - width * start, 0))
         if kind & _COMPRESSED:
-            import soundfile
-
             decoded = soundfile.read(io.BytesIO(data), always_2d=True)[0][:, 0]
             wave, start = (decoded.clip(-1, 1) * 32_767).astype(np.int16), 0
         else:

@@ -122,7 +122,7 @@ def filled(fields: Fields, **values: int) -> Table:
     return row
 
 
-def timeline(fields: Fields, rows: "Table | list[list[int]] | tuple[()]" = ()) -> Table:
+def timeline(fields: Fields, rows: Table | list[list[int]] | tuple[()] = ()) -> Table:
     inner = np.asarray(rows, np.int32).reshape(-1, len(fields))
     return np.vstack([filled(fields, start=NEVER), inner, filled(fields, start=FOREVER)])
 

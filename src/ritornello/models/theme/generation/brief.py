@@ -104,7 +104,7 @@ class Brief:
     keeps_chords: bool = False  # they were asked for, and are not just a plan
 
     @classmethod
-    def of(cls, request: Request, **fields: Any) -> "Brief":
+    def of(cls, request: Request, **fields: Any) -> Brief:
         shortest = request.asked.get("shortest")
         slots = max(int(4 * SLOTS_PER_QUARTER * Fraction(shortest)), 1) if shortest else 1
         fields.setdefault("keeps_chords", "chords" in request.asked)

@@ -197,7 +197,7 @@ def _marked(
         meters=(meter, meter._replace(start=pickup)) if pickup else (meter,),
         tempos=(Tempo(0, bpm),) if is_strict else easing(bpm, slowing, slowed),
         keys=(KeyChange(0, key),),
-        sections=tuple(map(Section, starts, (strain.label for strain in strains))),
+        sections=tuple(map(Section, starts, (strain.label for strain in strains), strict=True)),
         swing=texture.swing if texture else swing,
         title=request.asked.get("title") or f"{_kind(request)} in {key}",
         origin={"form": " ".join(strain.label for strain in strains), "key": str(key)},

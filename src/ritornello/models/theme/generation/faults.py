@@ -39,7 +39,7 @@ def _is_drone(events: Table, start: int) -> bool:
     keys = events[
         EVENT.key, min(np.searchsorted(events[EVENT.time], start), max(events.shape[1] - 8, 0)) :
     ]
-    return len(keys) >= 8 and (
+    return len(keys) >= 8 and bool(
         len(np.unique(keys)) < 4 or np.bincount(keys).max() > 0.5 * len(keys)
     )
 

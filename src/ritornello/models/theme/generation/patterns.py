@@ -46,7 +46,7 @@ class Place(NamedTuple):
     in_band: bool = False  # whose bass guitar leaves no room for other low notes
 
     @classmethod
-    def of(cls, voice: Voice, written: Sequence[tuple[Seat, Stream]]) -> "Place":
+    def of(cls, voice: Voice, written: Sequence[tuple[Seat, Stream]]) -> Place:
         lead = next((pair for pair in written if pair[0].role in ("solo", "tune")), None)
         return cls(
             sounding_events(lead[1].events) if lead else NO_EVENTS,
@@ -135,7 +135,7 @@ class Pattern:
         self.voicing, self.voice = cache(self._voicing), voice
 
     @cached_property
-    def block(self) -> "Pattern":
+    def block(self) -> Pattern:
         """A close chord, for a harmony that the figure would leave unclear."""
         figure = np.tile(self.figure[:, -1:], 4)
         lowest = min(max(self.keys[0], _LOWEST_BLOCK), HIGHEST_BASS + 5 * (self.bass < 0))

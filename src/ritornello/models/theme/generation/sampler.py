@@ -3,7 +3,7 @@
 from collections.abc import Callable, Generator, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -35,7 +35,6 @@ TOGETHER = 32
 PRIMING_NOTES = 192  # the network hears this many earlier notes; recall reaches much further
 TRIES = 8
 _FREED_AFTER = 4  # tries; then the plan itself may be at fault, and only harmony and register stay
-Result = TypeVar("Result")
 
 
 class Passage(NamedTuple):
@@ -73,7 +72,7 @@ class Job:
     and the next; and whether its note was drawn."""
 
 
-Writer = Generator[Job, Table, Result]
+type Writer[Result] = Generator[Job, Table, Result]
 """Asks for one part after another, is sent each one's events, and makes something of them."""
 
 
@@ -185,7 +184,7 @@ def _between(events: Table, start: int, end: int) -> Table:
     return sounding_events(events[:, slice(*np.searchsorted(events[EVENT.time], [start, end]))])
 
 
-def write(
+def write[Result](
     network: NumpyNetwork, writers: Iterable[Writer[Result]], report: Callable[[float], None]
 ) -> list[Result]:
     """What each writer makes. `report` is told of every further share of a piece that is done."""

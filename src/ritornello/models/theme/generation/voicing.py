@@ -52,7 +52,7 @@ def main_notes(
     )
     leading = (int(stream.setting[SETTING.tonic]) + 11) % 12
     ways = cache(lambda chord, top: _ways(lines, chord, top, leading, in_choir))
-    keys, prices = map(np.array, zip(*map(ways, known, at.tolist()), strict=True))
+    keys, prices = map(np.array, zip(*map(ways, known, at.tolist(), strict=True), strict=True))
     luck = brief.rng.random((len(lines) + 1, 128))  # alike wherever a passage comes back
     prices = prices + 0.25 * luck[np.arange(len(lines) + 1), keys].sum(axis=-1)
     moves = np.zeros((len(times), _WAYS, _WAYS))

@@ -21,7 +21,7 @@ class Beats(NamedTuple):
     per_bar: Ints  # the beats of its bar
 
     @classmethod
-    def of(cls, tune: Stream) -> "Beats":
+    def of(cls, tune: Stream) -> Beats:
         bars = tune.bars[:-2]
         beat = bars[:, BAR.beat] // (1 + (bars[:, BAR.beat] == 2 * SLOTS_PER_QUARTER))
         counts = np.maximum(-(-np.diff(tune.bars[:-1, BAR.line]) // beat), 1)

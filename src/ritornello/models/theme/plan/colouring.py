@@ -21,8 +21,8 @@ _DOMINANT, _LEADING_NOTE = 7, 11
 def coloured(chords: Table, bars: Table) -> Table:
     starts, roots, tones, basses = chords[1:-1, : CHORD.bass + 1].T.tolist()
     keys = bars[np.searchsorted(bars[:, BAR.line], starts, side="right") - 1, BAR.local_key]
-    plain = map(Chord, roots, tones, basses)
-    return as_timeline(starts, list(map(in_colour, plain, keys.tolist())))
+    plain = map(Chord, roots, tones, basses, strict=True)
+    return as_timeline(starts, list(map(in_colour, plain, keys.tolist(), strict=True)))
 
 
 def in_colour(chord: Chord, local_key: int) -> Chord:

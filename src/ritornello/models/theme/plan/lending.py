@@ -60,11 +60,11 @@ class Outline(NamedTuple):
     frames: Table  # [bar, FRAME]
     rows: Table  # [part, bar, BAR]
 
-    def at(self, bars: slice | Ints) -> "Outline":
+    def at(self, bars: slice | Ints) -> Outline:
         return Outline(self.frames[bars].copy(), self.rows[:, bars].copy())
 
     @staticmethod
-    def joined(outlines: Sequence["Outline"]) -> "Outline":
+    def joined(outlines: Sequence[Outline]) -> Outline:
         frames, rows = zip(*outlines, strict=True)
         return Outline(np.concatenate(frames), np.concatenate(rows, axis=1))
 

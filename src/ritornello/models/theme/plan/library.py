@@ -102,7 +102,7 @@ class PlanLibrary:
     profiles: Bytes
 
     @classmethod
-    def of(cls, sources: Sequence[Source]) -> "PlanLibrary":
+    def of(cls, sources: Sequence[Source]) -> PlanLibrary:
         traits, styles, parts, frames, rows, moves, profiles = zip(*sources, strict=True)
         flat = [table.reshape(-1, len(ROW)) for table in rows]
         return cls(
@@ -119,7 +119,7 @@ class PlanLibrary:
         return len(self.traits)
 
     def __getitem__(self, piece: int) -> Source:
-        rows, parts, moves, cells = map(slice, *self._starts[piece : piece + 2])
+        rows, parts, moves, cells = map(slice, *self._starts[piece : piece + 2], strict=True)
         return Source(
             self.traits[piece],
             self.styles[piece],
@@ -130,7 +130,7 @@ class PlanLibrary:
             self.profiles[parts],
         )
 
-    def with_own(self, own: "PlanLibrary") -> "PlanLibrary":
+    def with_own(self, own: PlanLibrary) -> PlanLibrary:
         """Add a user's plans. The others then only stand in where those have nothing that fits."""
         grown = np.pad(self.styles, ((0, 0), (0, own.styles.shape[1] - self.styles.shape[1])))
         traits = self.traits.copy()

@@ -262,7 +262,7 @@ def keep_groove(rows: Table, seats: Sequence[Seat], meter: Meter) -> None:
 def _shape_dynamics(rows: Table, rng: np.random.Generator) -> None:
     """Give dynamics to a section that has none: a level of its own, arches, more when higher."""
     top = rows[0, :, BAR.top]
-    height = np.where(top >= 0, top - top[top >= 0].sum() / max((top >= 0).sum(), 1), 0)
+    height = np.where(top >= 0, top - top[top >= 0].sum() / max(int((top >= 0).sum()), 1), 0)
     arch = 2 * np.sin(np.pi * (np.arange(len(top)) % 4 + 0.5) / 4)
     level = rng.uniform(14, 19) + arch + np.clip(0.25 * height, -2, 2)
     rows[..., BAR.level] = np.where(rows[..., BAR.level] < 0, np.round(level), rows[..., BAR.level])

@@ -36,7 +36,7 @@ class Study(NamedTuple):
     looseness: tuple[float, ...] = ()  # each part's, in quarters
 
     @classmethod
-    def of(cls, piece: Piece) -> "Study":
+    def of(cls, piece: Piece) -> Study:
         frame, lead_in, lead = frame_of(piece), lead_in_of(piece.bars), piece.parts[0]
         split = tune_and_accompaniment(lead) if has_tune_on_top(lead) else []
         is_played = piece.pedals or is_expressive(piece.notes)

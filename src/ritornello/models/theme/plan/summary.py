@@ -36,7 +36,7 @@ def summary_of(library: PlanLibrary) -> dict[str, str]:
         "tempo": (f"{slow} to {fast}" if slow < fast else f"{slow}") + " quarter notes a minute",
         "phrases": (f"mostly {phrases[0][0]} bars long; " if phrases else "")
         + f"{pieces(upbeats)} begin with an upbeat",
-        "endings": f"{pieces(traits[:, TRAIT.ends_home].sum())} end on the home chord",
+        "endings": f"{pieces(int(traits[:, TRAIT.ends_home].sum()))} end on the home chord",
         "swing": pieces(float(np.sum(traits[:, TRAIT.swing] > 0.52))),
     }
 
