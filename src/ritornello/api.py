@@ -6,10 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Unpack
 
-from ritornello.analysis.barring import in_true_bars, keeps_its_spacing
-from ritornello.cache import remembered
 from ritornello.checking import checked
-from ritornello.corpus import Corpus, Music, TrackChoice, read_corpus, read_piece, select_tracks
 from ritornello.errors import RitornelloError, RitornelloWarning
 from ritornello.files import PathLike, check_free
 from ritornello.models import check_can_learn, family_class
@@ -20,19 +17,29 @@ from ritornello.music.bars import Meter
 from ritornello.music.keys import Key
 from ritornello.music.loops import as_loop
 from ritornello.music.notes import Notes
-from ritornello.music.packing import PackedPieces, changed
 from ritornello.music.piece import Piece
-from ritornello.music.reverse import reverse as reversed_piece
 from ritornello.options import Choosing, Evaluating, Training
 from ritornello.progress import Progress, Update, silent
 from ritornello.render import write
 lazy from ritornello import evaluation
+lazy from ritornello.analysis.barring import in_true_bars, keeps_its_spacing
+lazy from ritornello.cache import remembered
+lazy from ritornello.corpus import (
+    Corpus,
+    Music,
+    TrackChoice,
+    read_corpus,
+    read_piece,
+    select_tracks,
+)
 lazy from ritornello.evaluation import Evaluation
 lazy from ritornello.evaluation.judge import Verdict, compose_best, judge_pieces, load_judge
 lazy from ritornello.evaluation.sources import likeliest_sources
 lazy from ritornello.models.esn import tuning
 lazy from ritornello.models.esn.tuning import Tuning
+lazy from ritornello.music.packing import PackedPieces, changed
 lazy from ritornello.music.passages import PassageIndex
+lazy from ritornello.music.reverse import reverse as reversed_piece
 lazy from ritornello.reciprocal.rounds import check_rounds, train_reciprocally
 
 __all__ = [

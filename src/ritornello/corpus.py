@@ -16,7 +16,8 @@ from ritornello.files import PathLike
 from ritornello.music.packing import PackedPieces
 from ritornello.music.piece import Piece
 from ritornello.progress import Progress, Update, silent
-from ritornello.scores.formats import (
+from ritornello.scores.musicxml import NotAScoreError
+lazy from ritornello.scores.formats import (
     MIDI_ENDINGS,
     MUSIC_ENDINGS,
     each_piece,
@@ -25,7 +26,6 @@ from ritornello.scores.formats import (
     read_piece,
     split_tune,
 )
-from ritornello.scores.musicxml import NotAScoreError
 
 __all__ = [
     "MIDI_ENDINGS",

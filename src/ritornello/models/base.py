@@ -10,8 +10,6 @@ from ritornello.checking import checked, declared
 from ritornello.errors import RitornelloError
 from ritornello.files import PathLike, check_free
 from ritornello.models.drafts import Draft
-from ritornello.models.joining import Given
-from ritornello.models.melody import melody_of, seats_under
 from ritornello.models.options import Lesson, Request
 from ritornello.models.storage import Arrays as Arrays
 from ritornello.models.storage import Card, Migration, latest_format, write_model
@@ -28,6 +26,8 @@ from ritornello.options import (
     Infilling,
     Varying,
 )
+lazy from ritornello.models.joining import Given
+lazy from ritornello.models.melody import melody_of, seats_under
 
 
 class Model(ABC):

@@ -17,10 +17,10 @@ from ritornello.models.theme.features.inputs import empty_inputs
 from ritornello.models.theme.features.memory import fresh_memory
 from ritornello.models.theme.generation import choices
 from ritornello.models.theme.generation.rules import Rules
-from ritornello.models.theme.training.examples import Example, Examples
 from ritornello.music.notes import Notes
 from ritornello.music.piece import Piece
 from ritornello.progress import Progress, Update
+lazy from ritornello.models.theme.training.examples import Example, Examples
 
 typeof: Any = numba.typeof
 _TWO_NOTES = Piece(Notes([60, 62], [0, 1], [1, 2]))

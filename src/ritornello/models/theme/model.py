@@ -17,30 +17,30 @@ from ritornello.models.settings import DEFAULT_PRESET, preset_named
 from ritornello.models.storage import Arrays, Card
 from ritornello.models.theme.compiling import compile_for_learning, compile_kernels
 from ritornello.models.theme.encoding.events import bare_stream
-from ritornello.models.theme.generation.accompany import accompaniment
 from ritornello.models.theme.generation.brief import Knowledge
 from ritornello.models.theme.generation.compose import new_piece
-from ritornello.models.theme.generation.extend import continuation
-from ritornello.models.theme.generation.infill import refill
 from ritornello.models.theme.generation.sampler import Writer, write
-from ritornello.models.theme.generation.surroundings import Surroundings
-from ritornello.models.theme.generation.vary import variations
 from ritornello.models.theme.migrations import MIGRATIONS, TABLES, by_name
-from ritornello.models.theme.network.likelihood import bits_by_note, event_bits_on_all_cores
 from ritornello.models.theme.network.numpy_backend import NumpyNetwork
 from ritornello.models.theme.plan.library import PlanLibrary
-from ritornello.models.theme.plan.summary import summary_of
 from ritornello.models.theme.settings import ADAPTING, PRESETS, Settings
 from ritornello.models.theme.styles import with_styles
-from ritornello.models.theme.training.dataset import Dataset, styles_after
-from ritornello.models.training import Outcome
 from ritornello.music.copy_guard import CopyGuard
 from ritornello.music.instruments import Seat
 from ritornello.music.notes import Floats
 from ritornello.music.piece import Piece
 from ritornello.progress import Update
+lazy from ritornello.models.theme.generation.accompany import accompaniment
+lazy from ritornello.models.theme.generation.extend import continuation
+lazy from ritornello.models.theme.generation.infill import refill
+lazy from ritornello.models.theme.generation.surroundings import Surroundings
+lazy from ritornello.models.theme.generation.vary import variations
+lazy from ritornello.models.theme.network.likelihood import bits_by_note, event_bits_on_all_cores
+lazy from ritornello.models.theme.plan.summary import summary_of
 lazy from ritornello.models.theme.training.course import course_for
+lazy from ritornello.models.theme.training.dataset import Dataset, styles_after
 lazy from ritornello.models.theme.training.policy_gradient import PolicyGradient
+lazy from ritornello.models.training import Outcome
 lazy from ritornello.models.training.engine import train
 
 PATIENCE_SHARE = 0.4  # of the budget; only adapting stops when it no longer helps

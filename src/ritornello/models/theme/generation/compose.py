@@ -46,9 +46,9 @@ from ritornello.models.theme.plan.library import FRAME, TRAIT, Source
 from ritornello.models.theme.plan.planner import fill_form, laid_out, looped
 from ritornello.models.theme.styles import GENRES, style_name
 from ritornello.music.bars import Bars
-from ritornello.music.charts import Chart, parse_chart
 from ritornello.music.measures import is_in_key
 from ritornello.music.piece import KeyChange, Piece, Section, Tempo
+lazy from ritornello.music.charts import Chart, parse_chart
 
 _BLUES = "I7 | IV7 | I7 | I7 | IV7 | IV7 | I7 | I7 | V7 | IV7 | I7 | I7"
 _TRIES = 3
