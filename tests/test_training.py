@@ -3,6 +3,7 @@ import json
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -143,6 +144,12 @@ def test_a_run_that_dies_without_warning_resumes(tmp_path, monkeypatch, steps):
     with pytest.raises(SystemExit):
         run(steps=30, checkpoint=tmp_path / "run", progress=raising_after(steps, SystemExit))
     assert same(run(checkpoint=tmp_path / "run", resume=True).weights, run(steps=30).weights)
+
+
+def test_training_does_not_load_the_compiler_of_pytorch():
+    code = "import sys, toy_course; toy_course.run(steps=2); print('torch._dynamo' in sys.modules)"
+    printed = subprocess.check_output([sys.executable, "-c", code], cwd=Path(__file__).parent)
+    assert printed.strip() == b"False"
 
 
 def test_only_the_same_work_is_resumed(tmp_path):

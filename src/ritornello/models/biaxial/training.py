@@ -30,16 +30,20 @@ def build(settings: Settings, seed: int = 0) -> Biaxial:
 
 
 def rebuild(settings: Settings, weights: Arrays) -> Biaxial:
-    """A trained network. The weights are checked first, so the settings cannot claim memory."""
-    with torch.device("meta"):
-        shapes = {name: value.shape for name, value in build(settings).state_dict().items()}
-    if shapes != {name: array.shape for name, array in weights.items()}:
+    """A trained network. Its layers are checked first, so the settings cannot claim memory."""
+    shapes = {name: array.shape for name, array in weights.items()}
+    layers = {
+        f"{axis}.layers.{n}.weight_hh_l0": (4 * size, size)
+        for axis, sizes in (("time", settings.time_sizes), ("pitch", settings.pitch_sizes))
+        for n, size in enumerate(sizes)
+    }
+    network = build(settings) if layers.items() <= shapes.items() else None
+    if not network or shapes != {name: w.shape for name, w in network.state_dict().items()}:
         raise ValueError("The weights do not fit the settings.")
     if not all(
         array.dtype == np.float32 and np.isfinite(array).all() for array in weights.values()
     ):
         raise ValueError("The weights are not all numbers.")
-    network = build(settings)
     load_weights(network, weights)
     return network.eval()
 

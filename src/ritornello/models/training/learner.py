@@ -103,8 +103,8 @@ class Learner[Network: nn.Module]:
         self._update(mean[1:], step, rate)
         return mean[0]
 
-    def _each(self, change: Callable[[Tensor], None], weights: list[Tensor]) -> object:
-        return list((self._pool.map if self.device.type == "cpu" else map)(change, weights))
+    def _each(self, change: Callable[[int], None], numbers: Sequence[int]) -> object:
+        return list((self._pool.map if self.device.type == "cpu" else map)(change, numbers))
 
     def _numbers(self, step: int) -> range:
         """This process's batches. Two processes with one each see what one with two sees."""
@@ -139,13 +139,12 @@ class Learner[Network: nn.Module]:
     def _update(self, gradients: list[Tensor], step: int, rate: float) -> None:
         # A gradient that is not a number becomes zero, without asking the GPU whether it is one.
         scale = (self.recipe.clip_norm / nn.utils.get_total_norm(gradients)).clamp(max=1)
-        for weight, gradient in zip(self.weights, gradients, strict=True):
-            weight.grad = gradient.mul_(scale).nan_to_num_(0, 0, 0)
+        clipped: dict[Tensor, Tensor] = {
+            weight: gradient.mul_(scale).nan_to_num_(0, 0, 0)
+            for weight, gradient in zip(self.weights, gradients, strict=True)
+        }
         for optimizer in self.optimizers:
-            for group in optimizer.param_groups:
-                group["lr"] = rate
-            optimizer.step()
-            optimizer.zero_grad()
+            optimizer.step([clipped[weight] for weight in optimizer.weights], rate)
         if self.averages:
             # The average forgets faster at first, or it would stay near the starting weights.
             share = max(1 - self.recipe.averaging, 9 / (step + 10))
@@ -171,22 +170,21 @@ class Learner[Network: nn.Module]:
     def state(self) -> Arrays:
         """All that the next step depends on."""
         tensors = {f"network/{name}": value for name, value in self.network.state_dict().items()}
-        tensors |= {f"average/{index}": value for index, value in enumerate(self.averages)}
-        for which, optimizer in enumerate(self.optimizers):
-            for index, entries in optimizer.state_dict()["state"].items():
-                tensors |= {f"optimizer/{which}/{index}/{n}": v for n, v in entries.items()}
-        return {name: value.cpu().numpy() for name, value in tensors.items()}
+        return {name: value.cpu().numpy() for name, value in (tensors | self._memories()).items()}
 
     def restore(self, state: Arrays) -> None:
         load_weights(self.network, section(state, "network"))
         self._start_averages()
-        for index, average in section(state, "average").items():
-            self.averages[int(index)].copy_(torch.tensor(average))
+        for name, memory in self._memories().items():
+            if name in state:
+                memory.copy_(torch.tensor(state[name]))
+
+    def _memories(self) -> Tensors:
+        memories = {f"average/{index}": value for index, value in enumerate(self.averages)}
         for which, optimizer in enumerate(self.optimizers):
-            saved = section(state, f"optimizer/{which}")
-            indices = {name.partition("/")[0] for name in saved}
-            entries = {int(i): to_tensors(section(saved, i), self.device) for i in indices}
-            optimizer.load_state_dict({**optimizer.state_dict(), "state": entries})
+            for name, values in optimizer.state.items():
+                memories |= {f"memory/{which}/{n}/{name}": value for n, value in enumerate(values)}
+        return memories
 
 
 def section(arrays: Arrays, name: str) -> Arrays:
