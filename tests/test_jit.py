@@ -1,6 +1,8 @@
 """Compiled code is kept between runs, but never past an edit to anything that it reads."""
 
 import importlib
+import os
+import subprocess
 import sys
 
 import pytest
@@ -60,3 +62,17 @@ def test_an_edit_in_another_file_compiles_again_only_if_the_kernel_reads_it(fres
         ("low: int\n    high", "high: int\n    low", 1112),
     ]:
         assert fresh_run(tables.replace(old, new)) == (answer, False)
+
+
+def test_every_run_files_a_kernel_under_the_same_name():
+    code = (
+        "from ritornello.render.sound.sampler import play;"
+        "print(play._cache._index_key((), play.targetctx.codegen())[1])"
+    )
+    names = {
+        subprocess.check_output(
+            [sys.executable, "-c", code], env=os.environ | {"PYTHONHASHSEED": n}
+        )
+        for n in "123"
+    }
+    assert len(names) == 1

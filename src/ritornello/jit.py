@@ -54,7 +54,7 @@ def inlaid[Function: Callable[..., Any]](**options: Any) -> Callable[[Function],
     """For a function that only kernels call. With no way in from Python, it compiles far sooner."""
 
     def decorate(function: Function) -> Function:
-        vars(function)["jit_options"] = options
+        vars(function)["jit_options"] = _in_order(options)
         return register_jitable(no_cfunc_wrapper=True, **options)(function)
 
     return decorate
@@ -63,7 +63,7 @@ def inlaid[Function: Callable[..., Any]](**options: Any) -> Callable[[Function],
 class _Cache(FunctionCache):
     def __init__(self, function: Callable[..., Any], options: dict[str, Any]) -> None:
         super().__init__(function)  # type: ignore[no-untyped-call]
-        self._source = function, sorted(options.items())
+        self._source = function, _in_order(options)
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         """As Numba's, but without first importing all of its compiler, and SciPy with that."""
@@ -74,6 +74,11 @@ class _Cache(FunctionCache):
     def _index_key(self, signature: Any, codegen: Any) -> tuple[Any, ...]:
         """Plain text, so that the index still opens after a class that it speaks of has moved."""
         return codegen.magic_tuple(), _digest((self._source, signature), frozenset())
+
+
+def _in_order(options: dict[str, Any]) -> list[tuple[str, Any]]:
+    """A set of flags is in another order in each run."""
+    return sorted((name, sorted(v) if isinstance(v, set) else v) for name, v in options.items())
 
 
 def _digest(value: Any, names: frozenset[str]) -> str:
@@ -92,7 +97,7 @@ def _digest_of(function: FunctionType) -> str:
 def _facts(value: Any, names: frozenset[str], seen: set[Any]) -> Iterator[object]:
     """All that compiled code can take from `value`, if it uses only these attribute `names`."""
     if hasattr(value, "py_func") and not isinstance(value, ModuleType):
-        yield sorted(value.targetoptions.items())
+        yield _in_order(value.targetoptions)
         value = value.py_func
     value = getattr(value, "__wrapped__", value)
     within: Any = ()
