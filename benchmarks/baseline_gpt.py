@@ -2,7 +2,8 @@
 
     python -m benchmarks.baseline_gpt [--minutes 20] [--trial-minutes 4] [--split test]
 
-It needs the `bench` extra. One network of each sort learns the train split of all four kinds.
+It needs the `bench` extra, and MidiTok as `remi.py` says. One network of each sort learns the train
+split of all four kinds.
 
 The same notes. Each has a start, a pitch, a length and a part, on the theme model's grid. The
 baseline's tokens are decoded again to check that. Neither sees loudness or hands, and neither pays

@@ -5,17 +5,20 @@ never pays for, is added to each token's embedding: the meter of its bar and of 
 family of each part's instrument. So it loses none of that when a piece outruns its context.
 """
 
+import json
+import subprocess
 from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-import symusic
 import torch
-from miditok import REMI, TokenizerConfig
 from tokenizers import Tokenizer, models, trainers
 from torch import Tensor, nn
 from torch.nn import functional
 
+from benchmarks.common import WORK
 from ritornello.models.theme.encoding.events import sounding_events
 from ritornello.models.theme.encoding.grid import SIXTEENTH, SLOTS_PER_QUARTER
 from ritornello.models.theme.encoding.tables import BAR, DRUMS, EVENT, SETTING, Stream
@@ -29,22 +32,24 @@ _FACTS = 2 * _METERS + MOST_PARTS * len(FAMILIES)
 _KEYBOARD = LOWEST_KEY, LOWEST_KEY + KEY_COUNT - 1
 _LETTERS = 0x4E00  # where a long run of plain letters begins, one to stand for each token
 
-# MidiTok counts in beats of the meter. With every meter in sixteenths, these are exactly the
-# theme model's places and lengths. A part's number stands in the place of its program.
-_REMI = REMI(
-    TokenizerConfig(
-        pitch_range=_KEYBOARD,
-        drums_pitch_range=_KEYBOARD,
-        beat_res={(0, 16): SIXTEENTH, (16, 32): 1},
-        use_velocities=False,
-        use_programs=True,
-        programs=list(range(-1, MOST_PARTS)),
-        use_note_duration_programs=list(range(MOST_PARTS)),
-        use_time_signatures=True,
-        time_signature_range={4: [4], 16: (1, MOST_SIXTEENTHS)},  # it insists on 4/4
-    )
-)
-_IS_PITCH = np.array([name.startswith("Pitch_") for name in _REMI.vocab])
+_MIDITOK_PYTHON = WORK / "miditok" / "bin" / "python"
+
+
+@cache
+def _miditok() -> subprocess.Popen[str]:
+    if not _MIDITOK_PYTHON.is_file():
+        raise SystemExit(f"There is no {_MIDITOK_PYTHON}. benchmarks/remi.py says how to make it.")
+    command = [_MIDITOK_PYTHON, "-P", Path(__file__).with_name("remi.py")]
+    return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+
+
+def _ask(*question: object) -> list:
+    print(json.dumps(question), file=_miditok().stdin, flush=True)
+    return json.loads(_miditok().stdout.readline())
+
+
+_TOKENS = _ask(_KEYBOARD, SIXTEENTH, MOST_PARTS, MOST_SIXTEENTHS)
+_IS_PITCH = np.array([name.startswith("Pitch_") for name in _TOKENS])
 
 
 class Song(NamedTuple):
@@ -54,19 +59,9 @@ class Song(NamedTuple):
     @classmethod
     def of(cls, parts: Sequence[Stream], bar_count: int) -> Song:
         table = parts[0].bars[: bar_count + 2]
-        score = symusic.Score(SLOTS_PER_QUARTER)
-        for line, length in table[:bar_count, [BAR.line, BAR.length]].tolist():
-            score.time_signatures.append(symusic.TimeSignature(line, length // SIXTEENTH, 16))
-        for number, part in enumerate(parts):
-            track = symusic.Track(program=number, is_drum=bool(part.setting[SETTING.role] == DRUMS))
-            notes = sounding_events(part.events)[[EVENT.time, EVENT.length, EVENT.key]].T.tolist()
-            track.notes = [symusic.Note(at, held, key + LOWEST_KEY, 64) for at, held, key in notes]
-            score.tracks.append(track)
-        # Its preprocessing would only quantise, and the notes are on its grid already.
-        tokens = _REMI.encode(score, no_preprocess_score=True).tokens
-        _check(score, tokens)
-        ids = np.array([_REMI.vocab[t] for t in tokens if not t.startswith("TimeSig")])
-        bars = np.split(ids, np.flatnonzero(ids == _REMI.vocab["Bar_None"])[1:])
+        lines = table[:bar_count, [BAR.line, BAR.length]] // [1, SIXTEENTH]
+        ids = np.array(_ask(SLOTS_PER_QUARTER, lines.tolist(), list(map(_track, parts))))
+        bars = np.split(ids, np.flatnonzero(ids == _TOKENS.index("Bar_None"))[1:])
         bars += [ids[:1]] * (bar_count + 1 - len(bars))
         meters = table[:, BAR.length] // SIXTEENTH * 13 + (table[:, BAR.beat] // SIXTEENTH).clip(
             0, 12
@@ -78,16 +73,9 @@ class Song(NamedTuple):
         return cls(bars, facts)
 
 
-def _check(score: symusic.Score, tokens: list[str]) -> None:
-    def notes_of(music: symusic.Score) -> list[tuple[int, ...]]:
-        return sorted(
-            (-1, n.time, n.pitch) if t.is_drum else (t.program, n.time, n.pitch, n.duration)
-            for t in music.tracks
-            for n in t.notes
-        )
-
-    if notes_of(_REMI.decode(tokens).resample(score.ticks_per_quarter)) != notes_of(score):
-        raise SystemExit("The baseline's tokens do not give back the notes.")
+def _track(part: Stream) -> tuple[bool, list[list[int]]]:
+    notes = sounding_events(part.events)[[EVENT.time, EVENT.length, EVENT.key]].T
+    return bool(part.setting[SETTING.role] == DRUMS), np.add(notes, [0, 0, LOWEST_KEY]).tolist()
 
 
 def _spelled(bars: Sequence[Ints], semitones: int) -> list[str]:
@@ -100,7 +88,7 @@ class Vocabulary:
 
     def __init__(self, songs: Sequence[tuple[Song, int]], merges: int) -> None:
         """`songs` come with the semitones to move them by."""
-        alphabet = [chr(_LETTERS + n) for n in range(len(_REMI.vocab))]
+        alphabet = [chr(_LETTERS + n) for n in range(len(_TOKENS))]
         self.encoder = Tokenizer(models.BPE())
         self.encoder.train_from_iterator(
             (_spelled(song.bars, semitones) for song, semitones in songs),
