@@ -7,8 +7,10 @@ import numpy as np
 import pytest
 
 import ritornello as rt
+from ritornello.models.drafts import NewPart
 from ritornello.models.theme.compiling import kernel_groups
 from ritornello.models.theme.encoding.tables import filled
+from ritornello.models.theme.generation.expression import ended
 from ritornello.models.theme.generation.patterns import is_on_frets
 from ritornello.models.theme.plan.casting import draw_donor
 from ritornello.models.theme.plan.chord_numbers import CHORD_IDS, START, chord_of, number_of
@@ -22,7 +24,7 @@ from ritornello.music.chords import Chord, symbols_at
 from ritornello.music.craft.textures import stride
 from ritornello.music.craft.voices import parallels
 from ritornello.music.instruments.ensembles import parse_parts
-from ritornello.music.notes import LEFT, LOWEST_KEY
+from ritornello.music.notes import LEFT, LOWEST_KEY, Notes
 
 
 @pytest.fixture(scope="module")
@@ -237,6 +239,12 @@ def test_a_trio_is_in_score_order_and_its_pianist_takes_after_a_pianist(model):
     donors = [draw_donor(library, weights, seats[2], rng, in_band=False) for _ in range(40)]
     spans = [np.ptp(s.parts[n, [PART_TRAIT.low, PART_TRAIT.high]]) for s, n in filter(None, donors)]
     assert len(spans) > 30 and min(spans) >= 40
+
+
+def test_a_guitars_last_chord_can_be_fingered_over_its_new_bass():
+    guitar = NewPart(Notes([50, 55, 59, 67, 71], 0, 4), parse_parts("flute,guitar")[1])
+    [(notes, _)] = ended([guitar], Chord.parse("G"), 0, 4, 12, mends_bass=True)
+    assert notes.pitch.tolist() == [43, 55, 59, 67]
 
 
 def test_a_guitar_gets_a_key_that_suits_it_unless_one_is_asked_for(model):
