@@ -7,11 +7,9 @@ import numpy as np
 import pytest
 
 import ritornello as rt
-from ritornello.models.drafts import NewPart
 from ritornello.models.theme.compiling import kernel_groups
 from ritornello.models.theme.encoding.tables import filled
-from ritornello.models.theme.generation.expression import ended
-from ritornello.models.theme.generation.patterns import is_on_frets
+from ritornello.models.theme.generation.fretting import fretted, is_on_frets
 from ritornello.models.theme.plan.casting import draw_donor
 from ritornello.models.theme.plan.chord_numbers import CHORD_IDS, START, chord_of, number_of
 from ritornello.models.theme.plan.colouring import in_colour
@@ -221,8 +219,9 @@ def test_debussy_has_no_plain_triad_and_no_empty_bar(model):
         assert len(set(piece.bars.index(piece.notes.start + 0.05))) == len(piece.bars)
 
 
-def test_a_congregation_can_reach_a_hymn_tune(model):
-    for hymn in model.compose_many(3, seed=0, parts="choir", bars=16):
+@pytest.mark.parametrize("asked", [{"parts": "choir"}, {"style": "hymn"}])
+def test_a_congregation_can_reach_a_hymn_tune(model, asked):
+    for hymn in model.compose_many(3, seed=0, bars=16, **asked):
         assert hymn.parts[0].notes.pitch.max() <= 76
 
 
@@ -241,10 +240,28 @@ def test_a_trio_is_in_score_order_and_its_pianist_takes_after_a_pianist(model):
     assert len(spans) > 30 and min(spans) >= 40
 
 
-def test_a_guitars_last_chord_can_be_fingered_over_its_new_bass():
-    guitar = NewPart(Notes([50, 55, 59, 67, 71], 0, 4), parse_parts("flute,guitar")[1])
-    [(notes, _)] = ended([guitar], Chord.parse("G"), 0, 4, 12, mends_bass=True)
-    assert notes.pitch.tolist() == [43, 55, 59, 67]
+@pytest.mark.parametrize(
+    ("rows", "played"),
+    [
+        ([(p, 0, 4) for p in (43, 55, 59, 67, 71)], [(p, 0, 4) for p in (55, 59, 67, 71)]),
+        ([(41, 0, 4), (74, 1, 2)], [(41, 0, 1), (74, 1, 2)]),
+        ([(76, 0, 1.05), (41, 1, 2)], [(76, 0, 1.05), (41, 1, 2)]),
+        ([(38, 0, 1), (45, 0, 1)], [(38, 0, 1), (45, 0, 1)]),
+        ([], []),
+    ],
+    ids=["a bass too far", "a held bass", "legato", "drop D", "silence"],
+)
+def test_a_guitarist_gives_up_what_is_out_of_reach(rows, played):
+    assert fretted(Notes.from_rows(rows)) == Notes.from_rows(played)
+
+
+def test_all_that_rings_in_a_guitar_solo_can_be_fingered(model):
+    for piece in model.compose_many(3, seed=0, parts="guitar", bars=8):
+        notes = piece.notes
+        assert notes.pitch.max() <= 76
+        for start in np.unique(notes.start):
+            rings = (notes.start <= start) & (notes.end > start + 0.12)
+            assert is_on_frets(tuple(np.unique(notes.pitch[rings]) - LOWEST_KEY))
 
 
 def test_a_guitar_gets_a_key_that_suits_it_unless_one_is_asked_for(model):

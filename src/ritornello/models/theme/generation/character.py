@@ -34,6 +34,7 @@ _PIANO = (Seat("Piano", PIANO, "solo"),)
 _BEATS_A_MINUTE = (52, 176)
 _VIRTUOSO = 13  # notes a second: faster plans are mostly tremolos and runs, with little tune
 _SLOWEST_TUNE, _SLOWEST_DUET = 1.7, 4.5
+_SLOWEST_SOLO = 2.2  # onsets a second: a piano cannot sustain, so fewer leave holes
 _SONG = "standard"
 _TOP_OF_HYMN = 76
 _SIGNATURES = {
@@ -100,7 +101,8 @@ def draw_character(knowledge: Knowledge, request: Request, seed: int) -> Charact
         weights = weights * lively(pace, _SLOWEST_TUNE)  # a song in halves would drag
     weights = weights * (seating(library, seats) if seats else 1)
     if seats == _PIANO and not (knowledge.is_adapted or request.difficulty):
-        weights = weights / (1 + (library.traits[:, TRAIT.notes_per_second] / _VIRTUOSO) ** 6)
+        notes, together = library.traits[:, [TRAIT.notes_per_second, TRAIT.chord_size]].T
+        weights = weights * lively(notes / together, _SLOWEST_SOLO) / (1 + (notes / _VIRTUOSO) ** 6)
     genre = _genre(knowledge, request, seats)
     is_stock = not (knowledge.is_adapted or genre.is_free) or bool(
         request.difficulty and not knowledge.is_adapted
@@ -145,7 +147,7 @@ def draw_character(knowledge: Knowledge, request: Request, seed: int) -> Charact
             s._replace(instrument=s.instrument._replace(is_line=True)) if s.role == "tune" else s
             for s in seats_of(source)
         )
-    elif seats and is_stock and is_choir(seats):
+    if seats and is_stock and is_choir(seats):
         seats = tuple(map(_for_congregation, seats))
     return Character(source, seats or seats_of(source), key, meter, bpm, weights, genre, is_stock)
 

@@ -13,6 +13,7 @@ from ritornello.models.theme.generation.brief import Brief, Voice
 from ritornello.models.theme.generation.difficulty import LEVELS
 from ritornello.models.theme.generation.doubling import doubled
 from ritornello.models.theme.generation.expression import by_player, ended
+from ritornello.models.theme.generation.fretting import fretted, is_guitar
 from ritornello.models.theme.generation.parts import write_voices
 from ritornello.models.theme.generation.sampler import Writer
 from ritornello.models.theme.generation.textures import figure_events, has_figure
@@ -62,8 +63,18 @@ def written_parts(
     )
     players = by_player([*leads, *figured, *rest], events, lead_in, brief)
     parts = [NewPart(players[seat.name], seat) for seat in seats]
-    if brief.closing is None:
-        return parts
+    if brief.closing is not None:
+        has_bass = any(seat.role == "bass" for seat, _ in given)
+        parts = _closed(parts, brief, frame, key, lead_in, has_bass)
+    return [
+        NewPart(fretted(notes) if is_guitar(seat.instrument) else notes, seat)
+        for notes, seat in parts
+    ]
+
+
+def _closed(
+    parts: list[NewPart], brief: Brief, frame: Stream, key: Key, lead_in: float, has_bass: bool
+) -> list[NewPart]:
     _, root, tones, bass, _ = frame.chords[
         np.searchsorted(frame.chords[:, CHORD.start], brief.closing, "right") - 1
     ].tolist()
@@ -73,7 +84,7 @@ def written_parts(
         else Chord.of(key.tonic, "m" * key.minor)
     )
     last, end = (slots_to_quarters([brief.closing, brief.end]) - lead_in).tolist()
-    mends = not any(seat.role == "bass" for seat, _ in given) and brief.difficulty != "beginner"
+    mends = not has_bass and brief.difficulty != "beginner"
     return ended(parts, chord, last, end, LEVELS[brief.difficulty].span, mends_bass=mends)
 
 

@@ -11,12 +11,11 @@ from ritornello.models.theme.encoding.grid import Table
 from ritornello.models.theme.encoding.tables import EVENT
 from ritornello.models.theme.generation.articulation import held_shares
 from ritornello.models.theme.generation.brief import Brief, Voice
-from ritornello.models.theme.generation.patterns import is_on_frets
 from ritornello.music.bars import EPSILON
 from ritornello.music.chords import Chord
 from ritornello.music.grid import one_per_key
 from ritornello.music.instruments import Instrument
-from ritornello.music.notes import LEFT, LOWEST_KEY, RIGHT, Notes
+from ritornello.music.notes import LEFT, RIGHT, Notes
 from ritornello.music.piece import Tempo
 
 WIDEST_HOLD = 14
@@ -111,11 +110,6 @@ def _over_bass(notes: Notes, instrument: Instrument, bass: int, last: float, spa
         instrument.has_hands & (notes.hand == notes.hand[lowest]) & (pitch > pitch[lowest] + span)
     )
     kept[rings] = ~(is_stretch | (pitch < pitch[lowest]))[rings]
-    if "guitar" in instrument.family:  # the new bass may take the hand away from the top notes
-        grip = np.unique(pitch[rings[kept[rings]]])
-        while len(grip) > 1 and not is_on_frets(tuple((grip - LOWEST_KEY).tolist())):
-            grip = grip[:-1]
-        kept[rings] &= pitch[rings] <= grip[-1]
     moved = Notes(
         *(c[kept] for c in (pitch, start, notes.end, notes.velocity, notes.hand, notes.track))
     )

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import cache, cached_property
-from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -24,13 +23,13 @@ from ritornello.models.theme.encoding.tables import (
 )
 from ritornello.models.theme.generation.brief import Voice
 from ritornello.models.theme.generation.choices import CLEAR
+from ritornello.models.theme.generation.fretting import is_guitar, is_on_frets
 from ritornello.models.theme.generation.rules import Rules
 from ritornello.models.theme.generation.sampler import Passage
 from ritornello.music.chords import Chord
 from ritornello.music.instruments import Seat
 from ritornello.music.notes import LOWEST_KEY, Ints
 
-_STRINGS = tuple(pitch - LOWEST_KEY for pitch in (40, 45, 50, 55, 59, 64))
 LOWEST_BASS, HIGHEST_BASS, _LOWEST_CEILING = (pitch - LOWEST_KEY for pitch in (33, 50, 64))
 _LOWEST_BLOCK, _HIGHEST_ROOT = 48 - LOWEST_KEY, 57 - LOWEST_KEY
 _MUD = 43 - LOWEST_KEY  # below it, a note is better left out than struck beside another
@@ -127,7 +126,7 @@ class Pattern:
             if self.bass not in grip and len({self.keys[n] % 12 for n in grip}) > 1
             for n in grip
         }
-        self.is_fretted = "guitar" in voice.seat.instrument.family
+        self.is_fretted = is_guitar(voice.seat.instrument)
         self.is_bare = self.is_fretted and all(
             (self.keys[n] - self.keys[grip[0]]) % 12 in (0, 5, 7) for grip in grips for n in grip
         )
@@ -246,13 +245,3 @@ def _prices_of_lack(chord: Chord, has_bass: bool) -> list[tuple[int, float]]:
     classes = *triad, *(c for c in chord.pitch_classes if c not in triad)
     prices = (2.5, 5.0, 2.0, 2.5) if has_bass else (1.5, 5.0, 2.5, 2.0)
     return list(zip(classes, (*prices, 1.0, 1.0), strict=False))
-
-
-@cache
-def is_on_frets(keys: tuple[int, ...]) -> bool:
-    """Whether a guitarist can stop these keys, from low to high, within four frets."""
-    for strings in combinations(_STRINGS, len(keys)):
-        frets = [key - string for key, string in zip(keys, strings, strict=True) if key != string]
-        if not frets or (min(frets) > 0 and max(frets) - min(frets) < 4):
-            return True
-    return False

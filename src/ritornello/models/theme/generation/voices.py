@@ -10,6 +10,7 @@ from ritornello.models.theme.encoding.grid import Table
 from ritornello.models.theme.encoding.tables import BAR, HIDDEN, SETTING, SOLO, Stream
 from ritornello.models.theme.generation.brief import Voice, is_choir
 from ritornello.models.theme.generation.difficulty import five_finger_position
+from ritornello.models.theme.generation.fretting import is_guitar
 from ritornello.models.theme.plan.analysis import cast_as
 from ritornello.models.theme.plan.lending import PartModel
 from ritornello.models.theme.plan.library import PART_TRAIT, ROW_COLUMNS, Source
@@ -21,6 +22,7 @@ from ritornello.music.pitches import pitch_name
 _RANGE_MARGIN, _NARROWEST_RANGE = 4, 16
 _LOWEST_OF_HYMN = 62
 _TUNES_RANGE = (59, 91)  # over its own accompaniment
+_GUITAR_TUNES_RANGE = (57, 76)  # up to the twelfth fret
 
 
 def divided(
@@ -46,10 +48,11 @@ def divided(
                 fingers = instrument._replace(low=low, high=high, is_line=True)
                 voices.append((Seat(seat.name, fingers, cast(Role, role)), hand))
         elif seat.role == "solo" and can_split and not instrument.is_line:
+            low, high = _GUITAR_TUNES_RANGE if is_guitar(instrument) else _TUNES_RANGE
             tune = instrument._replace(
                 is_line=True,
-                low=max(instrument.low, min(_TUNES_RANGE[0], instrument.high - 12)),
-                high=min(instrument.high, max(_TUNES_RANGE[1], instrument.low + 12)),
+                low=max(instrument.low, min(low, instrument.high - 12)),
+                high=min(instrument.high, max(high, instrument.low + 12)),
             )
             under = LEFT if (by_hand or difficulty == "easy") and instrument.has_hands else None
             voices += [

@@ -89,7 +89,8 @@ def form_of(source: Source, bars: int) -> list[Strain] | None:
         else:
             strains.append(Strain(ascii_uppercase[len({s.theme for s in strains})], size))
     is_tune = len(source.parts) == 1 and source.parts[0, PART_TRAIT.is_line]
-    if is_tune and len(strains) * size == 2 * _PERIOD and strains[0].theme != strains[1].theme:
+    is_in_pairs = [s.theme for s in strains[::2]] == [s.theme for s in strains[1::2]]
+    if is_tune and len(strains) * size == 2 * _PERIOD and not is_in_pairs:
         strains, size = [Strain("A", _PERIOD), Strain("B", _PERIOD)], _PERIOD
     if is_tune and size == _PERIOD and bars == 2 * _PERIOD:
         return parse_form("AB", bars)
