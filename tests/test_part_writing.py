@@ -300,3 +300,10 @@ def test_a_key_is_left_from_a_chord_that_the_next_one_shares():
     spans = [Span(0, 0, STRONG), Span(0, 0, STRONG), Span(7, 0, STRONG)]
     pivots = [progressions.draw(spans, np.random.default_rng(seed))[1] for seed in range(20)]
     assert set(pivots) == set(map(Chord.parse, ("C", "Em", "G", "Am")))
+
+
+def test_a_bands_keyboard_plays_above_the_bass_wherever_its_model_lay(model):
+    for seed in (1, 7):
+        piece = model.compose(seed=seed, parts="band", bars=16)
+        keyboard = [n for n, track in enumerate(piece.tracks) if "Piano" in track.name]
+        assert np.median(piece.notes.pitch[np.isin(piece.notes.track, keyboard)]) >= 55

@@ -78,10 +78,9 @@ def _regular(row: Table, instrument: Instrument, has_bass: bool, is_stock: bool)
         ]
         row[[BAR.left_notes, BAR.left_onsets]] = 0
     beats = max(row[BAR.length] // row[BAR.beat], 1)
-    if row[BAR.right_onsets] < 0 or (
-        0 <= row[BAR.right_leap] <= _NARROW * (has_bass and is_stock)
-        and row[BAR.right_notes] == row[BAR.right_onsets]
-    ):
+    is_unbroken = 0 <= row[BAR.right_leap] <= _NARROW * (has_bass and is_stock)
+    is_unbroken |= has_bass and is_stock and 0 < COUNTS[row[BAR.right_onsets]] < 3
+    if row[BAR.right_onsets] < 0 or (is_unbroken and row[BAR.right_notes] == row[BAR.right_onsets]):
         # No plan, or single notes that are no broken chord: chords instead.
         onsets = (
             min(COUNTS[row[BAR.right_onsets]], 2 * beats) if row[BAR.right_onsets] > 0 else beats

@@ -64,28 +64,23 @@ def written_parts(
     players = by_player([*leads, *figured, *rest], events, lead_in, brief)
     parts = [NewPart(players[seat.name], seat) for seat in seats]
     if brief.closing is not None:
-        has_bass = any(seat.role == "bass" for seat, _ in given)
-        parts = _closed(parts, brief, frame, key, lead_in, has_bass)
+        chord = _chord_at(frame, brief.closing, key)
+        last, end = (slots_to_quarters([brief.closing, brief.end]) - lead_in).tolist()
+        mends = not any(seat.role == "bass" for seat, _ in given) and brief.difficulty != "beginner"
+        parts = ended(parts, chord, last, end, LEVELS[brief.difficulty].span, mends_bass=mends)
     return [
         NewPart(fretted(notes) if is_guitar(seat.instrument) else notes, seat)
         for notes, seat in parts
     ]
 
 
-def _closed(
-    parts: list[NewPart], brief: Brief, frame: Stream, key: Key, lead_in: float, has_bass: bool
-) -> list[NewPart]:
-    _, root, tones, bass, _ = frame.chords[
-        np.searchsorted(frame.chords[:, CHORD.start], brief.closing, "right") - 1
-    ].tolist()
-    chord = (
-        Chord(root, tones, bass).transposed(key.tonic)
-        if root >= 0
-        else Chord.of(key.tonic, "m" * key.minor)
-    )
-    last, end = (slots_to_quarters([brief.closing, brief.end]) - lead_in).tolist()
-    mends = not has_bass and brief.difficulty != "beginner"
-    return ended(parts, chord, last, end, LEVELS[brief.difficulty].span, mends_bass=mends)
+def _chord_at(frame: Stream, slot: int, key: Key) -> Chord:
+    """Where the plan has none, the tonic."""
+    row = frame.chords[np.searchsorted(frame.chords[:, CHORD.start], slot, "right") - 1]
+    _, root, tones, bass, _ = row.tolist()
+    if root < 0:
+        return Chord.of(key.tonic, "m" * key.minor)
+    return Chord(root, tones, bass).transposed(key.tonic)
 
 
 def _heard(voices: Sequence[Voice], events: Sequence[Table]) -> list[tuple[Seat, Stream]]:

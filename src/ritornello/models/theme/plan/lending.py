@@ -84,7 +84,7 @@ class Lender:
         *,
         is_stock: bool,
     ) -> None:
-        self.is_stock = is_stock
+        self.is_stock, self.in_band = is_stock, is_band(seat.instrument for seat in seats)
         self.library, self.seats, self.key, self.meter, self.rng = library, seats, key, meter, rng
         self.weights = weights * like(library, source) + 1e-300
         self.donors: dict[int, tuple[Source, int] | None] = {}
@@ -110,9 +110,8 @@ class Lender:
                 rows.append(self._fitted(source, model, n))
                 continue
             if n not in self.donors:
-                in_band = is_band(seat.instrument for seat in self.seats)
                 self.donors[n] = draw_donor(
-                    self.library, self.weights, self.seats[n], self.rng, in_band=in_band
+                    self.library, self.weights, self.seats[n], self.rng, in_band=self.in_band
                 )
             donor = self.donors[n]
             rows.append(_cycled(self._fitted(*donor, n), size) if donor else hidden_rows(size))
@@ -153,8 +152,11 @@ class Lender:
             own = INSTRUMENTS[source.parts[model, PART_TRAIT.instrument]]
             is_bass, is_foreign = instrument.family == "bass", own.family != instrument.family
             is_moved = is_foreign and (is_bass or self.seats[seat].role == "tune")
+            comps = self.in_band and instrument.has_hands and self.seats[seat].role == "chords"
             keys = np.add(register if register.size else [low, high], shift)
-            shift += _octaves_into(instrument, keys, is_moved or (is_bass and self.is_stock))
+            shift += _octaves_into(
+                instrument, keys, is_moved or (self.is_stock and (is_bass or comps))
+            )
         is_alike = (
             instrument.is_line == source.parts[model, PART_TRAIT.is_line]
             and self.meter.beat * SLOTS_PER_QUARTER == source.traits[TRAIT.beat_slots]
