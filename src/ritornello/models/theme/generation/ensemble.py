@@ -15,11 +15,13 @@ from ritornello.models.theme.generation.doubling import doubled
 from ritornello.models.theme.generation.expression import by_player, ended
 from ritornello.models.theme.generation.fretting import fretted, is_guitar
 from ritornello.models.theme.generation.parts import write_voices
+from ritornello.models.theme.generation.patterns import chord_at
 from ritornello.models.theme.generation.sampler import Writer
 from ritornello.models.theme.generation.textures import figure_events, has_figure
 from ritornello.music.chords import Chord
 from ritornello.music.instruments import Seat
 from ritornello.music.keys import Key
+from ritornello.music.notes import LOWEST_KEY
 
 
 def closing_slot(frame: Stream, grid: int = 1) -> int:
@@ -64,7 +66,8 @@ def written_parts(
     players = by_player([*leads, *figured, *rest], events, lead_in, brief)
     parts = [NewPart(players[seat.name], seat) for seat in seats]
     if brief.closing is not None:
-        chord = _chord_at(frame, brief.closing, key)
+        planned = chord_at(frame, brief.closing)
+        chord = planned.transposed(LOWEST_KEY) if planned else Chord.of(key.tonic, "m" * key.minor)
         last, end = (slots_to_quarters([brief.closing, brief.end]) - lead_in).tolist()
         mends = not any(seat.role == "bass" for seat, _ in given) and brief.difficulty != "beginner"
         parts = ended(parts, chord, last, end, LEVELS[brief.difficulty].span, mends_bass=mends)
@@ -72,15 +75,6 @@ def written_parts(
         NewPart(fretted(notes) if is_guitar(seat.instrument) else notes, seat)
         for notes, seat in parts
     ]
-
-
-def _chord_at(frame: Stream, slot: int, key: Key) -> Chord:
-    """Where the plan has none, the tonic."""
-    row = frame.chords[np.searchsorted(frame.chords[:, CHORD.start], slot, "right") - 1]
-    _, root, tones, bass, _ = row.tolist()
-    if root < 0:
-        return Chord.of(key.tonic, "m" * key.minor)
-    return Chord(root, tones, bass).transposed(key.tonic)
 
 
 def _heard(voices: Sequence[Voice], events: Sequence[Table]) -> list[tuple[Seat, Stream]]:
